@@ -1,0 +1,1 @@
+"""SwarmScope: optimisation by sampling."""

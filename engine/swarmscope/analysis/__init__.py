@@ -1,0 +1,1 @@
+"""The Gibbs target, and how far a swarm is from it."""

@@ -1,0 +1,1 @@
+"""Budgets, stepping, frames and background races."""

@@ -1,0 +1,1 @@
+"""The SwarmScope window."""

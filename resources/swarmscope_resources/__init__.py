@@ -1,0 +1,1 @@
+"""Examples and artwork that ship with SwarmScope."""
