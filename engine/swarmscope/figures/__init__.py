@@ -1,0 +1,33 @@
+"""What each plot shows, as plain data, and its rendering to files.
+
+The names here need neither Qt nor Matplotlib. `figures.export` draws them to files.
+"""
+
+from swarmscope.figures.curves import AGAINST, QUANTITIES, Curve, Quantity, curve
+from swarmscope.figures.landscapes import Landscape, Profile, Surface, landscape
+from swarmscope.figures.lanes import MAX_LANES, density_colours, lane_colour, lane_dash, lane_labels
+from swarmscope.figures.pictures import Distribution, Picture, picture
+from swarmscope.figures.table import COLUMNS, number_text, table_row
+
+__all__ = [
+    "AGAINST",
+    "COLUMNS",
+    "MAX_LANES",
+    "QUANTITIES",
+    "Curve",
+    "Distribution",
+    "Landscape",
+    "Picture",
+    "Profile",
+    "Quantity",
+    "Surface",
+    "curve",
+    "density_colours",
+    "landscape",
+    "lane_colour",
+    "lane_dash",
+    "lane_labels",
+    "number_text",
+    "picture",
+    "table_row",
+]

@@ -1,0 +1,72 @@
+"""A lane's history as curves against steps, evaluations or seconds."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from swarmscope.runs.frame import Frame
+
+
+@dataclass(frozen=True)
+class Quantity:
+    title: str
+    log: bool
+    """Whether it belongs on a logarithmic axis. Its curves are then positive or NaN."""
+
+
+QUANTITIES = {
+    "best": Quantity("Best so far", log=False),
+    "gap": Quantity("Gap to the optimum", log=True),
+    "mean": Quantity("Mean value", log=False),
+    "kl": Quantity("KL to the target", log=True),
+    "tv": Quantity("TV to the target", log=True),
+    "acceptance": Quantity("Share accepted", log=False),
+}
+
+AGAINST = {"step": "steps", "evaluations": "evaluations", "seconds": "seconds"}
+"""The history's columns that can be the horizontal axis, and their titles."""
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """`y` and `floor` are NaN where there is nothing to draw, and never infinite."""
+
+    x: np.ndarray
+    y: np.ndarray
+    floor: np.ndarray | None
+    """What exact, independent samples would score, where that is known."""
+    infinite: np.ndarray
+    """The `x` at which a distance is infinite, to mark at the top of the plot."""
+
+
+def curve(frame: Frame, quantity: str, against: str = "step") -> Curve | None:
+    """One of `QUANTITIES` against one of `AGAINST`, or None if the lane has no such quantity."""
+    log = QUANTITIES[quantity].log
+    values = _gap(frame) if quantity == "gap" else frame.history.get(quantity)
+    if values is None or np.isnan(values).all():
+        return None
+    x = np.asarray(frame.history[against], float)
+    floor = frame.history.get(f"{quantity}_floor")
+    return Curve(
+        x=x,
+        y=_drawable(values, log),
+        floor=None if floor is None or np.isnan(floor).all() else _drawable(floor, log),
+        infinite=x[np.isposinf(values) & (quantity == "kl")],
+    )
+
+
+def _gap(frame: Frame) -> np.ndarray | None:
+    optimum = frame.problem.optimum
+    if optimum is None:
+        return None
+    gap = (frame.history["best"] - optimum.value) * (-1 if frame.problem.maximize else 1)
+    # A logarithmic axis has no place for an exact hit, so the gap stops at rounding error.
+    return np.maximum(gap, np.spacing(max(abs(optimum.value), 1.0)))
+
+
+def _drawable(values: np.ndarray, log: bool) -> np.ndarray:
+    return np.where(np.isfinite(values) & (values > (0 if log else -np.inf)), values, np.nan)

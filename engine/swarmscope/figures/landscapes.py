@@ -1,0 +1,168 @@
+"""The objective over a view: a curve on one axis, shading and contour lines on two."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from swarmscope.problems import Problem
+    from swarmscope.runs.frame import View
+
+# Points on each axis, by the number of axes. Odd, so that a symmetric view includes its centre.
+_COARSEST = {1: 65, 2: 13}
+_FINEST = {1: 1201, 2: 241}
+_CONTOURS = 14
+# Limits the memory of one evaluation, and keeps its intermediate arrays in cache.
+_NUMBERS_PER_CALL = 2**16
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """The objective along one variable. `values` is NaN where it is not finite or beyond a wall."""
+
+    view: View
+    x: np.ndarray
+    values: np.ndarray
+    limits: tuple[float, float]
+    """A range of values to show, which leaves out poles and steep flanks."""
+    sliced: bool
+    """Whether other variables could vary, and are held at a point."""
+
+    def height(self, x: np.ndarray) -> np.ndarray:
+        """The curve's height at `x`, to stand particles on it; NaN outside the view."""
+        return np.interp(x, self.x, self.values, left=np.nan, right=np.nan)
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """The objective over two variables. Images are row-major: `values[j, i]` is at `x[i], y[j]`."""
+
+    view: View
+    x: np.ndarray
+    y: np.ndarray
+    values: np.ndarray
+    """NaN where the objective is not finite or beyond a wall."""
+    shade: np.ndarray
+    """Each value's rank, from 0 at the best to 1 at the worst; NaN where `values` is."""
+    levels: np.ndarray
+    """The contours' values, best first."""
+    contours: tuple[np.ndarray, ...]
+    """An (n, 2) array of points for each level. A row of NaN ends each line."""
+    sliced: bool
+    """Whether other variables could vary, and are held at a point."""
+
+    @property
+    def lines(self) -> np.ndarray:
+        """All the contours as one (n, 2) array, to draw with one pen."""
+        return np.concatenate([np.empty((0, 2)), *self.contours])
+
+
+Landscape = Profile | Surface
+
+
+def landscape(
+    problem: Problem, view: View, through: np.ndarray | None = None, *, seconds: float = 0.01
+) -> Landscape | None:
+    """The objective over `view`, or None for a black box, whose calls all count as evaluations.
+
+    Variables that are not on show are held at `through`, by default the middle of the box. The
+    grid is as fine as about `seconds` of evaluation allow.
+    """
+    if problem.black_box:
+        return None
+    point = _middle(problem) if through is None else np.asarray(through, float)
+    count = len(view.axes)
+    coarsest = _COARSEST[count]
+    # Thread time, so that a busy machine does not blur the plot.
+    began = time.thread_time()
+    ticks, values = _evaluate(problem, view, point, coarsest)
+    affordable = seconds / max(time.thread_time() - began, 1e-5)
+    side = min(int(coarsest * affordable ** (1 / count)) | 1, _FINEST[count])
+    if side > coarsest:
+        ticks, values = _evaluate(problem, view, point, side)
+
+    sliced = not set(problem.free) <= set(view.axes)
+    sign = -1.0 if problem.maximize else 1.0
+    if count == 1:
+        low, high = sorted(sign * limit for limit in _limits(sign * values))
+        return Profile(view, ticks[0], values, (low, high), sliced)
+    x, y = ticks
+    ordered = np.sort(sign * values[np.isfinite(values)])
+    levels = sign * _levels(ordered)
+    shade = np.searchsorted(ordered, sign * values) / max(ordered.size - 1, 1)
+    shade[np.isnan(values)] = np.nan
+    return Surface(view, x, y, values, shade, levels, _contours(x, y, values, levels), sliced)
+
+
+def _middle(problem: Problem) -> np.ndarray:
+    low, high = problem.bounds.T
+    middle = np.clip(0.0, low, high)
+    closed = np.isfinite(low) & np.isfinite(high)
+    middle[closed] = low[closed] / 2 + high[closed] / 2
+    return middle
+
+
+def _evaluate(
+    problem: Problem, view: View, point: np.ndarray, side: int
+) -> tuple[list[np.ndarray], np.ndarray]:
+    axes = list(view.axes)
+    ticks = [np.linspace(low, high, side) for low, high in zip(view.low, view.high, strict=True)]
+    shown = np.stack([mesh.ravel() for mesh in np.meshgrid(*ticks)], axis=1)
+    values = np.empty(len(shown))
+    rows = max(_NUMBERS_PER_CALL // problem.dim, 1)
+    for first in range(0, len(shown), rows):
+        block = shown[first : first + rows]
+        points = np.tile(point, (len(block), 1))
+        points[:, axes] = block
+        values[first : first + rows] = problem.value(points)
+    for column, (low, high) in zip(shown.T, problem.bounds[axes], strict=True):
+        if low < high:
+            values[(column < low) | (column > high)] = np.nan
+    values[np.isinf(values)] = np.nan
+    return ticks, values.reshape((side,) * len(axes))
+
+
+def _limits(costs: np.ndarray) -> tuple[float, float]:
+    """A padded range of `costs`, in which lower is better."""
+    finite = costs[np.isfinite(costs)]
+    if finite.size == 0:
+        return 0.0, 1.0
+    # Clipped so that no difference overflows.
+    shares = np.quantile(np.clip(finite, -1e300, 1e300), [0, 0.02, 0.6, 1])
+    least, low, typical, most = shares.tolist()
+    spread = typical - low
+    if spread > 0:
+        most = min(most, typical + 3 * spread)
+        if least < low - 20 * spread and most > typical + spread:
+            least = low - 3 * spread
+    margin = 0.06 * (most - least) or 0.5 * abs(least) or 1.0
+    return least - margin, most + margin
+
+
+def _levels(ordered: np.ndarray) -> np.ndarray:
+    """Quantiles of the sorted costs, closer together near the best.
+
+    They suit any range of values. Squared shares give rings of even width in a round bowl. Each
+    level lies between two values, so that no contour runs along a plateau.
+    """
+    shares = (np.arange(1, _CONTOURS + 1) / (_CONTOURS + 0.5)) ** 2
+    if ordered.size == 0:
+        return np.empty(0)
+    below = np.unique(ordered[(shares * (ordered.size - 1)).astype(int)])
+    below = below[below < ordered[-1]]
+    return below / 2 + ordered[np.searchsorted(ordered, below, side="right")] / 2
+
+
+def _contours(
+    x: np.ndarray, y: np.ndarray, values: np.ndarray, levels: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    from contourpy import LineType, contour_generator
+
+    generator = contour_generator(x, y, values, line_type=LineType.ChunkCombinedNan)
+    gap = np.full((1, 2), np.nan)
+    traced = (generator.lines(level)[0][0] for level in levels)
+    return tuple(gap if points is None else np.concatenate([points, gap]) for points in traced)

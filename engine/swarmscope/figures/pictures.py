@@ -1,0 +1,112 @@
+"""What a lane's canvas shows of a frame, over the landscape."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from swarmscope.analysis.grid import Grid, Histogram
+
+if TYPE_CHECKING:
+    from swarmscope.analysis.target import Target
+    from swarmscope.runs.frame import Frame, View
+
+_TARGET_POINTS = {1: 512, 2: 128}
+_FEWEST_BARS = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Distribution:
+    """A histogram as a density: its area is the share of the particles that it holds."""
+
+    edges: np.ndarray
+    density: np.ndarray
+    """One fewer than `edges`."""
+    target: tuple[np.ndarray, np.ndarray] | None
+    """Points and the target's density at them, where there is a target."""
+    top: float
+    """A height to show, so that a swarm in one spike does not flatten the target."""
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """One lane over its view, which has one axis or two."""
+
+    view: View
+    names: tuple[str, ...]
+    """The variables on show."""
+    marginals: tuple[Distribution, ...]
+    """One for each axis. With one axis, this is the histogram."""
+    density: np.ndarray | None
+    """With two axes, a row-major uint8 image of the view whose first row is the lowest."""
+    sample: np.ndarray
+    """Some of the particles, as an (n, axes) array of finite points."""
+    best: np.ndarray | None
+    """The best point so far, on the axes."""
+    values: Distribution | None
+    """The histogram of the objective, where the view leaves some variables out."""
+
+
+def picture(frame: Frame) -> Picture:
+    """The frame as things to draw. It never evaluates a black box."""
+    view, histogram = frame.view, frame.histogram
+    axes = list(view.axes)
+    free = tuple(frame.problem.free)
+    targets: tuple[tuple[np.ndarray, np.ndarray] | None, ...] = (None,) * len(axes)
+    if frame.target is not None and sorted(axes) == sorted(free):
+        targets = _target_marginals(frame.target, view, free)
+    sample = frame.sample[:, axes]
+    return Picture(
+        view=view,
+        names=tuple(frame.problem.variables[axis] for axis in axes),
+        marginals=tuple(_distribution(histogram, k, target) for k, target in enumerate(targets)),
+        density=_image(histogram.counts) if len(axes) == 2 else None,
+        sample=sample[np.isfinite(sample).all(axis=1)],
+        best=None if frame.best_x is None else frame.best_x[axes],
+        values=None if set(free) <= set(axes) else _distribution(frame.value_histogram, 0, None),
+    )
+
+
+@lru_cache(maxsize=32)
+def _target_marginals(
+    target: Target, view: View, free: tuple[int, ...]
+) -> tuple[tuple[np.ndarray, np.ndarray], ...]:
+    """The target along each of the view's axes, which need not be in the target's order."""
+    order = [view.axes.index(variable) for variable in free]
+    grid = Grid(
+        tuple(view.low[k] for k in order),
+        tuple(view.high[k] for k in order),
+        (_TARGET_POINTS[len(free)],) * len(free),
+    )
+    if len(free) == 1:
+        return ((grid.centres(0), target.density(grid)),)
+    return tuple((grid.centres(k), target.marginal(k, grid)) for k in map(free.index, view.axes))
+
+
+def _distribution(
+    histogram: Histogram, axis: int, target: tuple[np.ndarray, np.ndarray] | None
+) -> Distribution:
+    counts, edges = histogram.counts, histogram.grid.edges(axis)
+    if counts.ndim == 2:
+        counts = counts.sum(axis=1 - axis)
+    particles = max(int(counts.sum()) + histogram.outside, 1)
+    # A few particles in many bars show only noise, so neighbouring bars are merged.
+    while counts.size % 2 == 0 and counts.size >= max(2 * _FEWEST_BARS, 6 * particles**0.5):
+        counts, edges = counts[::2] + counts[1::2], edges[::2]
+    width = (edges[-1] - edges[0]) / counts.size
+    density = counts / (particles * (width or 1.0))
+    top = float(density.max())
+    if target is not None and (peak := float(target[1].max())) > 0:
+        top = min(max(top, 1.25 * peak), 2.5 * peak)
+    return Distribution(edges, density, target, 1.05 * top or 1.0)
+
+
+def _image(counts: np.ndarray) -> np.ndarray:
+    """Square roots of the counts, so that a thin cloud shows beside a dense one."""
+    shares = counts.T.astype(np.float32, order="C")
+    # A lone particle is never at full strength.
+    shares /= max(int(counts.max()), 4)
+    return np.ceil(255 * np.sqrt(shares)).astype(np.uint8)
