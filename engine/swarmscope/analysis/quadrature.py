@@ -1,0 +1,159 @@
+"""A grid around the mass of exp(-energy/T), and a rule that integrates each of its cells."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from swarmscope.analysis.grid import Grid
+from swarmscope.analysis.panels import SIMPSON, Panels, integrate
+from swarmscope.analysis.survey import Energy, Survey
+
+NOT_NORMALISABLE = (
+    "exp(-f/T) cannot be normalised, because f does not rise fast enough far away. "
+    "Give the variables bounds."
+)
+UNRESOLVED = (
+    "exp(-f/T) cannot be integrated: it is too narrow or too rough at this temperature, "
+    "or cannot be normalised. Raise the temperature or narrow the bounds."
+)
+
+BINS = {1: 4096, 2: 128}
+MARGIN = {1: 2.0, 2: 0.6}
+"""The grid's reach past the bulk, in widths of the bulk: to 18σ or 8σ for a Gaussian."""
+CELLS_PER_QUARTILE = {1: 8, 2: 1.25}
+"""Heavy tails are left outside the grid where covering them would make it coarser than this."""
+NEGLIGIBLE = 40
+"""An energy this many T above the lowest carries no mass to speak of."""
+
+
+@dataclass(frozen=True, eq=False)
+class Quadrature:
+    """Panels that tile the grid and the space around it, for temperatures from T/2 to T."""
+
+    grid: Grid
+    panels: Panels
+    cells: np.ndarray
+    """Each panel's cell, as a flat index. One past the last cell stands for the outside."""
+    remote: np.ndarray
+    """The panels near the horizon."""
+
+
+def escapes(masses: np.ndarray, remote: np.ndarray) -> bool:
+    """Whether mass lies near the horizon, which is the sign that its integral diverges."""
+    return bool(masses[remote].sum() > 1e-3 * masses.sum())
+
+
+def quadrature(energy: Energy, survey: Survey, temperature: float) -> Quadrature | str:
+    """The rule for temperatures from T/2 to T, or why there is none."""
+    best = survey.minima.points[:, :1]
+    if _remote(survey, best, best).size:
+        return NOT_NORMALISABLE
+    rough = _locate(energy, survey, temperature)
+    if isinstance(rough, str):
+        return rough
+    # Heavy tails can diverge at T and still converge further down the range.
+    diverges = escapes(rough.masses(temperature), _remote(survey, rough.low, rough.high))
+    grid = _grid(rough, survey.limits, temperature / 2 if diverges else temperature)
+    edges = []
+    for axis, (low, high) in enumerate(survey.limits):
+        inner = grid.edges(axis)
+        cell, width = inner[1] - inner[0], inner[-1] - inner[0]
+        if not cell > 4 * np.spacing(np.abs(inner).max()):
+            return UNRESOLVED
+        low = max(low, min(rough.low[axis].min(), inner[0] - width / 8))
+        high = min(high, max(rough.high[axis].max(), inner[-1] + width / 8))
+        edges.append(
+            np.hstack([_graded(inner[0], low, cell)[::-1], inner, _graded(inner[-1], high, cell)])
+        )
+    minima = survey.minima.below(rough.lowest + NEGLIGIBLE * temperature)
+    minima = minima.joined(rough.lowest_node())
+    fine = integrate(energy, edges, minima, temperature, tolerance=5e-3, budget=60_000)
+    if not fine.error < 1:
+        return UNRESOLVED
+    panels = fine.panels
+    return Quadrature(grid, panels, _cells(grid, panels), _remote(survey, panels.low, panels.high))
+
+
+def _locate(energy: Energy, survey: Survey, temperature: float) -> Panels | str:
+    """Coarse panels around the lowest minimum, widened until their rim holds no mass."""
+    best, lowest = survey.minima.points[:, 0], survey.minima.energies[0]
+    widths = survey.widths(temperature)
+    # A remote point stands for a large area, so it counts from higher up.
+    seen = survey.seen.below(lowest + 5 * NEGLIGIBLE * temperature)
+    offsets = seen.points - best[:, None]
+    log_area = np.log1p(np.abs(offsets) / widths.max(axis=1, keepdims=True)).sum(axis=0)
+    offsets = offsets[:, (seen.energies - lowest) / temperature - log_area < NEGLIGIBLE]
+    reach = 2 * np.maximum(np.column_stack([-offsets.min(axis=1), offsets.max(axis=1)]), widths)
+    minima = survey.minima.below(lowest + NEGLIGIBLE * temperature)
+    growth = 4.0
+    while True:
+        box = np.clip(best[:, None] + reach * [-1, 1], survey.limits[:, :1], survey.limits[:, 1:])
+        edges = [
+            np.unique(np.hstack([_graded(x, low, left / 2), x, _graded(x, high, right / 2)]))
+            for x, (low, high), (left, right) in zip(best, box, widths, strict=True)
+        ]
+        if min(map(len, edges)) < 2:
+            return UNRESOLVED
+        rough = integrate(energy, edges, minima, temperature, tolerance=0.3, budget=30_000)
+        panels = rough.panels
+        if escapes(panels.masses(temperature / 2), _remote(survey, panels.low, panels.high)):
+            return NOT_NORMALISABLE
+        rim = np.stack([panels.low <= box[:, :1], panels.high >= box[:, 1:]], axis=1)
+        leaking = ((rim * rough.ceilings).sum(axis=2) > 1e-5) & (box != survey.limits)
+        if not leaking.any():
+            return panels
+        if not rough.error < 100:
+            return UNRESOLVED
+        reach[leaking] *= growth
+        growth *= 2
+
+
+def _graded(start: float, end: float, first: float) -> np.ndarray:
+    """Edges after `start` up to `end`, the first one `first` away and each about twice as far."""
+    length = abs(end - start)
+    if length <= first:
+        return np.array([end] if length else [])
+    count = min(int(np.log2(length / first)) + 2, 64)
+    distances = first * (length / first) ** (np.arange(count - 1) / (count - 1))
+    return np.append(start + np.copysign(distances, end - start), end)
+
+
+def _remote(survey: Survey, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """The boxes that reach within a factor of 100 of the horizon."""
+    near = np.where(np.isfinite(survey.walls), survey.walls, survey.limits / 100)
+    return np.flatnonzero(((low < near[:, :1]) | (high > near[:, 1:])).any(axis=0))
+
+
+def _grid(panels: Panels, limits: np.ndarray, temperature: float) -> Grid:
+    axes = len(limits)
+    finite = np.isfinite(panels.energies).any(axis=0)
+    ends = []
+    for axis, (low, high) in enumerate(limits):
+        nodes = np.linspace(panels.low[axis], panels.high[axis], 3).ravel()
+        order = np.argsort(nodes)
+        below = (panels.profiles(axis, temperature) * SIMPSON[:, None]).ravel()[order].cumsum()
+        shares = np.array([1e-4, 0.25, 0.5, 0.75, 1 - 1e-4])
+        first, lower, median, upper, last = nodes[order[np.searchsorted(below, shares * below[-1])]]
+        margin = MARGIN[axes] * (last - first)
+        # Where f stops being finite, that edge serves as a wall.
+        if (edge := panels.low[axis, finite].min()) > panels.low[axis].min():
+            low = edge
+        if (edge := panels.high[axis, finite].max()) < panels.high[axis].max():
+            high = edge
+        start, end = max(low, first - margin), min(high, last + margin)
+        widest = (upper - lower) / 2 * BINS[axes] / CELLS_PER_QUARTILE[axes]
+        if 0 < widest < end - start:
+            middle = np.clip((first + last) / 2, median - widest / 3, median + widest / 3)
+            start = np.clip(middle - widest / 2, start, end - widest)
+            end = min(end, start + widest)
+        ends.append((float(start), float(end)))
+    starts, stops = zip(*ends, strict=True)
+    return Grid(starts, stops, (BINS[axes],) * axes)
+
+
+def _cells(grid: Grid, panels: Panels) -> np.ndarray:
+    low, high, bins = (np.array(part)[:, None] for part in (grid.low, grid.high, grid.bins))
+    place = ((panels.low + panels.high) / 2 - low) * (bins / (high - low))
+    inside = ((place >= 0) & (place < bins)).all(axis=0)
+    index = np.ravel_multi_index(tuple((place * inside).astype(np.intp)), grid.bins)
+    return np.where(inside, index, bins.prod())
