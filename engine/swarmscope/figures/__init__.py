@@ -3,7 +3,7 @@
 The names here need neither Qt nor Matplotlib. `figures.export` draws them to files.
 """
 
-from swarmscope.figures.curves import AGAINST, QUANTITIES, Curve, Quantity, curve
+from swarmscope.figures.curves import AGAINST, QUANTITIES, Curve, Quantity, curve, spans_decades
 from swarmscope.figures.landscapes import Landscape, Profile, Surface, landscape
 from swarmscope.figures.lanes import MAX_LANES, density_colours, lane_colour, lane_dash, lane_labels
 from swarmscope.figures.pictures import Distribution, Picture, picture
@@ -29,5 +29,6 @@ __all__ = [
     "lane_labels",
     "number_text",
     "picture",
+    "spans_decades",
     "table_row",
 ]

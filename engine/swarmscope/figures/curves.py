@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -43,20 +44,33 @@ class Curve:
     """The `x` at which a distance is infinite, to mark at the top of the plot."""
 
 
-def curve(frame: Frame, quantity: str, against: str = "step") -> Curve | None:
-    """One of `QUANTITIES` against one of `AGAINST`, or None if the lane has no such quantity."""
+def curve(
+    frame: Frame, quantity: str, against: str = "step", *, points: int | None = None
+) -> Curve | None:
+    """One of `QUANTITIES` against one of `AGAINST`, or None if the lane has no such quantity.
+
+    `points` thins the curve to at most that many, the first and the last among them.
+    """
     log = QUANTITIES[quantity].log
     values = _gap(frame) if quantity == "gap" else frame.history.get(quantity)
     if values is None or np.isnan(values).all():
         return None
     x = np.asarray(frame.history[against], float)
+    kept = np.linspace(0, x.size - 1, min(points or x.size, x.size)).round().astype(int)
+    x, values = x[kept], values[kept]
     floor = frame.history.get(f"{quantity}_floor")
     return Curve(
         x=x,
         y=_drawable(values, log),
-        floor=None if floor is None or np.isnan(floor).all() else _drawable(floor, log),
+        floor=None if floor is None or np.isnan(floor).all() else _drawable(floor[kept], log),
         infinite=x[np.isposinf(values) & (quantity == "kl")],
     )
+
+
+def spans_decades(curves: Iterable[Curve]) -> bool:
+    """Whether curves of values are positive and range so widely that only a log axis shows them."""
+    values = np.concatenate([np.empty(0), *(each.y[~np.isnan(each.y)] for each in curves)])
+    return bool(values.size and 0 < values.min() < values.max() / 100)
 
 
 def _gap(frame: Frame) -> np.ndarray | None:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from swarmscope.analysis.target import Target
     from swarmscope.runs.frame import Frame, View
 
-_TARGET_POINTS = {1: 512, 2: 128}
+_TARGET_POINTS = 384
 _FEWEST_BARS = 32
 
 
@@ -75,15 +75,11 @@ def _target_marginals(
     target: Target, view: View, free: tuple[int, ...]
 ) -> tuple[tuple[np.ndarray, np.ndarray], ...]:
     """The target along each of the view's axes, which need not be in the target's order."""
-    order = [view.axes.index(variable) for variable in free]
-    grid = Grid(
-        tuple(view.low[k] for k in order),
-        tuple(view.high[k] for k in order),
-        (_TARGET_POINTS[len(free)],) * len(free),
-    )
-    if len(free) == 1:
-        return ((grid.centres(0), target.density(grid)),)
-    return tuple((grid.centres(k), target.marginal(k, grid)) for k in map(free.index, view.axes))
+    marginals = []
+    for variable, low, high in zip(view.axes, view.low, view.high, strict=True):
+        grid = Grid((low,), (high,), (_TARGET_POINTS,))
+        marginals.append((grid.centres(0), target.marginal(free.index(variable), grid)))
+    return tuple(marginals)
 
 
 def _distribution(
