@@ -48,6 +48,9 @@ def quadrature(energy: Energy, survey: Survey, temperature: float) -> Quadrature
     best = survey.minima.points[:, :1]
     if _remote(survey, best, best).size:
         return NOT_NORMALISABLE
+    # Rounding in the energy must be small beside T, or the density is noise.
+    if temperature < 100 * np.spacing(abs(survey.minima.energies[0])):
+        return UNRESOLVED
     rough = _locate(energy, survey, temperature)
     if isinstance(rough, str):
         return rough

@@ -15,7 +15,7 @@ MOST_DESCENTS = 40
 
 
 def evaluate(energy: Energy, points: np.ndarray) -> np.ndarray:
-    """The energy at `points`, of shape (k, ...). What is not finite becomes +inf: it has no mass."""
+    """The energy at `points`, of shape (k, ...). What is not finite becomes +inf: no mass."""
     values = np.asarray(energy(points.reshape(len(points), -1).T), dtype=np.float64)
     return np.where(np.isfinite(values), values, np.inf).reshape(points.shape[1:])
 
@@ -92,7 +92,9 @@ def survey(energy: Energy, walls: np.ndarray, hint: np.ndarray) -> Survey | None
         energies.append(values.ravel())
         index = _dips(values, np.abs(nodes.T - centre).sum(axis=-1).T)
         steps = [np.gradient(line)[i] for line, i in zip(ticks, index, strict=True)]
-        dips.append((nodes[:, *index], np.array(steps), values[index]))
+        dips.append(
+            (np.array([coordinate[index] for coordinate in nodes]), np.array(steps), values[index])
+        )
     starts, step, value = (np.concatenate(part, axis=-1) for part in zip(*dips, strict=True))
     if not value.size:
         return None
