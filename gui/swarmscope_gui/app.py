@@ -1,0 +1,103 @@
+"""Opens the window. Qt is imported only once it is known to work."""
+
+import gc
+import signal
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import swarmscope as ss
+from swarmscope_gui.display import obstacle
+from swarmscope_gui.model.session import Session
+from swarmscope_gui.model.setup import Setup
+
+if TYPE_CHECKING:
+    from swarmscope_gui.window import Window
+
+_SIZE = (1366, 768)
+# Painting takes Python's lock back many times a frame, and waits this long for it each time.
+_SWITCH_SECONDS = 0.0005
+
+
+def launch(
+    problem: ss.Problem | None = None,
+    algorithms: Sequence[ss.Algorithm] = (),
+    *,
+    start: Any = None,
+    seed: int | None = None,
+    backend: str | ss.Device = "auto",
+    precision: str = "auto",
+    steps: int | None = None,
+    max_evaluations: int | None = None,
+    max_seconds: float | None = None,
+    out: str | Path | None = None,
+) -> int:
+    """Show a race until the window is closed, and return an exit status.
+
+    With no problem, gradient descent races ULA on `two_wells`. A race pauses at the first limit
+    that it reaches. `out` is the folder that the export dialog offers first.
+    """
+    setup = Setup.opening(
+        problem, algorithms, start=start, seed=seed, backend=backend, precision=precision
+    )
+    limits = {"steps": steps, "max_evaluations": max_evaluations, "max_seconds": max_seconds}
+    if fault := obstacle():
+        print(fault, file=sys.stderr)
+        return 1
+    from PySide6.QtCore import QEventLoop, QTimer
+
+    with opened(setup, limits, None if out is None else Path(out).absolute()) as window:
+        loop = QEventLoop()
+        window.closed.connect(loop.quit)
+        # The handler runs in the middle of whatever Python is doing, so it only asks for a close.
+        interrupt = signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
+        try:
+            return loop.exec()
+        finally:
+            signal.signal(signal.SIGINT, interrupt)
+
+
+@contextmanager
+def opened(
+    setup: Setup, limits: Mapping[str, Any] | None = None, out: Path | None = None
+) -> Iterator["Window"]:
+    """The window, on show until the block ends. The caller runs Qt's event loop."""
+    with closing(Session(setup, limits)) as session:
+        # The race compiles while the window is being built.
+        session.poll()
+        # pyqtgraph takes the Qt binding that is already imported, so the order matters.
+        from PySide6.QtWidgets import QApplication
+
+        from swarmscope_gui import theme
+        from swarmscope_gui.window import Window
+
+        application = QApplication.instance() or QApplication(["SwarmScope"])
+        assert isinstance(application, QApplication)
+        theme.dress(application)
+        with _sharing_the_interpreter(), closing(Window(session, out)) as window:
+            room = window.screen().availableGeometry()
+            window.resize(min(_SIZE[0], room.width()), min(_SIZE[1], room.height()))
+            window.show()
+            yield window
+
+
+@contextmanager
+def _sharing_the_interpreter() -> Iterator[None]:
+    """Keep painting prompt beside the engine's threads, and collect garbage only in this one.
+
+    A collection in another thread can destroy a Qt object there, which crashes.
+    """
+    from pyqtgraph.util.garbage_collector import GarbageCollector
+
+    interval, collecting = sys.getswitchinterval(), gc.isenabled()
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    collector = GarbageCollector(interval=0.5)
+    try:
+        yield
+    finally:
+        collector.timer.stop()
+        sys.setswitchinterval(interval)
+        if collecting:
+            gc.enable()

@@ -1,0 +1,54 @@
+"""A named number, edited by a slider or by typing."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from swarmscope_gui import theme
+from swarmscope_gui.controls.fields import ElidedLabel, NumberField, Slider, ems, row
+from swarmscope_gui.model.numbers import Scale, read_finite, read_whole, write
+
+_TRAILING = QLineEdit.ActionPosition.TrailingPosition
+
+
+class Dial(QWidget):
+    changed = Signal(object)
+    """The new number, or None for the default."""
+    refused = Signal(str)
+
+    def __init__(
+        self, name: str, scale: Scale, *, whole: bool = False, optional: bool = False
+    ) -> None:
+        super().__init__()
+        self._whole = whole
+        self.name = ElidedLabel(name)
+        self.slider = Slider(name, scale)
+        self.field = NumberField(name, read_whole if whole else read_finite, optional=optional)
+        self.field.setFixedWidth(ems(self, 7.4))
+        self.to_auto = self.field.addAction(theme.icon("remove"), _TRAILING)
+        self.to_auto.setToolTip("Back to auto")
+        self.to_auto.setVisible(False)
+        self.setLayout(row(self.name, self.slider, self.field, spacing=4))
+        self.slider.moved.connect(self._slide)
+        self.field.entered.connect(self.changed)
+        self.field.refused.connect(self.refused)
+        self.to_auto.triggered.connect(self._unset)
+
+    def show_value(self, value: float | None) -> None:
+        """Show the value that was given. None is auto."""
+        self.field.show_value(value)
+        theme.mark(self.slider, "auto", value is None)
+        if value is not None:
+            self.slider.show_value(value)
+
+    def show_auto(self, in_use: float | None) -> None:
+        """Show what auto has chosen, if it has chosen one number."""
+        self.field.setPlaceholderText("auto" if in_use is None else f"auto {write(in_use, 3)}")
+        if in_use is not None:
+            self.slider.show_value(in_use)
+
+    def _slide(self, value: float) -> None:
+        self.changed.emit(round(value) if self._whole else value)
+
+    def _unset(self) -> None:
+        self.field.setModified(False)
+        self.changed.emit(None)

@@ -1,0 +1,116 @@
+"""The formula, its echo and its parameters."""
+
+import html
+
+from PySide6.QtWidgets import QCheckBox, QWidget
+
+import swarmscope as ss
+from swarmscope_gui.controls.dial import Dial
+from swarmscope_gui.controls.fields import NumberField, column, discard, ems, label, row
+from swarmscope_gui.controls.formula_editor import Echo, FormulaEditor
+from swarmscope_gui.controls.panel import Panel
+from swarmscope_gui.model.numbers import Scale, read_whole
+from swarmscope_gui.model.session import Session
+from swarmscope_gui.model.setup import Setup
+
+
+class FunctionPanel(Panel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.editor = FormulaEditor()
+        self.echo = Echo()
+        self.maximize = QCheckBox("maximise")
+        self.dim = NumberField("Dimension", read_whole)
+        self.dim.setFixedWidth(ems(self, 3.8))
+        self.dim.setToolTip("The length of the vector x, in a formula such as sum(x^2)")
+        self.params: dict[str, Dial] = {}
+        self._dials = QWidget()
+        self._dial_column = column(self._dials, spacing=3)
+        self._loaded: ss.Problem | None = None
+        heading = row(label("FUNCTION", "heading"), None, label("d", "muted"), self.dim)
+        heading.addSpacing(4)
+        heading.addWidget(self.maximize)
+        column(self, heading, self.editor, self.message, self.echo, self._dials)
+
+        self.editor.edited.connect(self._type)
+        self.editor.submitted.connect(session.hurry)
+        self.maximize.clicked.connect(self._set_direction)
+        self.dim.entered.connect(self._set_dim)
+        self.dim.refused.connect(self.message.say)
+
+    def show_setup(self, setup: Setup) -> None:
+        problem = setup.problem
+        if setup.draft.origin is not self._loaded:
+            self._loaded = setup.draft.origin
+            self._load(setup)
+        self.maximize.setChecked(problem.maximize)
+        self.dim.show_value(problem.dim)
+        self.dim.setEnabled(problem.formula is not None)
+        self.echo.setHtml(_typeset(problem))
+        self._show_params(problem)
+
+    def refuse(self, error: ss.SwarmscopeError) -> None:
+        if isinstance(error, ss.FormulaError):
+            self.editor.show_fault((error.start, error.end))
+            self.message.say(error.reason)
+        else:
+            super().refuse(error)
+
+    def _load(self, setup: Setup) -> None:
+        self.editor.show_text(setup.draft.text)
+        self.editor.setPlaceholderText(
+            "Type a formula, such as x^2 + 5sin(3y)"
+            if setup.problem.formula
+            else "Type a formula to replace the Python function"
+        )
+        self.editor.show_fault(None)
+        self.message.say(None)
+        while self.params:
+            discard(self.params.popitem()[1])
+
+    def _show_params(self, problem: ss.Problem) -> None:
+        for name in self.params.keys() - problem.params.keys():
+            discard(self.params.pop(name))
+        for index, (name, value) in enumerate(problem.params.items()):
+            if name not in self.params:
+                self.params[name] = dial = Dial(name, Scale.around(value))
+                dial.name.setFixedWidth(ems(self, 3.6))
+                dial.changed.connect(self._set_param)
+                dial.refused.connect(self.message.say)
+                self._dial_column.insertWidget(index, dial)
+            slider = self.params[name].slider
+            if not slider.scale.low <= value <= slider.scale.high:
+                slider.scale = Scale.around(value)
+            self.params[name].show_value(value)
+        self._dials.setVisible(bool(self.params))
+
+    def _type(self, text: str) -> None:
+        self.editor.show_fault(None)
+        self.attempt(lambda setup: setup.with_function(text=text), settle=True)
+
+    def _set_dim(self, dim: int) -> None:
+        # The text goes too, because it may have been refused only for the old dimension.
+        text = self.editor.toPlainText()
+        self.editor.show_fault(None)
+        accepted = self.attempt(lambda setup: setup.with_function(text=text, dim=dim))
+        if accepted and self.session.setup.problem.dim != dim:
+            self.message.say(
+                "This formula names its own variables. To choose the dimension, "
+                "write it with the vector x, as in sum(x^2)."
+            )
+
+    def _set_direction(self, maximize: bool) -> None:
+        self.session.change(self.session.setup.with_function(maximize=maximize))
+
+    def _set_param(self, value: float) -> None:
+        for name, dial in self.params.items():
+            if dial is self.sender():
+                self.session.change(self.session.setup.with_param(name, value))
+        if not self.editor.property("refused"):
+            self.message.say(None)
+
+
+def _typeset(problem: ss.Problem) -> str:
+    if problem.formula is None:
+        return f"{html.escape(problem.name)}, a Python function"
+    return f"<i>f</i> = {problem.formula.html}"

@@ -1,0 +1,166 @@
+"""The list of lanes, each with a form made from its algorithm's declared settings."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QCheckBox, QFrame, QMenu, QPushButton, QWidget
+
+import swarmscope as ss
+from swarmscope.figures import MAX_LANES
+from swarmscope_gui import theme
+from swarmscope_gui.controls.dial import Dial
+from swarmscope_gui.controls.fields import (
+    ElidedLabel,
+    Message,
+    Swatch,
+    as_tip,
+    column,
+    discard,
+    ems,
+    icon_button,
+    label,
+    row,
+)
+from swarmscope_gui.model.numbers import Scale
+from swarmscope_gui.model.session import Session
+from swarmscope_gui.model.setup import Setup
+
+# With more lanes than this, only the newest is unfolded.
+_MOST_UNFOLDED = 3
+
+
+class LaneCard(QFrame):
+    def __init__(self, algorithm: ss.Algorithm, panel: "LanesPanel") -> None:
+        super().__init__()
+        self.setObjectName("card")
+        self.kind = type(algorithm)
+        self._panel = panel
+        self._algorithm = algorithm
+        self._swatch = Swatch()
+        self.fold = icon_button("open", "Show or hide the settings")
+        self.duplicate = icon_button("duplicate", "Duplicate this lane")
+        self.remove = icon_button("remove", "Remove this lane")
+        self.message = Message()
+        self.dials = {name: self._dial(name, each) for name, each in algorithm.settings().items()}
+        self._form = QWidget()
+        column(self._form, *self.dials.values(), self.message, spacing=3)
+        title = ElidedLabel(algorithm.title, "title")
+        header = row(self._swatch, title, None, self.duplicate, self.remove, self.fold, spacing=5)
+        column(self, header, self._form, spacing=3).setContentsMargins(8, 4, 6, 5)
+
+        self.fold.clicked.connect(self._toggle)
+        self.duplicate.clicked.connect(self._duplicate)
+        self.remove.clicked.connect(self._remove)
+
+    def show_lane(self, setup: Setup, index: int) -> None:
+        self._algorithm = setup.lanes[index]
+        self._swatch.show_lane(index)
+        self.duplicate.setEnabled(len(setup.lanes) < MAX_LANES)
+        self.remove.setEnabled(len(setup.lanes) > 1)
+        self.message.say(None)
+        for name, setting in self.kind.settings().items():
+            value = getattr(self._algorithm, name)
+            self.dials[name].show_value(value)
+            self.dials[name].to_auto.setVisible(value is not None and setting.default is None)
+
+    def show_in_use(self, in_use: ss.Algorithm | None) -> None:
+        for name, dial in self.dials.items():
+            if getattr(self._algorithm, name) is None:
+                dial.show_auto(None if in_use is None else getattr(in_use, name))
+
+    def unfold(self, shown: bool) -> None:
+        self._form.setVisible(shown)
+        self.fold.setIcon(theme.icon("open" if shown else "closed"))
+
+    def _dial(self, name: str, setting: ss.Setting) -> Dial:
+        scale = Scale(*setting.span, log=setting.scale == "log")
+        dial = Dial(name.replace("_", " "), scale, whole=setting.kind is int, optional=True)
+        dial.name.setFixedWidth(ems(self, 6.8))
+        restart = "" if setting.live else " A change starts the race again."
+        dial.name.setToolTip(as_tip(f"{name}: {setting.help}{restart}"))
+        dial.changed.connect(self._set)
+        dial.refused.connect(self.message.say)
+        return dial
+
+    def _set(self, value: float | None) -> None:
+        name = next(name for name, dial in self.dials.items() if dial is self.sender())
+        session, linked = self._panel.session, self._panel.linked.isChecked()
+        index = self._panel.cards.index(self)
+        try:
+            setup = session.setup.with_setting(index, name, value, linked=linked)
+        except ss.SwarmscopeError as error:
+            self.message.say(str(error))
+        else:
+            session.change(setup, settle=not self.kind.settings()[name].live)
+
+    def _toggle(self) -> None:
+        self.unfold(self._form.isHidden())
+
+    def _duplicate(self) -> None:
+        self._panel.insert(self._algorithm, self._panel.cards.index(self) + 1)
+
+    def _remove(self) -> None:
+        self._panel.remove(self)
+
+
+class LanesPanel(QWidget):
+    added = Signal(QWidget)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self.cards: list[LaneCard] = []
+        self.linked = QCheckBox("link")
+        self.linked.setToolTip("A change to a setting goes to every lane that has that setting")
+        self.add = QPushButton(theme.icon("add"), "Add")
+        self.menu = QMenu(self.add)
+        for name, kind in ss.ALGORITHMS.items():
+            self.menu.addAction(kind.title).setData(name)
+        self.menu.triggered.connect(self._add)
+        self.add.setMenu(self.menu)
+        heading = row(label("ALGORITHMS", "heading"), None, self.linked, self.add, spacing=10)
+        self._column = column(self, heading, spacing=5)
+        for index, algorithm in enumerate(session.setup.lanes):
+            self._add_card(algorithm, index)
+
+    def show_setup(self, setup: Setup) -> None:
+        kinds = [type(lane) for lane in setup.lanes]
+        if kinds != [card.kind for card in self.cards]:
+            while self.cards:
+                discard(self.cards.pop())
+            for index, algorithm in enumerate(setup.lanes):
+                self._add_card(algorithm, index)
+        for index, card in enumerate(self.cards):
+            card.show_lane(setup, index)
+        self.add.setEnabled(len(kinds) < MAX_LANES)
+
+    def show_frames(self, frames: tuple[ss.Frame, ...]) -> None:
+        for index, card in enumerate(self.cards):
+            card.show_in_use(frames[index].algorithm if frames else None)
+
+    def insert(self, algorithm: ss.Algorithm, index: int) -> None:
+        if len(self.cards) < MAX_LANES:
+            self.session.change(self.session.setup.with_lane(algorithm, index))
+            self._add_card(algorithm, index)
+            self.added.emit(self.cards[index])
+
+    def remove(self, card: LaneCard) -> None:
+        if len(self.cards) > 1:
+            self.session.change(self.session.setup.without_lane(self.cards.index(card)))
+            self.cards.remove(card)
+            self._column.removeWidget(card)
+            discard(card)
+
+    def _add(self, action: QAction) -> None:
+        """A new lane has as many particles as the last, which keeps the race fair."""
+        algorithm = ss.ALGORITHMS[action.data()]()
+        lanes = self.session.setup.lanes
+        self.insert(replace(algorithm, particles=lanes[-1].particles), len(lanes))
+
+    def _add_card(self, algorithm: ss.Algorithm, index: int) -> None:
+        if len(self.cards) >= _MOST_UNFOLDED:
+            for card in self.cards:
+                card.unfold(False)
+        self.cards.insert(index, LaneCard(algorithm, self))
+        self._column.insertWidget(index + 1, self.cards[index])

@@ -1,0 +1,48 @@
+"""The column of forms at the window's left."""
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QScrollArea, QWidget
+
+from swarmscope_gui.controls.bounds_panel import BoundsPanel
+from swarmscope_gui.controls.fields import column, ems
+from swarmscope_gui.controls.function_panel import FunctionPanel
+from swarmscope_gui.controls.lanes_panel import LanesPanel
+from swarmscope_gui.controls.start_panel import StartPanel
+from swarmscope_gui.model.session import Session
+from swarmscope_gui.model.setup import Setup
+
+
+class Sidebar(QScrollArea):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.function = FunctionPanel(session)
+        self.bounds = BoundsPanel(session)
+        self.start = StartPanel(session)
+        self.lanes = LanesPanel(session)
+        page = QWidget()
+        page.setObjectName("sidebarPage")
+        layout = column(page, self.function, self.bounds, self.start, spacing=4)
+        layout.setContentsMargins(10, 8, 10, 8)
+        layout.addSpacing(8)
+        layout.addWidget(self.lanes)
+        layout.addStretch(1)
+        self.setObjectName("sidebar")
+        self.setWidget(page)
+        self.setWidgetResizable(True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setMinimumWidth(ems(self, 26.5))
+        self._newest = page
+        self.lanes.added.connect(self._reveal_soon)
+
+    def show_setup(self, setup: Setup) -> None:
+        for panel in (self.function, self.bounds, self.start, self.lanes):
+            panel.show_setup(setup)
+
+    def _reveal_soon(self, card: QWidget) -> None:
+        # A new card has no place until the layout has run.
+        self._newest = card
+        QTimer.singleShot(50, self, self._reveal)
+
+    def _reveal(self) -> None:
+        if self._newest in self.lanes.cards:
+            self.ensureWidgetVisible(self._newest, 0, 8)

@@ -1,0 +1,18 @@
+"""The text of the Help menu."""
+
+GUIDE = """
+<h3>Formulas</h3>
+<table cellspacing="4">
+<tr><td><code>(x^2 - 1)^2 + 0.3x</code></td><td>variables are x, y, z or x1, x2, …</td></tr>
+<tr><td><code>x^2 + a*sin(3y)</code></td><td>any other name becomes a slider</td></tr>
+<tr><td><code>sum(x^2 - 10cos(2pi x))</code>&nbsp;&nbsp;</td><td>x is a vector of length d</td></tr>
+<tr><td><code>np.abs(x)**2</code></td><td>Python, MATLAB and Unicode can be pasted</td></tr>
+</table>
+<h3>Settings</h3>
+<p>A setting that is left empty is chosen from the function, and shows the value in use after
+“auto”. Sliders act while the race runs. With <b>link</b> ticked, a change goes to every lane.</p>
+<h3>Plots</h3>
+<p>Drag to pan, scroll to zoom, and double-click to fit. The dark line is the density that an exact
+sampler would reach. KL and TV say how far the particles are from it; below the dashed noise floor
+they cannot be told from exact samples.</p>
+"""

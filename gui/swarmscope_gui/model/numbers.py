@@ -1,0 +1,97 @@
+"""Numbers as people type and read them."""
+
+import math
+import re
+from dataclasses import dataclass
+from decimal import Decimal
+
+import swarmscope as ss
+
+_INFINITE = re.compile(r"[+-]?(inf|infinity|∞)", re.IGNORECASE)
+_PI = re.compile(r"([+-]?)([\d.]*)\*?(?:pi|π)")
+_GROUPED = re.compile(r"\d{1,3}([, ]\d{3})+")
+
+
+def read_real(text: str) -> float:
+    """A number such as 0.5, 1e-4, -2pi or inf."""
+    plain = text.strip().replace("−", "-")
+    try:
+        if _INFINITE.fullmatch(plain):
+            return -math.inf if plain.startswith("-") else math.inf
+        if turns := _PI.fullmatch(plain):
+            return float(turns[1] + (turns[2] or "1")) * math.pi
+        if math.isfinite(value := float(plain)):
+            return value
+    except ValueError:
+        pass
+    raise ss.SwarmscopeError(f"“{text}” is not a number. Write one like 0.5, -2 or 1e-4.")
+
+
+def read_finite(text: str) -> float:
+    value = read_real(text)
+    if math.isinf(value):
+        raise ss.SwarmscopeError("This number must be finite. Write one like 0.5, -2 or 1e-4.")
+    return value
+
+
+def read_whole(text: str) -> int:
+    """A count such as 200, 100,000 or 1e5. Seeds need all 64 bits, so no float is involved."""
+    plain = text.strip()
+    if _GROUPED.fullmatch(plain):
+        plain = re.sub("[, ]", "", plain)
+    try:
+        value = Decimal(plain)
+        if 0 <= value < 2**64 and value == value.to_integral_value():
+            return int(value)
+    except ArithmeticError:
+        pass
+    raise ss.SwarmscopeError(
+        f"“{text}” is not a whole number from 0 to 2⁶⁴ − 1. Write one like 200 or 1e5."
+    )
+
+
+def read_point(text: str) -> tuple[float, ...]:
+    """Coordinates such as 1, -2 or (1 -2)."""
+    parts = re.split(r"[,;\s]+", text.strip("()[], "))
+    return tuple(read_finite(part) for part in parts)
+
+
+def write(value: float | tuple[float, ...] | str, digits: int = 10) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, tuple):
+        return ", ".join(write(each, digits) for each in value)
+    if isinstance(value, int):
+        return f"{value:,}"
+    return re.sub(r"e\+?(-?)0*", r"e\1", f"{value + 0.0:.{digits}g}")
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Maps a slider's travel, from 0 to 1, to round numbers between `low` and `high`."""
+
+    low: float
+    high: float
+    log: bool = False
+
+    def value(self, travel: float) -> float:
+        if self.log:
+            value = float(f"{self.low * (self.high / self.low) ** travel:.2g}")
+        else:
+            width = self.high - self.low
+            value = round(self.low + travel * width, 2 - math.floor(math.log10(width)))
+        return min(max(value, self.low), self.high)
+
+    def travel(self, value: float) -> float:
+        value = min(max(value, self.low), self.high)
+        if self.log:
+            return math.log(value / self.low) / math.log(self.high / self.low)
+        return (value - self.low) / (self.high - self.low)
+
+    @classmethod
+    def around(cls, value: float) -> "Scale":
+        """A range for a parameter that is known only by its value: both signs, and room to grow."""
+        size = min(max(abs(value), 1e-300), 1e300) if value else 1.0
+        decade = 10.0 ** math.floor(math.log10(2 * size))
+        reach = next(step * decade for step in (1, 2, 5, 10, 20) if step * decade > 2 * size)
+        return cls(-reach, reach)

@@ -1,0 +1,187 @@
+"""Keeps a race in step with the set-up. No method but `close` waits for anything."""
+
+import math
+import time
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import swarmscope as ss
+from swarmscope.figures import Picture, picture
+from swarmscope_gui.model.camera import Camera
+from swarmscope_gui.model.latest import Latest
+from swarmscope_gui.model.setup import Setup
+
+FOLLOWABLE_PACE = 60.0
+# Longer than the gap between keystrokes, since compiled code is never freed.
+SETTLING_SECONDS = 0.35
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """A moment of the race, ready to draw."""
+
+    frames: tuple[ss.Frame, ...]
+    pictures: tuple[Picture, ...]
+
+
+class Session:
+    """The window calls `poll` on a timer and draws whichever attributes have become new objects.
+
+    `scene` and `snapshot` always belong to `setup`'s lanes, or are None.
+    """
+
+    def __init__(self, setup: Setup, limits: Mapping[str, Any] | None = None) -> None:
+        """`limits` are `Race`'s steps, max_evaluations and max_seconds, at which a race pauses."""
+        self.setup = setup
+        self.camera = Camera(setup)
+        self.snapshot: ss.Snapshot | None = None
+        self.scene: Scene | None = None
+        self.error: str | None = None
+        self.pace: float | None = FOLLOWABLE_PACE
+        self._limits = {name: at for name, at in (limits or {}).items() if at is not None}
+        self._held = False
+        self._race: ss.Race | None = None
+        self._view: ss.View | None = None
+        self._start_at = 0.0
+        self._painter: Latest[Scene] = Latest("pictures")
+        self._errands = ThreadPoolExecutor(4, thread_name_prefix="errand")
+
+    @property
+    def paused(self) -> bool:
+        """Whether the user has paused, or the race has stopped at a limit."""
+        return self._held or (self.snapshot is not None and self.snapshot.state == "paused")
+
+    def change(self, setup: Setup, *, settle: bool = False) -> None:
+        """Adjust the race, or start another. `settle` first waits for typing or dragging to end."""
+        old, self.setup = self.setup, setup
+        self.camera.follow(setup)
+        if self._race is None or self.error or not setup.continues(old):
+            self.reset(SETTLING_SECONDS if settle else 0.0)
+            return
+        if setup.problem.params != old.problem.params:
+            self._race.set_params(setup.problem.params)
+        for index, (lane, before) in enumerate(zip(setup.lanes, old.lanes, strict=True)):
+            if lane != before:
+                self._race.adjust(index, lane)
+
+    def reset(self, delay: float = 0.0) -> None:
+        self._retire()
+        self._painter.forget()
+        self.snapshot = self.scene = self.error = None
+        self._start_at = time.monotonic() + delay
+
+    def hurry(self) -> None:
+        """Start a race that is waiting for the typing to end."""
+        if self._start_at < math.inf:
+            self._start_at = 0.0
+
+    def pause(self) -> None:
+        self._held = True
+        if self._race:
+            self._race.pause()
+
+    def resume(self) -> None:
+        self._held = False
+        if self.error:
+            self.reset()
+        elif self._race:
+            self._race.resume()
+
+    def step(self) -> None:
+        self._held = True
+        if self._race:
+            self._race.step()
+
+    def set_pace(self, pace: float | None) -> None:
+        self.pace = pace
+        if self._race:
+            self._race.set_pace(pace)
+
+    def find_devices(self) -> Future[list[ss.Device]]:
+        return self._errands.submit(ss.devices, unusable=True)
+
+    def export(self, folder: Path, formats: Sequence[str]) -> Future[list[Path]]:
+        """Write the race as it is now; later edits do not affect the files."""
+        if self._race is None or self.scene is None:
+            raise ss.SwarmscopeError("There is nothing to export. Wait for the race to start.")
+        return self._errands.submit(_export, self._race.results(), folder, formats)
+
+    def poll(self) -> None:
+        self._guard(self.camera.poll)
+        self._guard(self._poll_race)
+
+    def close(self) -> None:
+        """Stop everything, and wait for the threads. An export in progress is finished."""
+        self._retire()
+        self._start_at = math.inf
+        self.camera.close()
+        self._painter.close()
+        self._errands.shutdown()
+
+    def _guard(self, poll: Callable[[], None]) -> None:
+        try:
+            poll()
+        except ss.SwarmscopeError as error:
+            self.error = str(error)
+
+    def _poll_race(self) -> None:
+        if time.monotonic() >= self._start_at:
+            self._start()
+        if self._race is None:
+            return
+        if self.camera.view not in (None, self._view):
+            self._view = self.camera.view
+            self._race.look(self._view)
+        if (scene := self._painter.take()) is not None:
+            self.scene = scene
+            self._follow_best(scene.frames)
+        if not self._painter.busy and (snapshot := self._race.snapshot()) is not self.snapshot:
+            self.snapshot = snapshot
+            self.error = snapshot.error or self.error
+            if snapshot.frames:
+                self._painter.ask(partial(_scene, snapshot.frames))
+
+    def _start(self) -> None:
+        self._start_at = math.inf
+        self._view = None
+        setup = self.setup
+        self._race = ss.Race(
+            setup.problem,
+            setup.lanes,
+            start=setup.start,
+            seed=setup.seed,
+            backend=setup.backend,
+            precision=setup.precision,
+            pace=self.pace,
+            paused=self._held,
+            **self._limits,
+        )
+
+    def _retire(self) -> None:
+        if self._race is not None:
+            # A compile cannot be interrupted, so another thread does the waiting.
+            self._race.close(wait=False)
+            self._errands.submit(self._race.close)
+            self._race = None
+
+    def _follow_best(self, frames: Sequence[ss.Frame]) -> None:
+        found = [(f.best_value, f.best_x) for f in frames if f.best_value is not None]
+        if found:
+            choose = max if self.setup.problem.maximize else min
+            _, point = choose(found, key=lambda best: best[0])
+            if point is not None:
+                self.camera.slice_through(point)
+
+
+def _scene(frames: tuple[ss.Frame, ...]) -> Scene:
+    return Scene(frames, tuple(map(picture, frames)))
+
+
+def _export(results: Future[list[ss.Result]], folder: Path, formats: Sequence[str]) -> list[Path]:
+    from swarmscope.figures.export import export
+
+    return export(results.result(), folder, formats=formats)

@@ -1,0 +1,1 @@
+"""Widgets that draw the plain data of `swarmscope.figures`."""

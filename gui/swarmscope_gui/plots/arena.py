@@ -1,0 +1,199 @@
+"""The lanes side by side, with linked axes."""
+
+import math
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QGridLayout, QPushButton, QWidget
+
+import swarmscope as ss
+from swarmscope.figures import lane_colour, lane_labels
+from swarmscope_gui.controls.fields import (
+    Choice,
+    ElidedLabel,
+    Swatch,
+    column,
+    discard,
+    ems,
+    label,
+    row,
+)
+from swarmscope_gui.model.camera import Backdrop, Camera
+from swarmscope_gui.model.session import Scene
+from swarmscope_gui.model.setup import Setup
+from swarmscope_gui.plots.canvas import Canvas, canvas_kind, ground
+
+_MOST_IN_A_ROW = 4
+
+
+class LaneTile(QWidget):
+    """A canvas under its lane's name."""
+
+    def __init__(self, lane: int, kind: type[Canvas]) -> None:
+        super().__init__()
+        self.canvas = kind(lane_colour(lane))
+        self.title = ElidedLabel(role="title")
+        self.warning = label(role="error")
+        swatch = Swatch()
+        swatch.show_lane(lane)
+        header = row(swatch, spacing=5)
+        header.addWidget(self.title, 1)
+        header.addWidget(self.warning)
+        header.setContentsMargins(ems(self, 1.2), 0, 8, 0)
+        column(self, header, self.canvas, spacing=0)
+        self.canvas.setMinimumSize(ems(self, 10), ems(self, 8))
+
+
+class Arena(QWidget):
+    frame_painted = Signal()
+    """Every lane has painted a scene that it had not painted before."""
+    landscape_painted = Signal()
+    """Likewise for a backdrop."""
+
+    def __init__(self, camera: Camera) -> None:
+        super().__init__()
+        self._camera = camera
+        self._backdrop: Backdrop | None = None
+        self._labels: list[str] = []
+        self._owing_frame: set[object] = set()
+        self._owing_landscape: set[object] = set()
+        self.tiles: list[LaneTile] = []
+        self.axes = Choice("Horizontal axis"), Choice("Vertical axis")
+        self._pair = QWidget()
+        across, up = label("across", "muted"), label("  up", "muted")
+        self._pair.setLayout(row(across, self.axes[0], up, self.axes[1]))
+        self._pair.hide()
+        self.key = ElidedLabel(role="muted")
+        self.fit = QPushButton("Fit view")
+        self.fit.setProperty("role", "quiet")
+        self.fit.setToolTip("Drag a plot to pan, scroll to zoom, double-click to fit")
+        header = row(self._pair, spacing=12)
+        header.addWidget(self.key, 1)
+        header.addWidget(self.fit)
+        header.setContentsMargins(ems(self, 1.2), 4, 8, 0)
+        self._grid = QGridLayout()
+        self._grid.setSpacing(2)
+        column(self, header, spacing=2).addLayout(self._grid, 1)
+
+        self.fit.clicked.connect(self._fit)
+        for choice in self.axes:
+            choice.activated.connect(self._choose_axes)
+
+    def show_setup(self, setup: Setup) -> None:
+        self._labels = lane_labels(setup.lanes)
+        if self._backdrop is not None:
+            self._arrange(self._backdrop)
+
+    def show_backdrop(self, backdrop: Backdrop) -> None:
+        self._backdrop = backdrop
+        self._arrange(backdrop)
+        marks = ground(backdrop.landscape)
+        for tile in self.tiles:
+            tile.canvas.show_landscape(backdrop.landscape, marks)
+            if backdrop.fitted:
+                tile.canvas.show_view(backdrop.view)
+        self._owing_landscape = {tile.canvas.main for tile in self.tiles}
+        self._show_axes(backdrop)
+
+    def show_scene(self, scene: Scene | None) -> None:
+        backdrop = self._backdrop
+        if backdrop is None:
+            return
+        # A scene and its backdrop are made apart, so either can be the first to follow an edit.
+        if scene is None or not _suits(scene, backdrop):
+            for tile in self.tiles:
+                tile.canvas.clear_picture()
+                tile.warning.clear()
+            self._owing_frame.clear()
+            self.key.say(_key(backdrop, None))
+            return
+        for tile, picture, frame in zip(self.tiles, scene.pictures, scene.frames, strict=True):
+            tile.canvas.show_picture(picture, frame)
+            tile.warning.setText(f"{frame.diverged:,} diverged" if frame.diverged else "")
+        self._owing_frame = {tile.canvas.main for tile in self.tiles}
+        self.key.say(_key(backdrop, scene))
+
+    def _arrange(self, backdrop: Backdrop) -> None:
+        """Have a tile of the right kind for each lane."""
+        kind, count = canvas_kind(backdrop.problem, backdrop.view), len(self._labels)
+        if [type(tile.canvas) for tile in self.tiles] != [kind] * count:
+            while self.tiles and (
+                len(self.tiles) > count or type(self.tiles[-1].canvas) is not kind
+            ):
+                self._grid.removeWidget(self.tiles[-1])
+                discard(self.tiles.pop())
+            while len(self.tiles) < count:
+                self.tiles.append(self._new_tile(kind, backdrop))
+            columns = count if count <= _MOST_IN_A_ROW else math.ceil(count / 2)
+            for lane, tile in enumerate(self.tiles):
+                self._grid.removeWidget(tile)
+                self._grid.addWidget(tile, *divmod(lane, columns))
+            for k in range(_MOST_IN_A_ROW):
+                self._grid.setColumnStretch(k, int(k < columns))
+                self._grid.setRowStretch(k, int(k * columns < count))
+        for tile, text in zip(self.tiles, self._labels, strict=True):
+            tile.title.say(text)
+
+    def _new_tile(self, kind: type[Canvas], backdrop: Backdrop) -> LaneTile:
+        tile = LaneTile(len(self.tiles), kind)
+        tile.canvas.show_view(backdrop.view)
+        tile.canvas.show_landscape(backdrop.landscape, ground(backdrop.landscape))
+        tile.canvas.main.sigRangeChangedManually.connect(self._pan)
+        tile.canvas.main.double_clicked.connect(self._fit)
+        tile.canvas.main.painted.connect(self._count_paint)
+        return tile
+
+    def _show_axes(self, backdrop: Backdrop) -> None:
+        problem = backdrop.problem
+        self._pair.setVisible(len(problem.free) > 2)
+        if len(problem.free) > 2 and backdrop.fitted:
+            for choice, axis in zip(self.axes, backdrop.view.axes, strict=True):
+                choice.clear()
+                choice.addItems([problem.variables[k] for k in problem.free])
+                choice.setCurrentIndex(list(problem.free).index(axis))
+
+    def _choose_axes(self) -> None:
+        if self._backdrop is not None:
+            free = self._backdrop.problem.free
+            across, up = (int(free[choice.currentIndex()]) for choice in self.axes)
+            self._camera.fit(self._backdrop.view.axes[::-1] if across == up else (across, up))
+
+    def _pan(self) -> None:
+        if self._backdrop is not None:
+            axes = self._backdrop.view.axes
+            low, high = zip(*self.sender().viewRange()[: len(axes)], strict=True)
+            view = ss.View(axes, tuple(map(float, low)), tuple(map(float, high)))
+            for tile in self.tiles:
+                tile.canvas.show_view(view)
+            self._camera.move(view)
+
+    def _fit(self) -> None:
+        self._camera.fit()
+
+    def _count_paint(self) -> None:
+        pane = self.sender()
+        for owing, paid in (
+            (self._owing_landscape, self.landscape_painted),
+            (self._owing_frame, self.frame_painted),
+        ):
+            if owing == {pane}:
+                paid.emit()
+            owing.discard(pane)
+
+
+def _suits(scene: Scene, backdrop: Backdrop) -> bool:
+    frame = scene.frames[0]
+    return frame.problem.variables == backdrop.problem.variables and all(
+        picture.view.axes == backdrop.view.axes for picture in scene.pictures
+    )
+
+
+def _key(backdrop: Backdrop, scene: Scene | None) -> str:
+    """What the marks on show mean."""
+    parts = ["● particles", "★ best so far"]
+    if scene and any(picture.marginals[0].target for picture in scene.pictures):
+        parts.append(f"— target, exp({'+' if backdrop.problem.maximize else '−'}f/T)")
+    if backdrop.landscape is None:
+        parts.append("a black box has no landscape")
+    elif backdrop.landscape.sliced:
+        parts.append("contours: a slice through the best point")
+    return "     ".join(parts)

@@ -1,0 +1,144 @@
+"""The lanes' histories as curves."""
+
+import math
+
+import numpy as np
+from PySide6.QtWidgets import QCheckBox, QWidget
+
+import swarmscope as ss
+from swarmscope.figures import AGAINST, QUANTITIES, Curve, curve, lane_colour, spans_decades
+from swarmscope_gui.controls.fields import Choice, ElidedLabel, column, ems, label, row
+from swarmscope_gui.plots.marks import Dots, Line, Mark, tint
+from swarmscope_gui.plots.pane import Pane, Sheet
+
+_MOST_POINTS = 250
+_ABSENT = {
+    "gap": "The optimum of this function is not known.",
+    "acceptance": "No lane has moves to accept or reject.",
+    **dict.fromkeys(
+        ("kl", "tv"), "This needs one or two variables, and a target that can be normalised."
+    ),
+}
+
+
+class Chart(QWidget):
+    """One quantity, with a curve for each lane."""
+
+    def __init__(self, quantity: str, *controls: QWidget) -> None:
+        super().__init__()
+        self.quantity = Choice("Quantity", *(each.title for each in QUANTITIES.values()))
+        self.quantity.setProperty("role", "title")
+        self.choose(quantity)
+        self.key = ElidedLabel(role="muted")
+        self.pane = Pane()
+        sheet = Sheet()
+        sheet.setMinimumHeight(ems(self, 6))
+        sheet.ci.addItem(self.pane, 0, 1)
+        self._axes = (
+            sheet.add_axis("bottom", self.pane, 1, 1),
+            sheet.add_axis("left", self.pane, 0, 0),
+        )
+        self._axes[1].setWidth(ems(self, 4.2))
+        header = row(self.quantity)
+        header.addWidget(self.key, 1)
+        for control in controls:
+            header.addWidget(control)
+        header.setContentsMargins(ems(self, 0.7), 3, 8, 0)
+        column(self, header, sheet, spacing=0)
+
+    @property
+    def chosen(self) -> str:
+        return list(QUANTITIES)[self.quantity.currentIndex()]
+
+    def choose(self, quantity: str) -> None:
+        self.quantity.setCurrentIndex(list(QUANTITIES).index(quantity))
+
+    def show_frames(self, frames: tuple[ss.Frame, ...], against: str, log_x: bool) -> None:
+        # Thinning would take the early points, which a logarithmic axis spreads out.
+        points = None if log_x else _MOST_POINTS
+        found = {k: curve(f, self.chosen, against, points=points) for k, f in enumerate(frames)}
+        log_y = QUANTITIES[self.chosen].log or spans_decades(filter(None, found.values()))
+        curves = {lane: _plotted(each, log_x, log_y) for lane, each in found.items() if each}
+        if not curves:
+            self.pane.show_marks((), _ABSENT.get(self.chosen, "") if frames else "")
+            self.key.say("")
+            return
+        floors = [each.floor for each in curves.values() if each.floor is not None]
+        across = _round_range([each.x for each in curves.values()], log_x)
+        up = _round_range([*(each.y for each in curves.values()), *floors], log_y, margin=0.04)
+        for k, (limits, log) in enumerate(((across, log_x), (up, log_y))):
+            self.pane.span(k, *limits)
+            if self._axes[k].logMode != log:
+                self._axes[k].setLogMode(log)
+        marks: list[Mark] = []
+        for lane, each in curves.items():
+            colour = lane_colour(lane)
+            if each.floor is not None:
+                marks.insert(0, Line(each.x, each.floor, tint(colour), dashed=True))
+            marks.append(Line(each.x, each.y, tint(colour), bold=True))
+            top = np.full_like(each.infinite, up[1] - 0.03 * (up[1] - up[0]))
+            marks.append(Dots(np.column_stack([each.infinite, top]), colour, 5))
+        self.pane.show_marks(marks)
+        infinite = any(each.infinite.size for each in curves.values())
+        self.key.say("   ".join(["- - noise floor"] * bool(floors) + ["● infinite"] * infinite))
+
+
+class Charts(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.against = Choice("Horizontal axis", *AGAINST.values())
+        self.log = QCheckBox("log")
+        self.log.setToolTip("Make the horizontal axes logarithmic")
+        self.left = Chart("best", label("against", "muted"), self.against, self.log)
+        self.right = Chart("kl")
+        self._frames: tuple[ss.Frame, ...] = ()
+        self._right_is_chosen = False
+        layout = row(spacing=2)
+        for chart in (self.left, self.right):
+            layout.addWidget(chart, 1)
+        self.setLayout(layout)
+        self.right.quantity.activated.connect(self._keep_choice)
+        for choice in (self.against, self.left.quantity, self.right.quantity):
+            choice.activated.connect(self._redraw)
+        self.log.clicked.connect(self._redraw)
+
+    def show_frames(self, frames: tuple[ss.Frame, ...]) -> None:
+        self._frames = frames
+        if frames and not self._right_is_chosen:
+            self.right.choose("kl" if any(curve(frame, "kl") for frame in frames) else "mean")
+        self._redraw()
+
+    def _keep_choice(self) -> None:
+        self._right_is_chosen = True
+
+    def _redraw(self) -> None:
+        against = list(AGAINST)[self.against.currentIndex()]
+        for chart in (self.left, self.right):
+            chart.show_frames(self._frames, against, self.log.isChecked())
+
+
+def _plotted(data: Curve, log_x: bool, log_y: bool) -> Curve:
+    """The curve in the pane's coordinates."""
+    return Curve(
+        x=_scaled(data.x, log_x),
+        y=_scaled(data.y, log_y),
+        floor=None if data.floor is None else _scaled(data.floor, log_y),
+        infinite=_scaled(data.infinite, log_x),
+    )
+
+
+def _scaled(values: np.ndarray, log: bool) -> np.ndarray:
+    return np.log10(np.where(values > 0, values, np.nan)) if log else values.clip(-1e300, 1e300)
+
+
+def _round_range(arrays: list[np.ndarray], log: bool, margin: float = 0.0) -> tuple[float, float]:
+    """A range that holds the values and ends on round numbers, so that the axis seldom moves."""
+    values = np.concatenate(arrays)
+    values = values[np.isfinite(values)]
+    low, high = (float(values.min()), float(values.max())) if values.size else (0.0, 1.0)
+    width = max(high - low, 1e-9 * abs(high)) if high > low else abs(high) or 1.0
+    decade = 10.0 ** math.floor(math.log10(width))
+    unit = 0.5 if log else decade / (5 if width < 2 * decade else 2)
+    low = math.floor(low / unit) * unit
+    high = max(math.ceil(high / unit) * unit, low + unit)
+    return low - margin * (high - low), high + margin * (high - low)

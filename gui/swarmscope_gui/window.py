@@ -1,0 +1,174 @@
+"""The main window. It wires the parts together, and one timer carries news to them."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QAction, QCloseEvent, QKeySequence
+from PySide6.QtWidgets import QMainWindow, QMenu, QMenuBar, QMessageBox, QSplitter, QWidget
+
+from swarmscope.problems import CATALOGUE
+from swarmscope_gui.controls.export_dialog import ExportDialog
+from swarmscope_gui.controls.fields import ElidedLabel, Message, column, row
+from swarmscope_gui.controls.sidebar import Sidebar
+from swarmscope_gui.controls.toolbar import Toolbar
+from swarmscope_gui.help import GUIDE
+from swarmscope_gui.model.camera import Backdrop
+from swarmscope_gui.model.session import Scene, Session
+from swarmscope_gui.model.setup import Setup
+from swarmscope_gui.model.status import status_line
+from swarmscope_gui.plots.arena import Arena
+from swarmscope_gui.plots.charts import Charts
+from swarmscope_gui.plots.table import ResultsTable
+
+_TICK_MILLISECONDS = 8
+# Numbers that change faster than this cannot be read.
+_SECONDS_BETWEEN_READINGS = 0.15
+
+
+class Window(QMainWindow):
+    closed = Signal()
+
+    def __init__(self, session: Session, out: Path | None = None) -> None:
+        super().__init__()
+        self.setWindowTitle("SwarmScope")
+        self.session = session
+        self.menus = QMenuBar()
+        self.toolbar = Toolbar(session, self.menus)
+        self.sidebar = Sidebar(session)
+        self.banner = Message("banner")
+        self.arena = Arena(session.camera)
+        self.charts = Charts()
+        self.table = ResultsTable()
+        self.status = ElidedLabel(role="muted")
+        self.export_dialog = ExportDialog(session, out or Path.cwd() / "results", self)
+        self._lay_out()
+        self._fill_menus()
+        self.toolbar.export_wanted.connect(self.export_dialog.show)
+
+        self._setup: Setup | None = None
+        self._backdrop: Backdrop | None = None
+        self._scene: Scene | None = None
+        self._readings_due: float | None = None
+        self._timer = QTimer(self, interval=_TICK_MILLISECONDS)
+        self._timer.setTimerType(Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._tick)
+        self._timer.start()
+        self._tick()
+        self.toolbar.run.setFocus()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self._timer.stop()
+        self.export_dialog.close()
+        # Hidden first, since a compile or an export may take a moment to end.
+        self.hide()
+        self.session.close()
+        super().closeEvent(event)
+        self.closed.emit()
+
+    def _tick(self) -> None:
+        session = self.session
+        session.poll()
+        setup, backdrop, scene = session.setup, session.camera.backdrop, session.scene
+        edited, moved = setup is not self._setup, backdrop is not self._backdrop
+        stepped = scene is not self._scene
+        begun_or_ended = (scene is None) != (self._scene is None)
+        self._setup, self._backdrop, self._scene = setup, backdrop, scene
+        if edited:
+            for part in (self.toolbar, self.sidebar, self.arena, self.table):
+                part.show_setup(setup)
+        if moved and backdrop is not None:
+            self.arena.show_backdrop(backdrop)
+        if moved or stepped:
+            self.arena.show_scene(scene)
+
+        now = time.monotonic()
+        if begun_or_ended or (edited and scene is None):
+            self._readings_due = now
+        elif (edited or stepped) and self._readings_due is None:
+            self._readings_due = now + _SECONDS_BETWEEN_READINGS
+        if self._readings_due is not None and now >= self._readings_due:
+            self._readings_due = None
+            for reader in (self.sidebar.lanes, self.charts, self.table):
+                reader.show_frames(scene.frames if scene else ())
+        if self._readings_due is None:
+            self.status.say(status_line(session))
+        self.toolbar.poll()
+        if (session.error or "") != self.banner.text():
+            self.banner.say(session.error)
+
+    def _lay_out(self) -> None:
+        plots = QSplitter(Qt.Orientation.Vertical)
+        for part, share in ((self.arena, 68), (self.charts, 32)):
+            plots.addWidget(part)
+            plots.setStretchFactor(plots.count() - 1, share)
+        plots.setSizes([680, 320])
+        stage = QWidget()
+        stage.setObjectName("stage")
+        margin = row(self.table)
+        margin.setContentsMargins(10, 2, 8, 0)
+        column(stage, self.banner, plots, margin, spacing=0).setStretch(1, 1)
+        body = QSplitter()
+        body.addWidget(self.sidebar)
+        body.addWidget(stage)
+        body.setStretchFactor(1, 1)
+        body.setSizes([self.sidebar.minimumWidth(), 1])
+        for splitter in (plots, body):
+            splitter.setChildrenCollapsible(False)
+            splitter.setHandleWidth(3)
+        page = QWidget()
+        column(page, self.toolbar, body, spacing=0).setStretch(1, 1)
+        self.setCentralWidget(page)
+        self.status.setContentsMargins(8, 0, 8, 0)
+        self.statusBar().addWidget(self.status, 1)
+        self.statusBar().setSizeGripEnabled(False)
+
+    def _fill_menus(self) -> None:
+        bar = self.toolbar
+        file = self.menus.addMenu("&File")
+        self._command(file, "&Export…", "Ctrl+E", bar.export.click)
+        self._command(file, "&Quit", "Ctrl+Q", self.close)
+
+        self.examples = self.menus.addMenu("&Examples")
+        for name in CATALOGUE:
+            self.examples.addAction(name.replace("_", " ").capitalize()).setData(name)
+        self.examples.triggered.connect(self._open_example)
+
+        race = self.menus.addMenu("&Race")
+        self._command(race, "&Run or pause", "F5", bar.run.click)
+        self._command(race, "&Step", "F6", bar.step.click)
+        self._command(race, "Rese&t", "Ctrl+R", bar.reset.click)
+
+        view = self.menus.addMenu("&View")
+        self._command(view, "&Fit view", "Ctrl+0", self.arena.fit.click)
+        self._command(view, "F&ull screen", "F11", self._toggle_full_screen)
+        view.addSeparator()
+        for text, part in (
+            ("&Sidebar", self.sidebar),
+            ("&Curves", self.charts),
+            ("&Table", self.table),
+        ):
+            action = view.addAction(text)
+            action.setCheckable(True)
+            action.setChecked(True)
+            action.toggled.connect(part.setVisible)
+
+        self._command(self.menus.addMenu("&Help"), "&Guide", "F1", self._show_guide)
+
+    def _command(self, menu: QMenu, text: str, keys: str, act: Callable[[], object]) -> None:
+        action = menu.addAction(text)
+        action.setShortcut(QKeySequence(keys))
+        action.triggered.connect(act)
+
+    def _open_example(self, action: QAction) -> None:
+        self.session.change(self.session.setup.with_problem(CATALOGUE[action.data()]()))
+
+    def _toggle_full_screen(self) -> None:
+        self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
+
+    def _show_guide(self) -> None:
+        guide = QMessageBox(QMessageBox.Icon.NoIcon, "SwarmScope", GUIDE, parent=self)
+        guide.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        guide.setTextFormat(Qt.TextFormat.RichText)
+        guide.open()
