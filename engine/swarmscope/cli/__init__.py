@@ -1,0 +1,33 @@
+"""The `swarmscope` command."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from swarmscope.cli import commands
+from swarmscope.cli.options import parse_arguments
+from swarmscope.errors import SwarmscopeError
+
+__all__ = ["main"]
+
+_COMMANDS = {"window": commands.open_window, "run": commands.run, "devices": commands.list_devices}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Carry out a command line, by default the process's own, and return the exit status."""
+    # A pipe or an old console may have no way to write β or ·.
+    if sys.stdout is not None and hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        options = parse_arguments(sys.argv[1:] if argv is None else argv)
+        return _COMMANDS[options.command](options)
+    except SwarmscopeError as error:
+        print(f"swarmscope: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("swarmscope: interrupted.", file=sys.stderr)
+        return 130
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. Python would complain again as it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141

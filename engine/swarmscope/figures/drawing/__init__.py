@@ -1,0 +1,6 @@
+"""The plots as Matplotlib figures. Needs no display, and touches neither pyplot nor rcParams."""
+
+from swarmscope.figures.drawing.progress import draw_progress
+from swarmscope.figures.drawing.swarms import draw_swarms
+
+__all__ = ["draw_progress", "draw_swarms"]

@@ -1,0 +1,94 @@
+"""The look that all exported figures share."""
+
+import math
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure, FigureBase
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter, ScalarFormatter
+
+from swarmscope.problems import Problem
+
+INK = "#1F2430"
+MUTED = "#667085"
+FAINT = "#E6E9EF"
+
+# Names and formulas are the user's text, in which $ and \ mean nothing.
+TEXT: dict[str, Any] = {"parse_math": False, "usetex": False, "color": INK, "fontsize": 9}
+
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def new_figure(problem: Problem, width: float, height: float) -> Figure:
+    """A figure of that size in inches, headed by the problem."""
+    figure = Figure(figsize=(width, height), layout="constrained", facecolor="white")
+    params = "".join(f", {name} = {value:g}" for name, value in problem.params.items())
+    heading = f"{'Maximise' if problem.maximize else 'Minimise'} {problem.name}{params}"
+    figure.suptitle(fitted(heading, width, size=11), **TEXT | {"fontsize": 11})
+    return figure
+
+
+def fitted(text: str, inches: float, size: float = 9) -> str:
+    """`text` on one or two lines of that width, cut short if need be."""
+    # A character of DejaVu Sans is about 0.62 of the font size wide.
+    columns = int(72 * inches / (0.62 * size))
+    return textwrap.fill(text, columns, max_lines=2, placeholder=" …")
+
+
+def dress(axes: Axes, x: str = "", y: str = "") -> None:
+    """Label the axes and give them light spines and ticks. Call it once the scales are set."""
+    axes.set_facecolor("white")
+    axes.set_xlabel(x, **TEXT)
+    axes.set_ylabel(y, **TEXT)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.spines[:].set_color(MUTED)
+    axes.spines[:].set_linewidth(0.6)
+    axes.tick_params(which="both", color=MUTED, labelcolor=MUTED, labelsize=8, width=0.6)
+    axes.tick_params(length=3)
+    _number(axes.xaxis, axes.get_xscale() == "log")
+    _number(axes.yaxis, axes.get_yscale() == "log")
+
+
+def key(label: str, **style: Any) -> Line2D:
+    """An entry for `add_legend`."""
+    return Line2D([], [], label=label, **style)
+
+
+def add_legend(figure: FigureBase, entries: Sequence[Artist], inches: float) -> None:
+    """A legend under the plots, in as many columns as fit in that width."""
+    longest = max(len(str(entry.get_label())) for entry in entries)
+    legend = figure.legend(
+        handles=entries,
+        loc="outside lower center",
+        ncols=max(int(inches / (0.7 + 0.072 * longest)), 1),
+        frameon=False,
+        handlelength=2.6,
+        fontsize=9,
+    )
+    for text in legend.get_texts():
+        text.set(**TEXT)
+
+
+def _number(axis: Axis, log: bool) -> None:
+    # Matplotlib's own log labels go through its one mathtext parser, which threads cannot share.
+    if log:
+        axis.set_major_formatter(FuncFormatter(_power_of_ten))
+        axis.set_minor_formatter(NullFormatter())
+    else:
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
+        axis.set_major_formatter(ScalarFormatter(useMathText=False))
+        axis.get_offset_text().set(color=MUTED, fontsize=8)
+
+
+def _power_of_ten(value: float, _position: int) -> str:
+    if not 0 < value < math.inf:
+        return ""
+    exponent = round(math.log10(value))
+    if not math.isclose(exponent, math.log10(value), abs_tol=1e-9):
+        return f"{value:.3g}"
+    return "10" + str(exponent).translate(_SUPERSCRIPTS)

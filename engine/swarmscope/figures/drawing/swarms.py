@@ -1,0 +1,187 @@
+"""The lanes side by side, each over the landscape."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure, SubFigure
+from matplotlib.lines import Line2D
+
+from swarmscope.figures.drawing.style import (
+    INK,
+    MUTED,
+    TEXT,
+    add_legend,
+    dress,
+    fitted,
+    key,
+    new_figure,
+)
+from swarmscope.figures.landscapes import Landscape, Profile, Surface, landscape
+from swarmscope.figures.lanes import density_colours, lane_colour
+from swarmscope.figures.pictures import Distribution, Picture, picture
+from swarmscope.figures.table import number_text
+from swarmscope.runs.frame import Frame
+
+_PANEL_INCHES = 3.4
+_LANDSCAPE_SECONDS = 0.3
+_RELIEF = LinearSegmentedColormap.from_list("relief", ["#FFFFFF", "#E3E7EE"]).with_extremes(
+    bad="#BFC5D0"
+)
+_BEST: dict[str, Any] = {
+    "marker": "*",
+    "markersize": 11,
+    "markerfacecolor": "#FFD84D",
+    "markeredgecolor": INK,
+    "markeredgewidth": 0.7,
+    "linestyle": "",
+}
+
+
+def draw_swarms(frames: Sequence[Frame], labels: Sequence[str]) -> Figure:
+    """One panel for each lane, in rows of at most four."""
+    pictures = [picture(frame) for frame in frames]
+    lands = [
+        landscape(frame.problem, frame.view, frame.best_x, seconds=_LANDSCAPE_SECONDS)
+        for frame in frames
+    ]
+    rows = math.ceil(len(frames) / 4)
+    columns = math.ceil(len(frames) / rows)
+    width = max(_PANEL_INCHES * columns, 4.6)
+    height = width / columns + (1.2 if any(each.values is not None for each in pictures) else 0.3)
+    figure = new_figure(frames[0].problem, width, height * rows + 0.6)
+    panels = figure.subfigures(rows, columns, squeeze=False).ravel()
+    for lane, (frame, shown, land) in enumerate(zip(frames, pictures, lands, strict=True)):
+        title = f"{fitted(labels[lane], width / columns)}\n{_caption(frame)}"
+        panels[lane].suptitle(title, **TEXT)
+        _draw_lane(panels[lane], frame, shown, land, lane_colour(lane))
+    add_legend(figure, _entries(pictures, lands), width)
+    return figure
+
+
+def _caption(frame: Frame) -> str:
+    parts = {"best": number_text(frame.best_value), "KL": number_text(frame.kl, 2)}
+    measured = [f"{name} {text}" for name, text in parts.items() if text]
+    return " · ".join([f"step {frame.step:,}", *measured])
+
+
+def _draw_lane(
+    panel: SubFigure, frame: Frame, shown: Picture, land: Landscape | None, colour: str
+) -> None:
+    flat = len(shown.names) == 1
+    layout: list[Any] = [["main"], ["x"]] if flat else [["x", "."], ["main", "y"]]
+    heights = [1.0, 1.0] if flat else [1.0, 5.0]
+    if shown.values is not None:
+        layout.append(["values"] * len(layout[0]))
+        heights.append(0.2 * sum(heights))
+    axes = panel.subplot_mosaic(layout, height_ratios=heights, width_ratios=[1] if flat else [5, 1])
+    main = axes["main"]
+    _draw_distribution(axes["x"], shown.marginals[0], colour)
+    if flat:
+        _draw_profile(main, frame, shown, land if isinstance(land, Profile) else None, colour)
+        dress(main, y="f")
+        main.tick_params(labelbottom=False)
+        dress(axes["x"], shown.names[0], "density")
+    else:
+        if isinstance(land, Surface):
+            _draw_surface(main, land)
+        _draw_cloud(main, shown, colour)
+        _draw_distribution(axes["y"], shown.marginals[1], colour, "horizontal")
+        dress(main, *shown.names)
+        for name in "main", "y":
+            axes[name].set_ylim(shown.view.low[1], shown.view.high[1])
+        for name in "x", "y":
+            axes[name].set_axis_off()
+    for name in "main", "x":
+        axes[name].set_xlim(shown.view.low[0], shown.view.high[0])
+    if shown.values is not None:
+        _draw_distribution(axes["values"], shown.values, colour)
+        dress(axes["values"], "f", "density")
+        axes["values"].set_yticks([])
+
+
+def _draw_profile(
+    axes: Axes, frame: Frame, shown: Picture, profile: Profile | None, colour: str
+) -> None:
+    if profile is not None:
+        low, high = profile.limits
+        # Far outside the limits, a line overflows the renderer.
+        heights = np.clip(profile.values, 2 * low - high, 2 * high - low)
+        axes.plot(profile.x, heights, color=MUTED, linewidth=1.1)
+        axes.set_ylim(low, high)
+        x = shown.sample[:, 0]
+        _draw_sample(axes, x, profile.height(x), colour, size=4.5)
+    if shown.best is not None and frame.best_value is not None:
+        axes.plot(shown.best[0], frame.best_value, **_BEST)
+
+
+def _draw_surface(axes: Axes, surface: Surface) -> None:
+    # The shade is known at grid points, so its image reaches half a cell beyond them.
+    left, right, bottom, top = (
+        edge
+        for ticks in (surface.x, surface.y)
+        for edge in (1.5 * ticks[0] - 0.5 * ticks[1], 1.5 * ticks[-1] - 0.5 * ticks[-2])
+    )
+    _draw_image(axes, surface.shade, (left, right, bottom, top), cmap=_RELIEF, vmin=0, vmax=1)
+    axes.add_collection(LineCollection(surface.contours, colors="#9AA3B5", linewidths=0.45))
+
+
+def _draw_cloud(axes: Axes, shown: Picture, colour: str) -> None:
+    (left, bottom), (right, top) = shown.view.low, shown.view.high
+    image = density_colours(colour)[shown.density]
+    _draw_image(axes, image, (left, right, bottom, top), zorder=2)
+    inside = ((shown.sample >= shown.view.low) & (shown.sample <= shown.view.high)).all(axis=1)
+    x, y = shown.sample[inside].T
+    _draw_sample(axes, x, y, colour, size=3.5 if len(shown.sample) <= 300 else 1.5)
+    if shown.best is not None:
+        axes.plot(*shown.best, **_BEST, zorder=4, clip_on=not _holds(shown, shown.best))
+
+
+def _holds(shown: Picture, point: np.ndarray) -> bool:
+    return bool(((point >= shown.view.low) & (point <= shown.view.high)).all())
+
+
+def _draw_image(
+    axes: Axes, image: np.ndarray, extent: tuple[float, float, float, float], **style: Any
+) -> None:
+    axes.imshow(
+        image, extent=extent, origin="lower", aspect="auto", interpolation="nearest", **style
+    )
+
+
+def _draw_sample(axes: Axes, x: np.ndarray, y: np.ndarray, colour: str, size: float) -> None:
+    axes.plot(x, y, "o", color=colour, markersize=size, markeredgewidth=0, alpha=0.7, zorder=2)
+
+
+def _draw_distribution(
+    axes: Axes,
+    distribution: Distribution,
+    colour: str,
+    orientation: Literal["vertical", "horizontal"] = "vertical",
+) -> None:
+    upright = orientation == "vertical"
+    axes.stairs(
+        distribution.density,
+        distribution.edges,
+        orientation=orientation,
+        fill=True,
+        color=colour,
+        alpha=0.65,
+        linewidth=0,
+    )
+    if distribution.target is not None:
+        axes.plot(*distribution.target[:: 1 if upright else -1], color=INK, linewidth=0.9)
+    (axes.set_ylim if upright else axes.set_xlim)(0, distribution.top)
+
+
+def _entries(pictures: Sequence[Picture], lands: Sequence[Landscape | None]) -> list[Line2D]:
+    entries = [key("best point", **_BEST)]
+    if any(shown.marginals[0].target is not None for shown in pictures):
+        entries.append(key("Gibbs target", color=INK, linewidth=0.9))
+    if any(land is not None and land.sliced for land in lands):
+        entries.append(key("f through the best point", color=MUTED, linewidth=0.7))
+    return entries

@@ -1,0 +1,151 @@
+"""Write results to a folder, as plots and CSV files."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import tempfile
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+from swarmscope.errors import SwarmscopeError
+from swarmscope.figures.lanes import lane_labels
+
+if TYPE_CHECKING:
+    from swarmscope.runs.result import Result
+
+# With no date in them, the same plot gives the same file.
+_METADATA: dict[str, dict[str, Any]] = {
+    "png": {},
+    "svg": {"Date": None},
+    "pdf": {"CreationDate": None},
+}
+FORMATS = tuple(_METADATA)
+
+_TABLES = ("summary", "history", "histograms", "value_histograms", "particles")
+_QUANTITIES = ("best", "gap", "kl", "tv")
+_NAMES = (
+    *(f"{table}.csv" for table in _TABLES),
+    *(f"{plot}.{suffix}" for plot in ("swarms", *_QUANTITIES) for suffix in FORMATS),
+)
+_DOTS_PER_INCH = 200
+
+# Matplotlib's caches are not safe for two threads at once.
+_drawing = threading.Lock()
+
+
+def export(
+    results: Sequence[Result], folder: str | os.PathLike[str], *, formats: Sequence[str] = FORMATS
+) -> list[Path]:
+    """Write the lanes' CSV files, and their plots in each of `formats`. Returns the files.
+
+    Nothing is overwritten: if `folder` has a file with one of an export's names, everything goes
+    into a new folder inside it, `run-2`, `run-3` and so on.
+    """
+    formats = _checked_formats(formats)
+    if not results:
+        raise SwarmscopeError("There is nothing to export. Run an algorithm first.")
+    if len({result.problem.variables for result in results}) > 1:
+        raise SwarmscopeError(
+            "These results have different variables. Export each problem to its own folder."
+        )
+    labels = lane_labels([result.algorithm for result in results])
+    place = prepare_folder(folder)
+    with _refusing(place):
+        place = _unused(place)
+        return [
+            *_write_tables(results, labels, place),
+            *_write_plots(results, labels, place, formats),
+        ]
+
+
+def prepare_folder(folder: str | os.PathLike[str]) -> Path:
+    """Make the folder and check that it takes files, so that a long run need not end in vain."""
+    if not os.fspath(folder):
+        raise SwarmscopeError("The folder's name is empty. Name one, or use . for this folder.")
+    with _refusing(folder):
+        # Path.expanduser raises for an unknown ~name, which is a fair name for a folder.
+        place = Path(os.path.expanduser(folder))  # noqa: PTH111
+        if place.exists() and not place.is_dir():
+            raise SwarmscopeError(f"Cannot export to {place}: it is a file. Choose a folder.")
+        place.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=place).close()
+    return place
+
+
+def _checked_formats(formats: Sequence[str]) -> list[str]:
+    asked = [formats] if isinstance(formats, str) else formats
+    checked = list(dict.fromkeys(str(name).lower().removeprefix(".") for name in asked))
+    for name in checked:
+        if name not in FORMATS:
+            raise SwarmscopeError(f"There is no plot format {name!r}. Use {', '.join(FORMATS)}.")
+    return checked
+
+
+@contextmanager
+def _refusing(folder: str | os.PathLike[str]) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise SwarmscopeError(
+            f"Cannot export to {os.fspath(folder)}: {error.strerror or error}. "
+            "Choose a folder that you can write to, on a disk with free space."
+        ) from error
+
+
+def _unused(folder: Path) -> Path:
+    if not any(os.path.lexists(folder / name) for name in _NAMES):
+        return folder
+    numbered = (folder / f"run-{number}" for number in itertools.count(2))
+    fresh = next(place for place in numbered if not os.path.lexists(place))
+    fresh.mkdir()
+    return fresh
+
+
+@contextmanager
+def _new_file(path: Path) -> Iterator[BinaryIO]:
+    """A file that did not exist, removed again if it is not written to the end."""
+    file = path.open("xb")
+    try:
+        with file:
+            yield file
+    except BaseException:
+        path.unlink()
+        raise
+
+
+def _write_tables(results: Sequence[Result], labels: Sequence[str], folder: Path) -> list[Path]:
+    from swarmscope.figures.spreadsheets import WRITERS
+
+    paths = [folder / f"{table}.csv" for table in _TABLES]
+    for path in paths:
+        with _new_file(path) as file:
+            WRITERS[path.stem](file, results, labels)
+    return paths
+
+
+def _write_plots(
+    results: Sequence[Result], labels: Sequence[str], folder: Path, formats: Sequence[str]
+) -> list[Path]:
+    if not formats:
+        return []
+    from swarmscope.figures.drawing import draw_progress, draw_swarms
+
+    frames = [result.frame for result in results]
+    paths = []
+    with _drawing:
+        figures = {"swarms": draw_swarms(frames, labels)} | {
+            quantity: figure
+            for quantity in _QUANTITIES
+            if (figure := draw_progress(frames, labels, quantity)) is not None
+        }
+        for (name, figure), suffix in itertools.product(figures.items(), formats):
+            paths.append(folder / f"{name}.{suffix}")
+            with _new_file(paths[-1]) as file:
+                figure.savefig(file, format=suffix, dpi=_DOTS_PER_INCH, metadata=_METADATA[suffix])
+            # The layout found for the first format serves the others, at half the cost.
+            figure.set_layout_engine("none")
+    return paths

@@ -1,0 +1,172 @@
+"""Results as CSV. Each number is written with the fewest digits that read back exactly."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+import numpy as np
+import pandas as pd
+
+from swarmscope.analysis.grid import Histogram
+
+if TYPE_CHECKING:
+    from swarmscope.problems import Problem
+    from swarmscope.runs.result import Result
+
+# Python holds its lock while it formats a block, so short blocks keep a window responsive.
+_NUMBERS_PER_BLOCK = 2**12
+_FORMULA_STARTS = ("=", "+", "-", "@")
+_OWN_COLUMNS = ("lane", "value")
+
+
+def write_summary(file: BinaryIO, results: Sequence[Result], labels: Sequence[str]) -> None:
+    """One row for each lane: its outcome, and what it takes to run it again."""
+    rows = [_summary(result) for result in results]
+    settings = [
+        {name: getattr(result.frame.algorithm, name) for name in result.algorithm.settings()}
+        for result in results
+    ]
+    best_points = [
+        dict(zip(_coordinates(result.problem), result.best_x.tolist(), strict=True))
+        for result in results
+    ]
+    # Object columns keep a 64-bit seed whole, and an integer that another lane lacks an integer.
+    parts = [
+        pd.DataFrame({"lane": range(1, len(results) + 1), "algorithm": labels}),
+        pd.DataFrame(rows, dtype=object),
+        pd.DataFrame(settings, dtype=object),
+        pd.DataFrame(best_points).add_prefix("best_"),
+    ]
+    _write(file, pd.concat(parts, axis=1))
+
+
+def write_history(file: BinaryIO, results: Sequence[Result], labels: Sequence[str]) -> None:
+    """The lanes' histories, one after another."""
+    _write(file, _stack([result.history for result in results], labels))
+
+
+def write_histograms(file: BinaryIO, results: Sequence[Result], labels: Sequence[str]) -> None:
+    """The particles in each cell of the view."""
+    tables = []
+    for result in results:
+        names = [result.problem.variables[axis] for axis in result.frame.view.axes]
+        cells = _cells(result.frame.histogram, ["x_", "y_"][: len(names)])
+        for k, name in enumerate(names):
+            cells.insert(3 * k, f"{'xy'[k]}_variable", name)
+        tables.append(cells)
+    _write(file, _stack(tables))
+
+
+def write_value_histograms(
+    file: BinaryIO, results: Sequence[Result], labels: Sequence[str]
+) -> None:
+    """The particles in each range of the objective's values."""
+    _write(file, _stack([_cells(result.frame.value_histogram, [""]) for result in results]))
+
+
+def write_particles(file: BinaryIO, results: Sequence[Result], labels: Sequence[str]) -> None:
+    """Every particle's position and value, a block at a time."""
+    _write(file, pd.DataFrame(columns=["lane", *_coordinates(results[0].problem), "value"]))
+    for lane, result in enumerate(results, 1):
+        positions, values = result.positions, result.values
+        width = positions.shape[1] + 1
+        line = f"{lane}{',%r' * width}\n"
+        rows = max(_NUMBERS_PER_BLOCK // width, 1)
+        for first in range(0, len(values), rows):
+            block = np.column_stack([positions[first : first + rows], values[first : first + rows]])
+            file.write((line * len(block) % tuple(block.ravel().tolist())).encode())
+
+
+def _summary(result: Result) -> dict[str, Any]:
+    problem, frame = result.problem, result.frame
+    return {
+        "best_value": result.best_value,
+        "steps": result.steps,
+        "evaluations": result.evaluations,
+        "gradient_evaluations": result.gradient_evaluations,
+        "seconds": result.seconds,
+        "mean": frame.mean,
+        "acceptance": frame.acceptance,
+        "kl": frame.kl,
+        "kl_floor": frame.kl_floor,
+        "tv": frame.tv,
+        "tv_floor": frame.tv_floor,
+        "target_temperature": frame.temperature,
+        "diverged": frame.diverged,
+        "outside_view": frame.histogram.outside,
+        "stop_reason": result.stop_reason,
+        "notes": " ".join(result.notes),
+        "problem": problem.name,
+        "formula": None if problem.formula is None else problem.formula.text,
+        "maximize": problem.maximize,
+        "dim": problem.dim,
+        "bounds": json.dumps(_bounds(problem)),
+        "params": json.dumps(dict(problem.params), ensure_ascii=False, default=float),
+        "seed": result.seed,
+        "backend": result.device.backend,
+        "device": result.device.name,
+        "precision": result.precision,
+    }
+
+
+def _bounds(problem: Problem) -> list[Any]:
+    """One pair if all the variables share it, else a pair for each."""
+    bounds = problem.bounds
+    return (bounds[0] if (bounds == bounds[0]).all() else bounds).tolist()
+
+
+def _coordinates(problem: Problem) -> list[str]:
+    """The variables' names as headings that differ from the files' own."""
+    headings = list(problem.variables)
+    for index, name in enumerate(headings):
+        if name in _OWN_COLUMNS:
+            while name in headings:
+                name += "_"
+            headings[index] = name
+    return headings
+
+
+def _cells(histogram: Histogram, prefixes: Sequence[str]) -> pd.DataFrame:
+    indices = np.indices(histogram.counts.shape).reshape(len(prefixes), -1)
+    columns = {}
+    for axis, prefix in enumerate(prefixes):
+        edges = histogram.grid.edges(axis)
+        columns[f"{prefix}low"] = edges[indices[axis]]
+        columns[f"{prefix}high"] = edges[indices[axis] + 1]
+    return pd.DataFrame(columns | {"count": histogram.counts.ravel()})
+
+
+def _stack(tables: Sequence[pd.DataFrame], labels: Sequence[str] = ()) -> pd.DataFrame:
+    stacked = pd.concat(tables, ignore_index=True)
+    lanes = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
+    stacked.insert(0, "lane", lanes + 1)
+    if labels:
+        stacked.insert(1, "algorithm", np.array(labels, dtype=object)[lanes])
+    return stacked
+
+
+def _write(file: BinaryIO, table: pd.DataFrame) -> None:
+    for name in table.select_dtypes(exclude="number"):
+        table[name] = pd.Series([_inert(cell) for cell in table[name]], dtype=object)
+    table.rename(columns=_inert).to_csv(file, index=False, lineterminator="\n", encoding="utf-8")
+
+
+def _inert(cell: Any) -> Any:
+    """The cell, with an apostrophe before any text that a spreadsheet would run as a formula."""
+    if not isinstance(cell, str):
+        return cell
+    # A bare carriage return would start a new row, and so a new cell.
+    text = " ".join(cell.split())
+    return f"'{text}" if text.startswith(_FORMULA_STARTS) else text
+
+
+WRITERS = {
+    "summary": write_summary,
+    "history": write_history,
+    "histograms": write_histograms,
+    "value_histograms": write_value_histograms,
+    "particles": write_particles,
+}
+"""Each file's name, less `.csv`, and its writer."""
