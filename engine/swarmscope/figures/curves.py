@@ -59,10 +59,14 @@ def curve(
     kept = np.linspace(0, x.size - 1, min(points or x.size, x.size)).round().astype(int)
     x, values = x[kept], values[kept]
     floor = frame.history.get(f"{quantity}_floor")
+    if floor is not None:
+        floor = floor[kept]
+        # Estimates far under the floor are noise, and often 0, which a log axis cannot show.
+        values = np.where(values < floor / 10, floor / 10, values)
     return Curve(
         x=x,
         y=_drawable(values, log),
-        floor=None if floor is None or np.isnan(floor).all() else _drawable(floor[kept], log),
+        floor=None if floor is None or np.isnan(floor).all() else _drawable(floor, log),
         infinite=x[np.isposinf(values) & (quantity == "kl")],
     )
 

@@ -26,7 +26,8 @@ _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 def new_figure(problem: Problem, width: float, height: float) -> Figure:
     """A figure of that size in inches, headed by the problem."""
-    figure = Figure(figsize=(width, height), layout="constrained", facecolor="white")
+    figure = Figure(figsize=(width, height), facecolor="white")
+    figure.set_layout_engine("constrained", w_pad=0.08, h_pad=0.06, wspace=0, hspace=0)
     params = "".join(f", {name} = {value:g}" for name, value in problem.params.items())
     heading = f"{'Maximise' if problem.maximize else 'Minimise'} {problem.name}{params}"
     figure.suptitle(fitted(heading, width, size=11), **TEXT | {"fontsize": 11})
@@ -35,8 +36,8 @@ def new_figure(problem: Problem, width: float, height: float) -> Figure:
 
 def fitted(text: str, inches: float, size: float = 9) -> str:
     """`text` on one or two lines of that width, cut short if need be."""
-    # A character of DejaVu Sans is about 0.62 of the font size wide.
-    columns = int(72 * inches / (0.62 * size))
+    # A character of DejaVu Sans is about 0.57 of the font size wide.
+    columns = int(72 * inches / (0.57 * size))
     return textwrap.fill(text, columns, max_lines=2, placeholder=" …")
 
 

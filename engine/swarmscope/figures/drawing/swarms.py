@@ -27,7 +27,7 @@ from swarmscope.figures.pictures import Distribution, Picture, picture
 from swarmscope.figures.table import number_text
 from swarmscope.runs.frame import Frame
 
-_PANEL_INCHES = 3.4
+_PANEL_INCHES = 3.7
 _LANDSCAPE_SECONDS = 0.3
 _RELIEF = LinearSegmentedColormap.from_list("relief", ["#FFFFFF", "#E3E7EE"]).with_extremes(
     bad="#BFC5D0"
@@ -56,7 +56,7 @@ def draw_swarms(frames: Sequence[Frame], labels: Sequence[str]) -> Figure:
     figure = new_figure(frames[0].problem, width, height * rows + 0.6)
     panels = figure.subfigures(rows, columns, squeeze=False).ravel()
     for lane, (frame, shown, land) in enumerate(zip(frames, pictures, lands, strict=True)):
-        title = f"{fitted(labels[lane], width / columns)}\n{_caption(frame)}"
+        title = "\n".join(fitted(line, width / columns) for line in (labels[lane], _caption(frame)))
         panels[lane].suptitle(title, **TEXT)
         _draw_lane(panels[lane], frame, shown, land, lane_colour(lane))
     add_legend(figure, _entries(pictures, lands), width)
@@ -64,9 +64,10 @@ def draw_swarms(frames: Sequence[Frame], labels: Sequence[str]) -> Figure:
 
 
 def _caption(frame: Frame) -> str:
-    parts = {"best": number_text(frame.best_value), "KL": number_text(frame.kl, 2)}
-    measured = [f"{name} {text}" for name, text in parts.items() if text]
-    return " · ".join([f"step {frame.step:,}", *measured])
+    parts = [f"step {frame.step:,}", f"best {number_text(frame.best_value) or 'none'}"]
+    if kl := number_text(frame.kl, 2):
+        parts.append(f"KL {kl} at T = {frame.temperature:.2g}")
+    return " · ".join(parts)
 
 
 def _draw_lane(
@@ -113,7 +114,8 @@ def _draw_profile(
         heights = np.clip(profile.values, 2 * low - high, 2 * high - low)
         axes.plot(profile.x, heights, color=MUTED, linewidth=1.1)
         axes.set_ylim(low, high)
-        x = shown.sample[:, 0]
+        # More than this many would hide the curve.
+        x = shown.sample[:200, 0]
         _draw_sample(axes, x, profile.height(x), colour, size=4.5)
     if shown.best is not None and frame.best_value is not None:
         axes.plot(shown.best[0], frame.best_value, **_BEST)
@@ -134,15 +136,14 @@ def _draw_cloud(axes: Axes, shown: Picture, colour: str) -> None:
     (left, bottom), (right, top) = shown.view.low, shown.view.high
     image = density_colours(colour)[shown.density]
     _draw_image(axes, image, (left, right, bottom, top), zorder=2)
-    inside = ((shown.sample >= shown.view.low) & (shown.sample <= shown.view.high)).all(axis=1)
-    x, y = shown.sample[inside].T
+    x, y = shown.sample[_in_view(shown, shown.sample)].T
     _draw_sample(axes, x, y, colour, size=3.5 if len(shown.sample) <= 300 else 1.5)
-    if shown.best is not None:
-        axes.plot(*shown.best, **_BEST, zorder=4, clip_on=not _holds(shown, shown.best))
+    if shown.best is not None and _in_view(shown, shown.best):
+        axes.plot(*shown.best, **_BEST, zorder=4, clip_on=False)
 
 
-def _holds(shown: Picture, point: np.ndarray) -> bool:
-    return bool(((point >= shown.view.low) & (point <= shown.view.high)).all())
+def _in_view(shown: Picture, points: np.ndarray) -> np.ndarray:
+    return np.all((points >= shown.view.low) & (points <= shown.view.high), axis=-1)
 
 
 def _draw_image(
