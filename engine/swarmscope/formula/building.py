@@ -1,0 +1,270 @@
+"""Building the tree as the grammar's rules match, refusing what has two readings."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import wraps
+from typing import Any
+
+from swarmscope.formula.calls import build_call, build_loops
+from swarmscope.formula.errors import Refusal
+from swarmscope.formula.tokens import Token
+from swarmscope.formula.tree import MAX_NESTING, Node, blank, call
+from swarmscope.formula.vocabulary import OVER_VECTORS, function_named
+
+_ENCLOSING = {"|": "abs", "‖": "norm", "⌊": "floor", "⌈": "ceil"}
+
+
+def _rule(build: Callable[..., Any]) -> Any:
+    """Adapt a function of nodes and tokens to Lark's list of children."""
+
+    @wraps(build)
+    def adapted(children: list[Any]) -> Any:
+        return build(*(child.value if isinstance(child, str) else child for child in children))
+
+    return staticmethod(adapted)
+
+
+def _number(token: Token) -> Node:
+    value = float(token.text)
+    if math.isinf(value):
+        raise Refusal(token, "{} is too large. Numbers reach about 1e308.", token)
+    return Node("number", value, (), token.start, token.end)
+
+
+def _name(token: Token) -> Node:
+    return Node("name", token.text, (), token.start, token.end)
+
+
+def _group(opener: Token, *rest: Any) -> Node:
+    items, start, end = rest[:-1:2], opener.start, rest[-1].end
+    if opener.text not in _ENCLOSING:
+        return Node("group" if len(items) == 1 else "list", opener.text, items, start, end)
+    if len(items) > 1:
+        raise Refusal(rest[1], "These brackets hold one value. Write a vector as [a, b].")
+    inner = items[0]
+    if (
+        opener.text == "|"
+        and inner.calls("abs")
+        and inner.start == opener.end == inner.args[0].start - 1
+    ):
+        return Node("call", "norm", inner.args, start, end)
+    return Node("call", _ENCLOSING[opener.text], items, start, end)
+
+
+def _chain(*parts: Any) -> Node:
+    operators = tuple(token.text or "*" for token in parts[1::2])
+    return Node("chain", operators, parts[::2], parts[0].start, parts[-1].end)
+
+
+def _product(*parts: Any) -> Node:
+    for at in range(1, len(parts), 2):
+        if parts[at].text:
+            continue
+        left, right = parts[at - 1], parts[at + 1]
+        if at > 1 and (sign := parts[at - 2].text) in ("/", "//", "%"):
+            top = _span(parts[at - 3], parts[at - 3])
+            if at > 3 and not parts[at - 4].text:
+                top = _span(parts[at - 5], top)
+            reason = f"This can mean ({{0}}{sign}{{1}})*{{2}} or {{0}}{sign}({{1}}*{{2}})."
+            raise _two_readings(reason, top, left, right)
+        _check_neighbours(left, right)
+    return _chain(*parts)
+
+
+def _check_neighbours(left: Node, right: Node) -> None:
+    """Refuse an implicit product whose factors could be grouped in another way."""
+    while left.calls("negative") and left.end == left.args[0].end:
+        left = left.args[0]
+    leading = (
+        right.args[0] if right.calls("power") and right.args[0].start == right.start else right
+    )
+    if leading.kind == "number":
+        reason = "An operator is missing between {0} and {1}. Write {0}*{1}, or use +, - or ^."
+        raise Refusal(leading, reason, left, right)
+    if left.kind != "call" or left.end < right.start or left.end != left.args[-1].end:
+        return
+    last = left.args[-1]
+    while last.calls("negative"):
+        last = last.args[0]
+    if last.kind not in ("name", "number"):
+        return
+    if left.calls("sqrt", "cbrt"):
+        reason = f"This can mean {left.value}({{1}})*{{2}} or {left.value}({{1}}*{{2}})."
+        raise _two_readings(reason, left, last, right)
+    if left.calls("power"):
+        base, exponent = left.args
+        # x^2y is a monomial, but e^2x is usually meant as e^(2x).
+        if last.kind == "name" or base.kind == "number" or base.value == "e":
+            reason = "This can mean ({0}^{1})*{2} or {0}^({1}*{2})."
+            raise _two_readings(reason, base, exponent, right)
+
+
+def _two_readings(reason: str, *quoted: Node) -> Refusal:
+    return Refusal(_span(quoted[0], quoted[-1]), f"{reason} Write the one you mean.", *quoted)
+
+
+def _span(first: Node, last: Node) -> Node:
+    return Node("blank", None, (), first.start, last.end)
+
+
+def _prefix(sign: Token, operand: Node) -> Node:
+    if sign.text == "+":
+        return Node("group", "(", (operand,), sign.start, operand.end)
+    function = "negative" if sign.text == "-" else sign.text
+    return _within_nesting(Node("call", function, (operand,), sign.start, operand.end))
+
+
+def _power(base: Node, _: Token, exponent: Node) -> Node:
+    return _within_nesting(call("power", base, exponent))
+
+
+def _within_nesting(node: Node) -> Node:
+    """Signs and powers nest without brackets, as in x^x^x."""
+    inner = node
+    for _ in range(MAX_NESTING + 1):
+        if not inner.calls("power", "negative", "not"):
+            return node
+        inner = inner.args[-1]
+    reason = f"Signs and powers nest more than {MAX_NESTING} deep. Name a part, as in u = …; …"
+    raise Refusal(node, reason)
+
+
+def _superscript(token: Token) -> Node:
+    digits = token._replace(text=token.text.lstrip("+-"))
+    exponent = _number(digits) if digits.text.isdigit() else _name(digits)
+    if token.text.startswith("-"):
+        exponent = call("negative", exponent)
+    return Node("group", "{", (exponent,), token.start, token.end)
+
+
+def _exponent(*parts: Any) -> Node | None:
+    """The 2 of sin^2(x)."""
+    if not parts:
+        return None
+    if parts[-1].text:
+        raise Refusal(parts[-1], "A function needs brackets. Write sin(x)^2 or sin^2(x).")
+    if parts[0].kind == "RAISED":
+        return _superscript(parts[0])
+    return _prefix(*parts[1:3]) if len(parts) == 4 else parts[1]
+
+
+def _call(function: Token, exponent: Node | None, group: Node) -> Node:
+    arguments = group.args if group.kind in ("group", "list") else (group,)
+    if group.kind == "list" and group.value == "{" and function.text in OVER_VECTORS:
+        arguments = (group,)
+    node = build_call(function.text, arguments, function.start, group.end)
+    if exponent is None:
+        return node
+    if exponent.bare.calls("negative"):
+        reason = "This can mean the inverse of {0} or 1/{0}{1}. Write the one you mean, as in "
+        raise Refusal(node, reason + "arcsin(x) or 1/sin(x).", function, group)
+    return Node("call", "power", (node, exponent), node.start, node.end)
+
+
+def _index(vector: Node, opener: Token, index: Node, closer: Token) -> Node:
+    wolfram = index.kind == "group" and index.value == "["
+    first = 1 if wolfram or opener.text == "(" else 0
+    if index.kind == "range" and index.value == ":":
+        low, high, step = index.args
+        if first == 0:
+            # Python writes start:stop:step where MATLAB writes first:step:last.
+            three = step.start < high.start
+            index = replace(index, kind="slice", args=(low, step, high) if three else index.args)
+        elif low.kind == high.kind == "blank":
+            return replace(vector, end=closer.end)
+    return Node("index", first, (vector, index), vector.start, closer.end)
+
+
+def _attribute(owner: Node, attribute: Token, group: Node | None = None) -> Node:
+    name = attribute.text[1:].removesuffix("()").replace("shape[0]", "len")
+    end = (group or attribute).end
+    if name == "T":
+        return Node("group", "(", (owner,), owner.start, end)
+    function = function_named(name)
+    if function is None or function not in OVER_VECTORS:
+        reason = "{} is not available. Use a function, as in sum(x), or write * for a product."
+        raise Refusal(attribute, reason, attribute)
+    return build_call(function, (owner, *(group.args if group else ())), owner.start, end)
+
+
+def _colons(*parts: Any) -> Node:
+    limits = [
+        part or blank(parts[1].start if at == 0 else parts[2 * at - 1].end)
+        for at, part in enumerate(parts[::2])
+    ]
+    first, last = limits[0], limits[-1]
+    step = limits[1] if len(limits) == 3 else blank(last.end)
+    return Node("range", ":", (first, last, step), first.start, last.end)
+
+
+def _dots(first: Node, _: Token, last: Node) -> Node:
+    return Node("range", "..", (first, last, blank(last.end)), first.start, last.end)
+
+
+def _binding(name: Token, _: Token, source: Node) -> Node:
+    return Node("binding", name.text, (source,), name.start, source.end)
+
+
+def _limits(*parts: Any) -> Node | None:
+    """The binding in \\sum_{i=1}^{d} or \\sum_i."""
+    if not parts:
+        return None
+    lower = parts[1].bare
+    if lower.kind == "binding" and len(parts) == 5:
+        return replace(lower, args=(_dots(lower.args[0], parts[2], parts[3]),))
+    if lower.kind == "binding" and lower.args[0].kind == "range":
+        return lower
+    if lower.kind == "name" and len(parts) == 3:
+        whole = _dots(replace(lower, kind="number", value=1.0), parts[0], replace(lower, value="d"))
+        return replace(lower, kind="binding", args=(whole,))
+    raise Refusal(lower, "Give both limits, as in \\sum_{{i=1}}^{{d}}.")
+
+
+def _big(sign: Token, binding: Node | None, body: Node) -> Node:
+    if binding is None:
+        return build_call(sign.text, (body,), sign.start, body.end)
+    return build_loops(sign.text, [binding], body, sign.start, body.end)
+
+
+def _comprehension(body: Node, *bindings: Node) -> Node:
+    return build_loops(None, list(bindings), body, body.start, bindings[-1].end)
+
+
+def _conditional(chosen: Node, _: Token, condition: Node, __: Token, otherwise: Node) -> Node:
+    return Node("call", "where", (condition, chosen, otherwise), chosen.start, otherwise.end)
+
+
+def _fraction(command: Token, top: Node, times: Token, bottom: Node) -> Node:
+    if times.text:
+        raise Refusal(command, "Write a fraction as \\frac{{a}}{{b}}.")
+    quotient = Node("chain", ("/",), (top, bottom), command.start, bottom.end)
+    return Node("group", "{", (quotient,), command.start, bottom.end)
+
+
+class Builder:
+    """One attribute for each rule of the grammar."""
+
+    attribute = _rule(_attribute)
+    big = _rule(_big)
+    binding = _rule(_binding)
+    call = _rule(_call)
+    chain = _rule(_chain)
+    clause = _rule(lambda _, name, keyword, source: _binding(name, keyword, source))
+    colons = _rule(_colons)
+    comprehension = _rule(_comprehension)
+    conditional = _rule(_conditional)
+    dots = _rule(_dots)
+    exponent = _rule(_exponent)
+    fraction = _rule(_fraction)
+    group = _rule(_group)
+    index = _rule(_index)
+    limit = _rule(lambda node=None: node)
+    limits = _rule(_limits)
+    name = _rule(_name)
+    number = _rule(_number)
+    power = _rule(_power)
+    prefix = _rule(_prefix)
+    product = _rule(_product)
+    raised = _rule(lambda base, token: call("power", base, _superscript(token)))
+    subscript = _rule(lambda base, _, at: Node("index", 1, (base, at), base.start, at.end))

@@ -1,0 +1,82 @@
+"""Refusals that point at a place in the text."""
+
+from typing import Any, Protocol, Self
+
+from swarmscope.errors import SwarmscopeError
+
+_CONTEXT = 40
+
+
+class Located(Protocol):
+    """Anything that covers ``text[start:end]``."""
+
+    @property
+    def start(self) -> int: ...
+
+    @property
+    def end(self) -> int: ...
+
+
+class FormulaError(SwarmscopeError):
+    """A formula that cannot be read. `start` and `end` are offsets in `text` as typed."""
+
+    def __init__(self, reason: str, text: str, start: int, end: int) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.text = text
+        self.start = start
+        self.end = end
+
+    @classmethod
+    def at(cls, place: Located, text: str, reason: str) -> Self:
+        return cls(reason, text, place.start, place.end)
+
+    @property
+    def line(self) -> int:
+        """The line of the fault, from 1."""
+        return self.text.count("\n", 0, self.start) + 1
+
+    @property
+    def column(self) -> int:
+        """The column of the fault, from 1."""
+        return self.start - self.text.rfind("\n", 0, self.start)
+
+    def __str__(self) -> str:
+        line = self.text.split("\n")[self.line - 1]
+        at = self.column - 1
+        before = line[:at] if at <= _CONTEXT else "…" + line[at - _CONTEXT : at]
+        after = _shorten(line[at:], 2 * _CONTEXT)
+        shown = "".join(c if c.isprintable() else " " for c in before + after)
+        carets = "^" * max(1, min(self.end - self.start, len(after)))
+        place = f"Line {self.line}, column" if "\n" in self.text.strip() else "Column"
+        return f"{place} {self.column}: {self.reason}\n  {shown}\n  {' ' * len(before)}{carets}"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.reason, self.text, self.start, self.end)
+
+
+class MissingDimensionError(FormulaError):
+    """A formula over a vector whose length is not given. Parse it again with `dim`."""
+
+
+def quote(text: str, first: Located, last: Located | None = None) -> str:
+    """The text from `first` to `last`, short enough for a message."""
+    return _shorten(" ".join(text[first.start : (last or first).end].split()), _CONTEXT)
+
+
+def _shorten(text: str, width: int) -> str:
+    return text if len(text) <= width else text[:width] + "…"
+
+
+class Refusal(Exception):
+    """A fault found where the text is not at hand. Each {} in `reason` quotes a part of it."""
+
+    def __init__(self, place: Located, reason: str, *quoted: Located) -> None:
+        super().__init__(reason)
+        self.place = place
+        self.reason = reason
+        self.quoted = quoted
+
+    def located(self, text: str) -> FormulaError:
+        reason = self.reason.format(*(quote(text, part) for part in self.quoted))
+        return FormulaError.at(self.place, text, reason)

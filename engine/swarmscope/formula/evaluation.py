@@ -1,0 +1,265 @@
+"""Evaluating a formula at one point with plain NumPy calls, which a tracer can record.
+
+Shapes never depend on the point, so one evaluation also finds every mistake of shape.
+"""
+
+import operator
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from swarmscope.formula import vocabulary as words
+from swarmscope.formula.errors import Refusal
+from swarmscope.formula.scope import Scope
+from swarmscope.formula.tree import Node, Program, Walk, finish
+from swarmscope.formula.values import (
+    VECTOR,
+    Value,
+    check_size,
+    combine,
+    constant,
+    single,
+    vector,
+    whole,
+)
+
+# What a term outside a loop's range counts as.
+_NEUTRAL = {"sum": 0.0, "prod": 1.0, "min": np.inf, "max": -np.inf}
+
+
+def evaluate(program: Program, scope: Scope, x: Any, params: Mapping[str, Any]) -> Any:
+    dim = len(scope.variables)
+    names = {name: constant(number) for name, number in scope.constants.items()}
+    names |= {name: Value(x[place], {}) for name, place in scope.coordinates.items()}
+    for name in scope.parameters:
+        given = params[name]
+        # Python's own numbers raise on 1/0 and turn complex on (-1)**0.5.
+        names[name] = Value(np.float64(float(given)) if isinstance(given, Real) else given, {})
+    if scope.vector:
+        names[scope.vector] = Value(x, {VECTOR: dim})
+    if scope.counts:
+        names["i"] = Value(np.arange(1.0, dim + 1), {VECTOR: dim}, True)
+    evaluator = _Evaluator(names)
+    with np.errstate(all="ignore"):
+        for part, body in program.definitions:
+            names[part.value] = finish(evaluator.value(body))
+        result = finish(evaluator.value(program.result)).number
+    if length := result.axes.get(VECTOR):
+        if length > 1:
+            reason = f"This gives {length} numbers, not one. Write sum({{}}), or index the vector."
+            raise Refusal(program.result, reason, program.result)
+        return result.data[0]
+    return result.data[()] if isinstance(result.data, np.ndarray) else result.data
+
+
+class _Evaluator:
+    """Methods named after the kinds of node."""
+
+    def __init__(self, names: dict[str, Value]) -> None:
+        self.names = names
+        # For each enclosing loop, which terms count, or None when all of them do.
+        self.masks: list[Value | None] = []
+
+    def value(self, node: Node) -> Walk[Value]:
+        node = node.bare
+        if node.kind == "number":
+            return constant(node.value)
+        if node.kind == "name":
+            return self.names[node.value]
+        if node.kind == "binding":
+            raise Refusal(node, "= gives the range of a sum's index. To compare, write ==.")
+        if node.kind == "blank":
+            raise Refusal(node, "A limit is missing here. Write a range as 1..d.")
+        return (yield getattr(self, "_" + node.kind)(node))
+
+    def _all(self, nodes: tuple[Node, ...]) -> Walk[list[Value]]:
+        values = []
+        for node in nodes:
+            values.append((yield self.value(node)))
+        return values
+
+    def _with(self, name: str, value: Value, walk: Walk[Any]) -> Walk[Any]:
+        outer = self.names
+        self.names = {**outer, name: value}
+        answer = yield walk
+        self.names = outer
+        return answer
+
+    def _chain(self, node: Node) -> Walk[Value]:
+        result = left = yield self.value(node.args[0])
+        for at, (symbol, operand) in enumerate(zip(node.value, node.args[1:], strict=True)):
+            right = yield self.value(operand)
+            so_far = Node("blank", None, (), node.start, operand.end)
+            if symbol in words.ARITHMETIC:
+                result = combine(so_far, words.ARITHMETIC[symbol], result.number, right.number)
+            elif symbol == "@":
+                result = _dot(so_far, vector(node.args[at], result), vector(operand, right))
+            elif symbol in words.CONNECTIVES:
+                join = words.CONNECTIVES[symbol]
+                result = combine(so_far, join, result.condition, right.condition, truth=True)
+            else:
+                compare = words.COMPARISONS[symbol]
+                link = combine(so_far, compare, left.number, right.number, truth=True)
+                result = combine(so_far, np.logical_and, result, link, truth=True) if at else link
+            left = right
+        return result
+
+    def _call(self, node: Node) -> Walk[Value]:
+        name, apply = node.value, words.FUNCTIONS[node.value].apply
+        first, *rest = values = yield self._all(node.args)
+        if name in words.ELEMENTWISE:
+            return combine(node, apply, *(value.number for value in values))
+        if name in words.LOGICAL:
+            numbers = (value.number for value in rest)
+            return combine(node, apply, first.condition, *numbers, truth=name == "not")
+        if name == "norm" and VECTOR not in first.axes and not rest:
+            return combine(node, np.abs, first.number)
+        first = vector(node.args[0], first, plain=name in words.SEQUENCES)
+        if name == "dot":
+            return _dot(node, first, vector(node.args[1], rest[0]))
+        if name == "len":
+            return constant(first.axes[VECTOR])
+        if name in words.REDUCTIONS:
+            orders = [_order(node.args[1], value) for value in rest]
+            data = apply(first.data, *orders, axis=first.last_axis)
+            return Value(data, first.without(VECTOR), first.constant)
+        shifts = [int(whole(node.args[1], single(node.args[1], value))) for value in rest]
+        length = _not_empty(node, first.axes[VECTOR] - (name == "diff"))
+        return Value(apply(first.data, *shifts), {VECTOR: length}, first.constant)
+
+    def _list(self, node: Node) -> Walk[Value]:
+        entries = yield self._all(node.args)
+        for entry, value in zip(node.args, entries, strict=True):
+            if value.axes:
+                reason = "A list holds single numbers, and {} is not one. There are no matrices."
+                raise Refusal(entry, reason, entry)
+        data = np.stack([value.number.data for value in entries])
+        return Value(data, {VECTOR: len(entries)}, all(value.constant for value in entries))
+
+    def _range(self, node: Node) -> Walk[Value]:
+        first, last, step = yield self._limits(node)
+        single(node.args[0], first)
+        single(node.args[1], last)
+        return _steps(node, first.data, last.data, step)
+
+    def _limits(self, node: Node) -> Walk[tuple[Value, Value, int]]:
+        """A range's first and last values, both included, and its step."""
+        first, last = yield self._all(node.args[:2])
+        step = yield self._step(node.args[2])
+        shortfall = np.sign(step) if node.value == "range" else 0
+        first = Value(whole(node.args[0], first), first.axes, True)
+        return first, Value(whole(node.args[1], last) - shortfall, last.axes, True), step
+
+    def _step(self, node: Node) -> Walk[int]:
+        step = yield self._integer(node)
+        if step == 0:
+            raise Refusal(node, "A step cannot be 0. Leave it out for a step of 1.")
+        return step or 1
+
+    def _integer(self, node: Node) -> Walk[int | None]:
+        if node.kind == "blank":
+            return None
+        return int(whole(node, single(node, (yield self.value(node)))))
+
+    def _index(self, node: Node) -> Walk[Value]:
+        owner, index = node.args
+        source = vector(owner, (yield self.value(owner)), plain=True)
+        length, first = source.axes[VECTOR], node.value
+        read = self._slice(index, length) if index.kind == "slice" else self.value(index)
+        chosen = yield self._with("end", constant(length - 1 + first), read)
+        places = whole(index, chosen) - first
+        lowest = 0 if first else -length
+        outside = Value((places < lowest) | (places >= length), chosen.axes, True, True)
+        for mask in self.masks:
+            if mask is not None and outside.data.any():
+                outside = combine(node, np.logical_and, outside, mask)
+        if outside.data.any():
+            reason = f"{{}} is out of range. Written this way, the {length} entries count from"
+            raise Refusal(node, f"{reason} {first} to {length - 1 + first}.", node)
+        return Value(source.data[_simplest(places % length)], chosen.axes, source.constant)
+
+    def _slice(self, node: Node, length: int) -> Walk[Value]:
+        start = yield self._integer(node.args[0])
+        stop = yield self._integer(node.args[1])
+        places = np.arange(float(length))[start : stop : (yield self._step(node.args[2]))]
+        return Value(places, {VECTOR: _not_empty(node, len(places))}, True)
+
+    def _loop(self, node: Node) -> Walk[Value]:
+        binding, body = node.args
+        axis = len(self.masks)
+        index, mask = yield self._run(binding.args[0].bare, axis)
+        self.masks.append(mask)
+        term = (yield self._with(binding.value, index, self.value(body))).number
+        self.masks.pop()
+        if VECTOR in term.axes:
+            reason = (
+                f"{{}} is a vector, but each term must be one number, such as x_{binding.value}."
+            )
+            raise Refusal(body, reason, body)
+        if axis not in term.axes:
+            ones = Value(np.ones(index.axes[axis]), index.axes, True)
+            term = combine(node, operator.mul, term, ones)
+        if node.value is None:
+            if mask is not None:
+                raise Refusal(node, "Limits that depend on an index need sum, prod, min or max.")
+            return term._replace(axes={**term.without(axis), VECTOR: term.axes[axis]})
+        if mask is not None:
+            term = combine(node, np.where, mask, term, constant(_NEUTRAL[node.value]))
+        data = words.REDUCTIONS[node.value].apply(term.data, axis=term.last_axis)
+        return Value(data, term.without(axis), term.constant)
+
+    def _run(self, source: Node, axis: int) -> Walk[tuple[Value, Value | None]]:
+        """The values of a loop's index along `axis`, and which of them count."""
+        if source.kind != "range":
+            entries = vector(source, (yield self.value(source)), plain=True)
+            return entries._replace(axes={axis: entries.axes[VECTOR]}), None
+        first, last, step = yield self._limits(source)
+        # Limits that move with an outer index: run over the widest range and mask the rest.
+        moving = first.axes or last.axes
+        if moving and step != 1:
+            raise Refusal(source, "Limits that depend on an index need a step of 1.")
+        widest = _steps(source, first.data.min(), last.data.max(), step)
+        index = widest._replace(axes={axis: widest.axes[VECTOR]})
+        if not moving:
+            return index, None
+        return index, combine(source, _between, first, index, last, truth=True)
+
+
+def _between(low: Any, value: Any, high: Any) -> Any:
+    return (low <= value) & (value <= high)
+
+
+def _steps(node: Node, first: int, last: int, step: int) -> Value:
+    count = _not_empty(node, int((last - first) // step + 1))
+    check_size(node, count)
+    return Value(first + step * np.arange(float(count)), {VECTOR: count}, True)
+
+
+def _not_empty(node: Node, length: int) -> int:
+    if length < 1:
+        raise Refusal(node, "{} has no entries. Check its limits, or raise dim.", node)
+    return length
+
+
+def _simplest(places: Any) -> Any:
+    """An integer or a slice where one will do, since a kernel needs no table for those."""
+    if places.ndim == 0:
+        return int(places)
+    if places.ndim == 1:
+        step = int(places[1] - places[0]) if len(places) > 1 else 1
+        if step > 0 and np.all(np.diff(places) == step):
+            return slice(int(places[0]), int(places[-1]) + 1, step)
+    return places
+
+
+def _dot(node: Node, left: Value, right: Value) -> Value:
+    terms = combine(node, operator.mul, left, right)
+    return Value(np.sum(terms.data, axis=terms.last_axis), terms.without(VECTOR), terms.constant)
+
+
+def _order(node: Node, value: Value) -> float:
+    if not (value.constant and single(node, value).number.data > 0):
+        raise Refusal(node, "A norm's order is a fixed positive number, such as 1, 2 or inf.")
+    return value.number.data

@@ -1,0 +1,47 @@
+"""Colouring a formula while it is typed, whether or not it parses."""
+
+import re
+from itertools import pairwise
+from typing import NamedTuple
+
+from swarmscope.formula.statements import MAX_LENGTH
+from swarmscope.formula.tokens import Token, scan
+from swarmscope.formula.vocabulary import CONSTANT_NAMES, function_named
+
+_KINDS = {
+    **dict.fromkeys(("NUMBER", "RAISED"), "number"),
+    **dict.fromkeys(("OPEN", "CLOSE", "BAR"), "bracket"),
+    **dict.fromkeys(("ROOT", "FRAC", "BIG", "ATTRIBUTE"), "function"),
+    **dict.fromkeys(("IF", "ELSE", "FOR", "IN", "RETURN", "AND", "OR", "NOT"), "keyword"),
+    "COMMENT": "comment",
+    "STRAY": "error",
+}
+_VARIABLES = re.compile(r"(?:[xyz]|x_?[0-9]+|x_[ijkdn])+")
+
+
+class Span(NamedTuple):
+    """`kind` is number, variable, parameter, constant, function, keyword, operator, bracket,
+    comment or error."""
+
+    start: int
+    end: int
+    kind: str
+
+
+def highlight(text: str) -> list[Span]:
+    """Spans of `text` in order, with no overlap. It never raises."""
+    tokens = [token for token in scan(text[:MAX_LENGTH]) if token.kind != "NEWLINE"]
+    return [
+        Span(token.start, token.end, _kind(token, following))
+        for token, following in pairwise([*tokens, Token("END", "", 0, 0)])
+    ]
+
+
+def _kind(token: Token, following: Token) -> str:
+    if token.kind != "WORD":
+        return _KINDS.get(token.kind, "operator")
+    if function_named(token.text) and following.kind in ("OPEN", "BAR", "POWER", "RAISED"):
+        return "function"
+    if token.text in CONSTANT_NAMES:
+        return "constant"
+    return "variable" if _VARIABLES.fullmatch(token.text) else "parameter"

@@ -1,0 +1,242 @@
+"""Deciding which names are variables, which are parameters, and how many dimensions there are."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from swarmscope.formula.errors import FormulaError, MissingDimensionError, quote
+from swarmscope.formula.tree import Node, Program
+from swarmscope.formula.vocabulary import CONSTANTS, OVER_VECTORS
+
+MAX_DIM = 100_000
+
+_XYZ = ("x", "y", "z")
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What each free name of a formula stands for."""
+
+    variables: tuple[str, ...]
+    coordinates: dict[str, int]
+    # The name of the whole point, in the vector form.
+    vector: str | None
+    constants: dict[str, float]
+    # Whether i stands for the vector 1, 2, …, d.
+    counts: bool
+    parameters: dict[str, Node]
+
+
+@dataclass
+class _Uses:
+    """How a formula uses its free names. Each dict holds the first use."""
+
+    names: dict[str, Node] = field(default_factory=dict)
+    whole: dict[str, Node] = field(default_factory=dict)
+    indexed: dict[str, list[Node]] = field(default_factory=dict)
+    in_limits: set[str] = field(default_factory=set)
+    reduction: Node | None = None
+
+
+def resolve(
+    program: Program,
+    arguments: Sequence[str],
+    variables: Sequence[str] | None,
+    params: Collection[str],
+    dim: int | None,
+) -> Scope:
+    """`arguments` are the names in the formula's heading; the rest are as in `parse`."""
+    uses = _survey(program, {*(variables or arguments), *params})
+    free = {name: node for name, node in uses.names.items() if name not in params}
+    arguments = [name for name in arguments if name not in params]
+    stem = arguments[0] if len(arguments) == 1 else "x"
+    resolver = _Resolver(program, uses, free, stem)
+
+    named = variables or (arguments if len(arguments) > 1 else None)
+    if named:
+        names, vector = resolver.declared(tuple(named), dim)
+    else:
+        names, vector = resolver.inferred(dim, headed=bool(arguments))
+
+    places = {name: place for place, name in enumerate(names)}
+    coordinates = {
+        name: places[spelling]
+        for name in free
+        for spelling in (resolver.numbered.get(name), name)
+        if spelling in places
+    }
+    rest = [name for name in free if name not in coordinates and name != vector]
+    constants = {name: CONSTANTS[name] for name in rest if name in CONSTANTS}
+    if vector:
+        lengths = {"d"} | ({"n", "N", "D"} & uses.in_limits)
+        constants |= {name: float(len(names)) for name in rest if name in lengths}
+    counts = bool(vector) and "i" in rest
+    unknown = [name for name in rest if name not in constants and not (counts and name == "i")]
+    if unknown and not (coordinates or vector or named or arguments):
+        raise resolver.no_variable(unknown[0])
+    parameters = {n: node for n, node in uses.names.items() if n in unknown or n in params}
+    return Scope(names, coordinates, vector, constants, counts, parameters)
+
+
+class _Resolver:
+    """Each method answers with the variables' names and the vector's name, if there is one."""
+
+    def __init__(self, program: Program, uses: _Uses, free: dict[str, Node], stem: str) -> None:
+        self.text = program.text
+        self.result = program.result
+        self.uses = uses
+        self.free = free
+        self.stem = stem
+        self.entries = uses.indexed.get(stem, []) if stem in free else []
+        pattern = re.compile(re.escape(stem) + "_?([0-9]{1,9})")
+        matches = ((name, pattern.fullmatch(name)) for name in free)
+        self.numbers = {name: int(match[1]) for name, match in matches if match}
+        self.numbered = {name: f"{stem}{number}" for name, number in self.numbers.items()}
+
+    def declared(
+        self, names: tuple[str, ...], dim: int | None
+    ) -> tuple[tuple[str, ...], str | None]:
+        if dim not in (None, len(names)):
+            raise self._wrong_dim(names, dim)
+        whole = self.stem in self.free and self.stem not in names
+        return names, self.stem if whole and (self.entries or self.uses.reduction) else None
+
+    def inferred(self, dim: int | None, *, headed: bool) -> tuple[tuple[str, ...], str | None]:
+        stem = self.stem
+        others = [] if headed else [name for name in _XYZ[1:] if name in self.free]
+        if self.entries and others:
+            raise self._mixture(self.entries[0], self.free[others[0]])
+        if stem in self.free and not others and self._is_vector(dim):
+            self._check_one_origin()
+            self._check_numbers(dim := dim or self._length(), 1)
+            return self._series(dim, 1), stem
+        letters = tuple(name for name in (stem, *others) if name in self.free)
+        if letters:
+            # Next to x, x0 is a parameter, as in (x - x0)^2.
+            for name, number in self.numbers.items():
+                if number:
+                    raise self._mixture(self.free[name], self.free[letters[0]])
+            return self._letters(letters, dim), None
+        first = min(1, *self.numbers.values()) if self.numbers else 1
+        dim = dim or max(self.numbers.values(), default=1) + 1 - first
+        if self.numbers or dim > len(_XYZ) or (headed and dim > 1):
+            self._check_numbers(dim, first)
+            return self._series(dim, first), None
+        return ((stem,) if headed else _XYZ[:dim]), None
+
+    def _is_vector(self, dim: int | None) -> bool:
+        return bool(self.entries or (dim or 1) > 1 or self.uses.reduction)
+
+    def _letters(self, letters: tuple[str, ...], dim: int | None) -> tuple[str, ...]:
+        if dim is None or dim == len(letters):
+            return letters
+        if dim <= len(_XYZ) and set(letters) <= set(_XYZ[:dim]):
+            return _XYZ[:dim]
+        raise self._wrong_dim(letters, dim)
+
+    def _series(self, dim: int, first: int) -> tuple[str, ...]:
+        return tuple(f"{self.stem}{number}" for number in range(first, first + dim))
+
+    def _length(self) -> int:
+        """The length of a vector that is only ever indexed by plain numbers."""
+        indices = [(entry, entry.args[1].bare) for entry in self.entries]
+        if self.stem in self.uses.whole or any(index.kind != "number" for _, index in indices):
+            reason = f"{self.stem} is a vector here, so give its length: set dim, as in dim=10."
+            raise MissingDimensionError.at(self.free[self.stem], self.text, reason)
+        length = max(int(index.value) + 1 - entry.value for entry, index in indices)
+        return max(1, min(MAX_DIM, max([length, *self.numbers.values()])))
+
+    def _check_numbers(self, dim: int, first: int) -> None:
+        last = min(dim, MAX_DIM) - 1 + first
+        for name, number in self.numbers.items():
+            if number > last:
+                remedy = (
+                    "Raise dim, or use one of those." if dim <= MAX_DIM else "That is the limit."
+                )
+                reason = f"The variables are {self.stem}{first} to {self.stem}{last}. {remedy}"
+                raise FormulaError.at(self.free[name], self.text, reason)
+
+    def _check_one_origin(self) -> None:
+        from_zero = [entry for entry in self.entries if entry.value == 0]
+        from_one = [entry for entry in self.entries if entry.value == 1]
+        from_one += [self.free[name] for name, number in self.numbers.items() if number]
+        if from_zero and from_one:
+            zero, one = (quote(self.text, nodes[0]) for nodes in (from_zero, from_one))
+            reason = f"{zero} counts from 0 but {one} counts from 1. Use one style throughout."
+            raise FormulaError.at(max(from_zero[0], from_one[0], key=_place), self.text, reason)
+
+    def _mixture(self, entry: Node, letter: Node) -> FormulaError:
+        typed = quote(self.text, entry)
+        reason = (
+            f"{typed} and {letter.value} name variables in two ways. Use x, y, z or x1, x2, x3."
+        )
+        if entry.kind == "index" and typed.endswith(")"):
+            index = quote(self.text, entry.args[1])
+            reason = (
+                f"{typed} can mean entry {index} of a vector or {self.stem}*({index})."
+                f" Next to {letter.value}, write the product with *."
+            )
+        return FormulaError.at(entry, self.text, reason)
+
+    def _wrong_dim(self, names: tuple[str, ...], dim: int | None) -> FormulaError:
+        reason = (
+            f"The variables are {', '.join(names)}, but the dimension is {dim}. Give"
+            f" {len(names)} as dim or as the number of bounds, or use the vector x."
+        )
+        return FormulaError.at(self.result, self.text, reason)
+
+    def no_variable(self, name: str) -> FormulaError:
+        remedy = f"Use x, y, z, or make {name} one by starting with f({name}) = …"
+        if len(name) == 2 and name[1] in _XYZ:
+            remedy = f"{name} is read as one name. For a product, write {name[0]}*{name[1]}."
+        return FormulaError.at(self.free[name], self.text, f"The formula has no variable. {remedy}")
+
+
+def _place(node: Node) -> int:
+    return node.start
+
+
+def _survey(program: Program, declared: set[str]) -> _Uses:
+    uses = _Uses()
+    parts = {name.value for name, _ in program.definitions}
+    defined: set[str] = set()
+    for name, body in (*program.definitions, (None, program.result)):
+        for node in sorted(_free_names(body, frozenset(defined), uses), key=_place):
+            if node.value in parts:
+                reason = f"{node.value} is used before it is defined. Define it first."
+                raise FormulaError.at(node, program.text, reason)
+            uses.names.setdefault(node.value, node)
+        if name is not None:
+            if name.value in defined or name.value in declared:
+                reason = f"{name.value} already has a meaning. Give this part another name."
+                raise FormulaError.at(name, program.text, reason)
+            defined.add(name.value)
+    return uses
+
+
+def _free_names(root: Node, defined: frozenset[str], uses: _Uses) -> Iterator[Node]:
+    """The names under `root` that no loop or definition binds. Notes in `uses` how each is used."""
+    pending = [(root, defined, False)]
+    while pending:
+        node, bound, limit = pending.pop()
+        children = [(child, bound, limit or node.kind in ("range", "slice")) for child in node.args]
+        if node.kind == "name" and node.value not in bound:
+            uses.whole.setdefault(node.value, node)
+            if limit:
+                uses.in_limits.add(node.value)
+            yield node
+        elif node.kind == "index":
+            vector, index = node.args
+            children[1] = (index, bound | {"end"}, True)
+            if vector.kind == "name" and vector.value not in bound:
+                uses.indexed.setdefault(vector.value, []).append(node)
+                del children[0]
+                yield vector
+        elif node.kind == "loop":
+            binding, body = node.args
+            children[1] = (body, bound | {binding.value}, limit)
+            if binding.args[0].bare.kind != "range":
+                uses.reduction = node
+        elif node.calls(*OVER_VECTORS) or (node.kind == "chain" and "@" in node.value):
+            uses.reduction = node
+        pending += reversed(children)

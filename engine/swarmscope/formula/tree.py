@@ -1,0 +1,85 @@
+"""The syntax tree, and a way to walk it that no depth can overflow."""
+
+from collections.abc import Generator
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+MAX_NESTING = 200
+
+Walk = Generator[Any, Any, T]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Node:
+    """One piece of a formula, covering ``text[start:end]``.
+
+    ======== ================== =================================================
+    kind     value              args
+    ======== ================== =================================================
+    number   the float
+    name     the name
+    blank                       (an omitted limit of a range or slice)
+    group    opening bracket    what is inside
+    list     opening bracket    the entries
+    chain    tuple of operators operands of one precedence, applied left to right
+    call     function name      the arguments; powers and signs are calls too
+    index    first index, 0|1   vector, then an index or a slice
+    slice                       start, stop, step
+    range    .., : or range     first, last, step; Python's range leaves out last
+    binding  index name         the range or vector that it runs over
+    loop     reduction or None  binding, body; None collects a vector
+    ======== ================== =================================================
+    """
+
+    kind: str
+    value: Any
+    args: tuple["Node", ...] = field(repr=False)
+    start: int
+    end: int
+
+    @property
+    def bare(self) -> "Node":
+        """The node without the brackets around it."""
+        node = self
+        while node.kind == "group":
+            node = node.args[0]
+        return node
+
+    def calls(self, *functions: str) -> bool:
+        return self.kind == "call" and self.value in functions
+
+
+def blank(at: int) -> Node:
+    return Node("blank", None, (), at, at)
+
+
+def call(function: str, *arguments: Node) -> Node:
+    return Node("call", function, arguments, arguments[0].start, arguments[-1].end)
+
+
+@dataclass(frozen=True)
+class Program:
+    """A whole formula: named parts in order, then the result."""
+
+    text: str
+    definitions: tuple[tuple[Node, Node], ...]
+    result: Node
+
+
+def finish(walk: Walk[T]) -> T:
+    """Run a recursion written as generators, where ``(yield f(child))`` stands for a call.
+
+    The pending calls live in a list, so Python's recursion limit does not apply.
+    """
+    pending: list[Walk[Any]] = [walk]
+    answer: Any = None
+    while pending:
+        try:
+            pending.append(pending[-1].send(answer))
+            answer = None
+        except StopIteration as done:
+            pending.pop()
+            answer = done.value
+    return answer

@@ -1,0 +1,234 @@
+"""The formula as it was understood, with only the brackets that its meaning needs."""
+
+import re
+from enum import IntEnum
+from typing import NamedTuple
+
+from swarmscope.formula.scope import Scope
+from swarmscope.formula.styles import Html, Latex
+from swarmscope.formula.tree import Node, Program, Walk, finish
+from swarmscope.formula.vocabulary import COMPARISONS, GREEK
+
+_SHOWN_AS = {"log": "ln", "minimum": "min", "maximum": "max", "sign": "sgn"}
+
+
+class _Binds(IntEnum):
+    """How tightly a piece holds together, loosest first."""
+
+    CHOICE = 0
+    OR = 1
+    AND = 2
+    NOT = 3
+    COMPARISON = 4
+    SUM = 5
+    # Starts with a minus sign.
+    SIGNED = 6
+    # Would swallow a factor after it: a big sum, a remainder, a quotient on one line.
+    OPEN = 7
+    PRODUCT = 8
+    POWER = 9
+    ATOM = 10
+
+
+class _Piece(NamedTuple):
+    text: str
+    binds: _Binds = _Binds.ATOM
+    # Starts with a digit or a fraction, so a factor before it needs a dot.
+    numeric: bool = False
+
+
+def typeset(program: Program, scope: Scope, style: Latex | Html) -> str:
+    setter = _Typesetter(scope, style)
+    lines = [
+        setter.name(name.value).text + style.marks["="] + finish(setter.piece(body)).text
+        for name, body in program.definitions
+    ]
+    return style.whole(style.marks[";"].join([*lines, finish(setter.piece(program.result)).text]))
+
+
+class _Typesetter:
+    """Methods named after the kinds of node."""
+
+    def __init__(self, scope: Scope, style: Latex | Html) -> None:
+        self.scope = scope
+        self.style = style
+        self.marks = style.marks
+        self.depth = 0
+
+    def piece(self, node: Node, at_least: _Binds = _Binds.CHOICE) -> Walk[_Piece]:
+        node = node.bare
+        if node.kind == "name":
+            return self.name(node.value)
+        if node.kind == "blank":
+            return _Piece("")
+        if node.kind == "number":
+            piece = self._number(node.value)
+        elif self.depth >= self.style.deepest:
+            piece = _Piece(self.style.fence("(", self.marks["…"]))
+        else:
+            self.depth += 1
+            piece = yield getattr(self, "_" + node.kind)(node)
+            self.depth -= 1
+        return self._holding(piece, at_least)
+
+    def _holding(self, piece: _Piece, at_least: _Binds) -> _Piece:
+        return piece if piece.binds >= at_least else _Piece(self.style.fence("(", piece.text))
+
+    def _texts(self, nodes: tuple[Node, ...], at_least: _Binds = _Binds.CHOICE) -> Walk[list[str]]:
+        texts = []
+        for node in nodes:
+            texts.append((yield self.piece(node, at_least)).text)
+        return texts
+
+    def name(self, name: str) -> _Piece:
+        if name == "inf" and name in self.scope.constants:
+            return _Piece(self.marks["inf"])
+        match = re.fullmatch(r"([^\W\d_]+)(?:_?([0-9]+)|_([^\W_]+))", name)
+        if not match:
+            return _Piece(self.style.italic(GREEK.get(name, name)))
+        stem = self.style.italic(GREEK.get(match[1], match[1]))
+        return _Piece(self.style.below(stem, match[2] or self.style.italic(match[3])))
+
+    def _number(self, value: float) -> _Piece:
+        digits, _, exponent = repr(value).removesuffix(".0").partition("e")
+        if not exponent:
+            return _Piece(digits, numeric=True)
+        power = self.style.above("10", str(int(exponent)).replace("-", self.marks["minus"]))
+        if digits == "1":
+            return _Piece(power, _Binds.POWER, True)
+        return _Piece(digits + self.marks["times"] + power, _Binds.PRODUCT, True)
+
+    def _chain(self, node: Node) -> Walk[_Piece]:
+        first = node.value[0]
+        if first in ("+", "-"):
+            binds, operand = _Binds.SUM, _Binds.OPEN
+        elif first in COMPARISONS:
+            binds, operand = _Binds.COMPARISON, _Binds.SUM
+        elif first in ("and", "or"):
+            binds, operand = _Binds[first.upper()], _Binds.NOT
+        else:
+            return (yield self._product(node))
+        leading = _Binds.SUM if binds == _Binds.SUM else operand
+        texts = [(yield self.piece(node.args[0], leading)).text]
+        for symbol, term in zip(node.value, node.args[1:], strict=True):
+            texts += self.marks[symbol], (yield self.piece(term, operand)).text
+        return _Piece("".join(texts), binds)
+
+    def _product(self, node: Node) -> Walk[_Piece]:
+        first = node.args[0]
+        # -a*b is shown as -(a*b), which is the same number; -a % b is not.
+        signed = first.calls("negative") and not {"%", "//"} & set(node.value)
+        result = yield self.piece(first.args[0] if signed else first)
+        depth = self.depth
+        for symbol, factor in zip(node.value, node.args[1:], strict=True):
+            # Each division nests what came before it.
+            self.depth += symbol in ("/", "//", "%")
+            if self.depth > self.style.deepest + 1:
+                result = self._times(result, _Piece(self.marks["…"], numeric=True))
+                break
+            result = self._join(result, symbol, (yield self.piece(factor)))
+        self.depth = depth
+        return self._negated(result) if signed else result
+
+    def _join(self, left: _Piece, symbol: str, right: _Piece) -> _Piece:
+        if symbol == "*":
+            return self._times(left, right)
+        if symbol == "/":
+            return self._over(left, right)
+        if symbol == "//":
+            return _Piece(self.style.fence("floor", self._over(left, right).text))
+        left, right = self._holding(left, _Binds.PRODUCT), self._holding(right, _Binds.POWER)
+        text = left.text + self.marks[symbol] + right.text
+        return _Piece(text, _Binds.SUM, left.numeric)
+
+    def _times(self, left: _Piece, right: _Piece) -> _Piece:
+        left, right = self._holding(left, _Binds.PRODUCT), self._holding(right, _Binds.OPEN)
+        mark = self.marks["*" if right.numeric else "beside"]
+        return _Piece(left.text + mark + right.text, min(right.binds, _Binds.PRODUCT), left.numeric)
+
+    def _over(self, top: _Piece, bottom: _Piece) -> _Piece:
+        if self.style.stacks_fractions:
+            return _Piece(self.style.fraction(top.text, bottom.text), _Binds.PRODUCT, True)
+        top, bottom = self._holding(top, _Binds.PRODUCT), self._holding(bottom, _Binds.POWER)
+        return _Piece(self.style.fraction(top.text, bottom.text), _Binds.OPEN, top.numeric)
+
+    def _negated(self, piece: _Piece) -> _Piece:
+        return _Piece(self.marks["minus"] + self._holding(piece, _Binds.OPEN).text, _Binds.SIGNED)
+
+    def _call(self, node: Node) -> Walk[_Piece]:
+        name, style, marks = node.value, self.style, self.marks
+        first = yield self.piece(node.args[0])
+        if name == "where":
+            chosen = yield self.piece(node.args[1], _Binds.OR)
+            otherwise = yield self.piece(node.args[2])
+            condition = self._holding(first, _Binds.OR).text
+            text = chosen.text + marks["if"] + condition + marks["else"] + otherwise.text
+            return _Piece(text, _Binds.CHOICE)
+        rest = yield self._texts(node.args[1:])
+        match name:
+            case "negative":
+                return self._negated(first)
+            case "not":
+                return _Piece(marks["not"] + self._holding(first, _Binds.ATOM).text, _Binds.NOT)
+            case "power" | "square":
+                base = self._holding(first, _Binds.ATOM)
+                return _Piece(style.above(base.text, (*rest, "2")[0]), _Binds.POWER, base.numeric)
+            case "sqrt" | "cbrt":
+                simple = re.search("<su|<span|[(|‖]", first.text) is None
+                return _Piece(style.root(name, first.text, simple), _Binds.POWER)
+            case "abs" | "floor" | "ceil" | "norm":
+                fenced = style.fence(name, first.text)
+                return _Piece(style.below(fenced, rest[0]) if rest else fenced)
+            case "sum" | "prod":
+                return self._big(marks[name], first)
+        shown = style.upright(_SHOWN_AS.get(name, name))
+        if name in ("log2", "log10"):
+            shown = style.below(style.upright("log"), name.removeprefix("log"))
+        return _Piece(shown + style.fence("(", marks[","].join([first.text, *rest])))
+
+    def _big(self, sign: str, term: _Piece) -> _Piece:
+        text = sign + self.marks["beside"] + self._holding(term, _Binds.OPEN).text
+        return _Piece(text, _Binds.OPEN)
+
+    def _list(self, node: Node) -> Walk[_Piece]:
+        return _Piece(self.style.fence("[", self.marks[","].join((yield self._texts(node.args)))))
+
+    def _index(self, node: Node) -> Walk[_Piece]:
+        owner, index = node.args[0].bare, node.args[1].bare
+        base = (yield self.piece(owner, _Binds.ATOM)).text
+        if owner.kind == "index" or owner.calls("norm") or re.search(r"(</sub>|_\{\w+\})$", base):
+            base = self.style.fence("(", base)
+        if index.kind == "number":
+            # x[0] is shown as the variable x1 that it is.
+            return _Piece(self.style.below(base, str(int(index.value) + 1 - node.value)))
+        inside = (yield self.piece(index)).text
+        if node.value == 1:
+            return _Piece(self.style.below(base, inside))
+        return _Piece(f"{base}[{inside}]")
+
+    def _slice(self, node: Node) -> Walk[_Piece]:
+        limits = yield self._texts(node.args)
+        return _Piece(self.marks[":"].join(limits if limits[2] else limits[:2]), _Binds.CHOICE)
+
+    def _range(self, node: Node) -> Walk[_Piece]:
+        first, last, step = yield self._texts(node.args)
+        if node.value == "range":
+            limits = self.marks[","].join(filter(None, (first, last, step)))
+            return _Piece(self.style.upright("range") + self.style.fence("(", limits))
+        return _Piece(self.marks[":"].join(filter(None, (first, step, last))), _Binds.CHOICE)
+
+    def _loop(self, node: Node) -> Walk[_Piece]:
+        style, marks = self.style, self.marks
+        binding, body = node.args
+        index, source = self.name(binding.value).text, binding.args[0].bare
+        term = yield self.piece(body)
+        sign = marks.get(node.value) or style.upright(node.value or "")
+        if node.value and source.kind == "range" and source.args[2].kind == "blank":
+            first, last = yield self._texts(source.args[:2], _Binds.SUM)
+            if source.value == "range":
+                last += marks["-"] + "1"
+            return self._big(style.limits(sign, index + marks["="] + first, last), term)
+        within = index + marks["in"] + (yield self.piece(source, _Binds.OR)).text
+        if node.value is None:
+            return _Piece(style.fence("[", term.text + marks["for"] + within))
+        return self._big(style.below(sign, within), term)

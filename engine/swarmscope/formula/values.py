@@ -1,0 +1,104 @@
+"""Arrays with named axes, so that nested indexed sums broadcast instead of unrolling."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from swarmscope.formula.errors import Refusal
+from swarmscope.formula.tree import Node
+
+MAX_ENTRIES = 4_000_000
+
+# A loop's axis is its depth. The axis of an ordinary vector comes after all of those.
+VECTOR = math.inf
+
+
+class Value(NamedTuple):
+    """`data` is a NumPy number or array, or a tracer; its entries are never looked at.
+
+    `axes` maps each axis to its length, in order. A `constant` depends on no variable and no
+    parameter, so it is always plain NumPy data and may serve as an index.
+    """
+
+    data: Any
+    axes: dict[float, int]
+    constant: bool = False
+    truth: bool = False
+
+    @property
+    def number(self) -> "Value":
+        """A condition as 1 or 0. NumPy would add two conditions as 'or'."""
+        if not self.truth:
+            return self
+        return Value(np.where(self.data, 1.0, 0.0), self.axes, self.constant)
+
+    @property
+    def condition(self) -> "Value":
+        return self if self.truth else Value(self.data != 0, self.axes, self.constant, True)
+
+    @property
+    def last_axis(self) -> int | None:
+        """NumPy's `axis` argument for reducing the innermost axis."""
+        return 1 if len(self.axes) == 2 else None
+
+    def without(self, axis: float) -> dict[float, int]:
+        return {other: length for other, length in self.axes.items() if other != axis}
+
+
+def constant(number: float) -> Value:
+    return Value(np.float64(number), {}, True)
+
+
+def combine(node: Node, apply: Callable[..., Any], *values: Value, truth: bool = False) -> Value:
+    """Apply an elementwise function, with the axes of the values lined up."""
+    axes: dict[float, int] = {}
+    for value in values:
+        for axis, length in value.axes.items():
+            if axes.setdefault(axis, length) != length:
+                reason = f"This joins vectors of {axes[axis]} and {length} entries. Slice them to"
+                raise Refusal(node, reason + " one length, as in x[1:] - x[:-1].")
+    arrays = [value.data for value in values]
+    if len(axes) > 1:
+        if len(axes) > 2:
+            reason = "A term can run over two indices or vectors at once, not three. Split the sum."
+            raise Refusal(node, reason)
+        check_size(node, math.prod(axes.values()))
+        axes = dict(sorted(axes.items()))
+        outer = [min(axes)]
+        arrays = [v.data[:, None] if list(v.axes) == outer else v.data for v in values]
+    return Value(apply(*arrays), axes, all(value.constant for value in values), truth)
+
+
+def check_size(node: Node, entries: float) -> None:
+    if entries > MAX_ENTRIES:
+        raise Refusal(node, f"This has more than {MAX_ENTRIES:,} terms. Use a shorter range.")
+
+
+def vector(node: Node, value: Value, *, plain: bool = False) -> Value:
+    """Check that `node` gave a vector; a `plain` one does not change with a loop's index."""
+    if VECTOR not in value.axes:
+        reason = "{} is one number, but a vector is needed. Use the vector x with dim set, or a"
+        raise Refusal(node, reason + " list such as [x, y]. For a product, write *.", node)
+    if plain and len(value.axes) > 1:
+        raise Refusal(node, "This vector cannot depend on an index. Move it out of the sum.")
+    return value.number
+
+
+def whole(node: Node, value: Value) -> Any:
+    """The value as NumPy integers, for an index, a limit or a shift."""
+    if not value.constant:
+        reason = "{} must be a fixed whole number. Use numbers and d, not a parameter or variable."
+        raise Refusal(node, reason, node)
+    data = value.number.data
+    if not np.all((data == np.rint(data)) & (np.abs(data) < 2.0**53)):
+        raise Refusal(node, "{} is not a whole number. Round it with floor(…) or //.", node)
+    return data.astype(np.int64)
+
+
+def single(node: Node, value: Value) -> Value:
+    if value.axes:
+        reason = "{} must be one number, the same for every term. For running sums, use cumsum(x)."
+        raise Refusal(node, reason, node)
+    return value

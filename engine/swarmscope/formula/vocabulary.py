@@ -1,0 +1,195 @@
+"""The functions, operators and constants that a formula may name."""
+
+import operator
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Function:
+    """A function's NumPy form and how many arguments it takes."""
+
+    apply: Callable[..., Any]
+    usage: str = "x"
+    fewest: int = 1
+    most: float = 1
+
+
+def _special(name: str) -> Function:
+    def apply(value: Any) -> Any:
+        import scipy.special
+
+        return getattr(scipy.special, name)(value)
+
+    return Function(apply)
+
+
+def _numpy(names: str) -> dict[str, Function]:
+    return {name: Function(getattr(np, name)) for name in names.split()}
+
+
+def _norm(vector: Any, order: float = 2, *, axis: int | None) -> Any:
+    if order == 2:
+        return np.sqrt(np.sum(vector * vector, axis=axis))
+    if order == np.inf:
+        return np.max(np.abs(vector), axis=axis)
+    if order == 1:
+        return np.sum(np.abs(vector), axis=axis)
+    return np.sum(np.abs(vector) ** order, axis=axis) ** (1 / order)
+
+
+def _logsumexp(vector: Any, *, axis: int | None) -> Any:
+    top = np.max(vector, axis=axis)
+    shifted = vector - (top if axis is None else top[:, None])
+    return top + np.log(np.sum(np.exp(shifted), axis=axis))
+
+
+ELEMENTWISE = {
+    **_numpy("sin cos tan arcsin arccos arctan sinh cosh tanh arcsinh arccosh arctanh sinc"),
+    **_numpy("exp exp2 expm1 log log2 log10 log1p sqrt cbrt square"),
+    **_numpy("abs sign floor ceil trunc deg2rad rad2deg"),
+    "round": Function(np.rint),
+    "negative": Function(operator.neg),
+    "reciprocal": Function(lambda x: 1 / x),
+    "sec": Function(lambda x: 1 / np.cos(x)),
+    "csc": Function(lambda x: 1 / np.sin(x)),
+    "cot": Function(lambda x: 1 / np.tan(x)),
+    "sech": Function(lambda x: 1 / np.cosh(x)),
+    "csch": Function(lambda x: 1 / np.sinh(x)),
+    "coth": Function(lambda x: 1 / np.tanh(x)),
+    "relu": Function(lambda x: np.maximum(x, 0.0)),
+    "softplus": Function(lambda x: np.logaddexp(x, 0.0)),
+    "erf": _special("erf"),
+    "erfc": _special("erfc"),
+    "sigmoid": _special("expit"),
+    "heaviside": Function(lambda x, at_zero=0.5: np.heaviside(x, at_zero), "x", 1, 2),
+    "atan2": Function(np.arctan2, "y, x", 2, 2),
+    "power": Function(operator.pow, "x, p", 2, 2),
+    "mod": Function(operator.mod, "x, m", 2, 2),
+    "fmod": Function(np.fmod, "x, m", 2, 2),
+    "logaddexp": Function(np.logaddexp, "a, b", 2, 2),
+    "clip": Function(np.clip, "x, low, high", 3, 3),
+    "hypot": Function(lambda *xs: reduce(np.hypot, xs), "x, y", 2, np.inf),
+    "minimum": Function(lambda *xs: reduce(np.minimum, xs), "a, b", 2, np.inf),
+    "maximum": Function(lambda *xs: reduce(np.maximum, xs), "a, b", 2, np.inf),
+}
+
+# Functions whose first argument is a condition.
+LOGICAL = {
+    "where": Function(np.where, "condition, a, b", 3, 3),
+    "not": Function(np.logical_not, "condition"),
+}
+
+# Vector to number. Each takes `axis`.
+REDUCTIONS = {
+    **_numpy("sum prod mean var std min max"),
+    "norm": Function(_norm, "x, p", 1, 2),
+    "logsumexp": Function(_logsumexp),
+}
+
+# Vector to vector.
+SEQUENCES = {
+    **_numpy("cumsum cumprod diff flip"),
+    "roll": Function(np.roll, "x, shift", 2, 2),
+}
+
+OVER_VECTORS = {*REDUCTIONS, *SEQUENCES, "dot", "len"}
+
+# The grammar turns these into other nodes, or the evaluator treats them one by one.
+_STRUCTURAL = {
+    "dot": Function(np.dot, "u, v", 2, 2),
+    "len": Function(len),
+    "array": Function(np.array, "[a, b]"),
+    "range": Function(np.arange, "start, stop", 1, 3),
+    "piecewise": Function(np.select, "condition, value, …, otherwise", 1, np.inf),
+    "logical_and": Function(np.logical_and, "a, b", 2, 2),
+    "logical_or": Function(np.logical_or, "a, b", 2, 2),
+}
+
+FUNCTIONS = {**ELEMENTWISE, **LOGICAL, **REDUCTIONS, **SEQUENCES, **_STRUCTURAL}
+
+_SPELLINGS = {
+    **{f"arc{name}": f"a{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
+    "abs": "fabs absolute",
+    "array": "asarray",
+    "atan2": "arctan2",
+    "ceil": "ceiling",
+    "clip": "clamp",
+    "deg2rad": "radians",
+    "len": "length numel size",
+    "log": "ln log_e",
+    "log10": "log_10",
+    "log2": "log_2",
+    "max": "amax",
+    "min": "amin",
+    "not": "logical_not",
+    "power": "pow",
+    "prod": "product",
+    "rad2deg": "degrees",
+    "range": "arange",
+    "round": "rint",
+    "sigmoid": "expit",
+    "sign": "sgn",
+    "sum": "total fsum",
+    "trunc": "fix",
+    "where": "if ifelse",
+}
+FUNCTION_NAMES = {name: name for name in FUNCTIONS} | {
+    spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings.split()
+}
+
+ARITHMETIC = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "//": operator.floordiv,
+    "%": operator.mod,
+}
+COMPARISONS = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+}
+CONNECTIVES = {"and": np.logical_and, "or": np.logical_or}
+
+CONSTANTS = {"pi": np.pi, "e": np.e, "inf": np.inf, "True": 1.0, "False": 0.0}
+CONSTANT_NAMES = {name: name for name in CONSTANTS} | {
+    **dict.fromkeys(("π", "Pi", "PI"), "pi"),
+    **dict.fromkeys(("∞", "Inf", "Infinity", "infty"), "inf"),
+    "E": "e",
+    "true": "True",
+    "false": "False",
+}
+
+
+def _greek(names: str) -> dict[str, str]:
+    # Unicode spells the letter "lamda".
+    return {
+        name: unicodedata.lookup(
+            f"GREEK {'CAPITAL' if name.istitle() else 'SMALL'} LETTER "
+            + name.upper().replace("LAMBDA", "LAMDA")
+        )
+        for name in names.split()
+    }
+
+
+GREEK = _greek(
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
+    "upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Sigma Phi Psi Omega"
+)
+
+
+def function_named(word: str) -> str | None:
+    """The function that `word` spells, in any case, as Wolfram and spreadsheets write them."""
+    if word == "Sinc":  # Wolfram's is sin(x)/x and NumPy's is sin(πx)/(πx).
+        return None
+    return FUNCTION_NAMES.get(word.lower())

@@ -1,0 +1,209 @@
+"""Deciding what each word is: a function, a name, an entry of a vector or a run of factors."""
+
+import difflib
+import re
+from collections.abc import Collection, Iterator
+
+from swarmscope.formula.errors import FormulaError
+from swarmscope.formula.statements import Statements
+from swarmscope.formula.tokens import ENDS_OPERAND, STARTS_OPERAND, Token, standard_name
+from swarmscope.formula.vocabulary import CONSTANT_NAMES, FUNCTION_NAMES, GREEK, function_named
+
+_NOTHING = Token("END", "", 0, 0)
+_TWINS = GREEK | {letter: name for name, letter in GREEK.items()}
+# Undeclared, these are parameters unless a bracket follows.
+_ALSO_NOUNS = {"mean", "std", "var", "power", "size", "length", "range", "total", "sign", "norm"}
+_LONGEST_RUN = 40
+
+
+class Words:
+    """Turns WORD tokens into NAME and FUNCTION tokens, and makes implicit products explicit."""
+
+    def __init__(
+        self,
+        text: str,
+        statements: Statements,
+        variables: Collection[str] | None,
+        params: Collection[str],
+    ) -> None:
+        self.text = text
+        self.declared = {standard_name(name): name for name in (*(variables or ()), *params)}
+        self.parts = {name.text for name, _ in statements.definitions}
+        lines = [*(body for _, body in statements.definitions), statements.result]
+        self.indices = {name for line in lines for name in _index_names(line)}
+        arguments = [token.text for token in statements.arguments]
+        self.known = {*self.declared, *self.parts, *self.indices, *arguments}
+        self.vectors = {"x", *arguments} if len(arguments) == 1 else {"x"}
+        self.factors = {*self.known, "pi", *GREEK.values(), *(variables or arguments or "xyz")}
+
+    def name(self, word: str) -> str:
+        """The word as the caller declared it, so that β finds a parameter called beta."""
+        if word not in self.known and _TWINS.get(word) in self.declared:
+            word = _TWINS[word]
+        if word in self.known:
+            return self.declared.get(word, word)
+        return CONSTANT_NAMES.get(word, word)
+
+    def read(self, line: list[Token]) -> list[Token]:
+        """The tokens that the grammar takes."""
+        tokens: list[Token] = []
+        opened: list[int] = []
+        listed = False
+        for at, token in enumerate(line):
+            last = tokens[-1] if tokens else _NOTHING
+            following = line[at + 1] if at + 1 < len(line) else _NOTHING
+            pieces = [token]
+            if token.kind == "IF" and last.kind not in ENDS_OPERAND:
+                pieces = [token._replace(kind="FUNCTION", text="where")]
+            elif token.text == "mod" and last.kind in ENDS_OPERAND and following.start > token.end:
+                pieces = [token._replace(kind="TIMES", text="%")]
+            elif token.kind == "WORD":
+                pieces = self._word(token, following)
+            elif token.kind == "OPEN":
+                opened.append(at)
+                if last.end == token.start and self._indexes(last, line, at, listed):
+                    pieces = [token._replace(kind="INDEX")]
+            elif token.kind == "CLOSE":
+                start = opened.pop()
+                listed = token.text == "]" and any(t.kind == "COMMA" for t in line[start:at])
+            for piece in pieces:
+                # A method's arguments follow it directly, as in x.dot(x).
+                method = last.kind == "ATTRIBUTE" and last.text == ".dot"
+                if last.kind in ENDS_OPERAND and piece.kind in STARTS_OPERAND and not method:
+                    tokens.append(Token("TIMES", "", piece.start, piece.start))
+                tokens.append(last := piece)
+        return tokens
+
+    def _word(self, token: Token, following: Token) -> list[Token]:
+        word = token.text
+        called = following.kind == "OPEN"
+        function = function_named(word)
+        if function and (called or not (word in self.known or word.lower() in _ALSO_NOUNS)):
+            if self.text.startswith("\\sqrt[", token.start) and function == "sqrt":
+                raise FormulaError.at(token, self.text, "Write the n-th root of a as a^(1/n).")
+            return [token._replace(kind="FUNCTION", text=function)]
+        name = token._replace(kind="NAME", text=self.name(word))
+        if word in self.known or word in CONSTANT_NAMES or _TWINS.get(word) in self.declared:
+            return [name]
+        typed = self.text[token.start : token.end]
+        if "." in typed or (
+            typed[0] == "\\" and "{" not in typed and word.split("_")[0] not in GREEK
+        ):
+            raise self._unknown(token, f"{typed} is not available.")
+        if entry := self._entry(token):
+            return entry
+        if word not in GREEK and (run := self._run(word, following)):
+            return [t for piece in _locate(run, token) for t in self._factor(piece)]
+        if following.text in ("(", "[") and self._looks_called(token):
+            hint = f"For a product, write {typed}*(…)."
+            raise self._unknown(token, f"{typed} is not a known function.", hint)
+        for cut in range(2, min(len(word), _LONGEST_RUN)):
+            if word[:cut] in FUNCTION_NAMES and word[cut:] in ("x", "y", "z"):
+                reason = f"A function needs brackets. Write {word[:cut]}({word[cut:]})."
+                raise FormulaError.at(token, self.text, reason)
+        return [name]
+
+    def _factor(self, piece: Token) -> list[Token]:
+        if piece.text not in self.factors and piece.text in FUNCTION_NAMES:
+            return [piece._replace(kind="FUNCTION", text=FUNCTION_NAMES[piece.text])]
+        return self._entry(piece) or [piece._replace(kind="NAME", text=self.name(piece.text))]
+
+    def _entry(self, token: Token) -> list[Token] | None:
+        """``x_i`` as the three tokens of an indexing."""
+        base, _, index = token.text.rpartition("_")
+        if not base or token.text in self.known:
+            return None
+        numbered = index.isascii() and index.isdigit()
+        if not (
+            index in self.indices
+            or (base in self.vectors | self.parts and index in ("i", "d", "n"))
+            or (base in self.parts and numbered)
+        ):
+            return None
+        return [
+            token._replace(kind="NAME", text=self.name(base)),
+            token._replace(kind="SUB", text="_"),
+            token._replace(kind="NUMBER" if numbered else "NAME", text=index),
+        ]
+
+    def _run(self, word: str, following: Token) -> list[str] | None:
+        """`word` as two or more known factors, as in xy, x1x2, xsin(y) and xe^y."""
+        if len(word) > _LONGEST_RUN:
+            return None
+        tails: dict[int, list[str]] = {len(word): []}
+        for start in reversed(range(len(word))):
+            for stop in sorted(tails, reverse=True):
+                piece = word[start:stop]
+                ends = stop == len(word) and (
+                    (following.kind == "OPEN" and piece in FUNCTION_NAMES)
+                    or (following.kind == "POWER" and piece == "e")
+                )
+                if ends or piece in self.factors or re.fullmatch("x_?[0-9]+|x_[ijk]", piece):
+                    tails[start] = [piece, *tails[stop]]
+                    break
+        return tails[0] if len(tails.get(0, ())) > 1 else None
+
+    def _looks_called(self, token: Token) -> bool:
+        """Whether an undeclared word before a bracket is more likely a function than a factor."""
+        if self.text[token.start] == "\\":
+            return token.text == "Gamma"
+        return token.text in ("f", "g", "h", "Γ") or not re.fullmatch(r".(_?\d+|_.)?", token.text)
+
+    def _indexes(self, last: Token, line: list[Token], at: int, listed: bool) -> bool:
+        """Whether the bracket at `at` picks entries from what precedes it."""
+        if line[at].text == "[":
+            return last.kind == "NAME" or last.text == ")" or (last.text == "]" and listed)
+        if (
+            line[at].text != "("
+            or last.kind != "NAME"
+            or last.text not in self.vectors | self.parts
+        ):
+            return False
+        # MATLAB's x(2), x(i+1) and x(2:end), as against the product x(1 - x).
+        inside = []
+        for token in (line[i] for i in range(at + 1, len(line))):
+            if token.kind == "CLOSE":
+                break
+            if not (token.text.isdigit() or token.text in {*"+-*:dn", "end", *self.indices}):
+                return False
+            inside.append(token.text)
+        alone = len(inside) == 1 and (inside[0].isdigit() or inside[0] == "d")
+        return (alone and last.text in self.vectors) or bool(
+            {":", "end", *self.indices} & {*inside}
+        )
+
+    def _unknown(self, token: Token, reason: str, hint: str = "") -> FormulaError:
+        close = difflib.get_close_matches(
+            token.text.lower()[:_LONGEST_RUN], FUNCTION_NAMES, 1, 0.65
+        )
+        if token.text == "Sinc":
+            advice = "Write sin(x)/x, or sinc(x) for sin(πx)/(πx)."
+        elif close:
+            advice = f"Did you mean {close[0]}?"
+        else:
+            advice = "Functions include sin, exp, log, sqrt, abs, min, max, where and sum."
+        return FormulaError.at(token, self.text, f"{reason} {advice} {hint}".strip())
+
+
+def _index_names(line: list[Token]) -> Iterator[str]:
+    """The names bound by ``i=1..d``, ``for i in``, ``{i, 1, d}`` and ``\\sum_i``."""
+    kinds = ["", "", *(token.kind for token in line), ""]
+    for at, token in enumerate(line):
+        before, after = kinds[at : at + 2], kinds[at + 3]
+        if token.kind == "WORD" and (
+            after in ("EQUALS", "IN")
+            or before == ["BIG", "SUB"]
+            or (before == ["COMMA", "OPEN"] and after == "COMMA" and token.text in ("i", "j", "k"))
+        ):
+            yield token.text
+
+
+def _locate(pieces: list[str], word: Token) -> Iterator[Token]:
+    """Tokens for the pieces of a word, each at its own place where the spelling allows."""
+    exact = word.end - word.start == len(word.text)
+    start = word.start
+    for piece in pieces:
+        yield (
+            Token("WORD", piece, start, start + len(piece)) if exact else word._replace(text=piece)
+        )
+        start += len(piece)
