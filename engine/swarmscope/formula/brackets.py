@@ -61,6 +61,19 @@ def pair_brackets(text: str, tokens: list[Token]) -> list[Token]:
     return paired
 
 
+def cut(tokens: list[Token], kind: str) -> list[list[Token]]:
+    """Paired tokens, split at each token of `kind` that is outside all brackets."""
+    pieces: list[list[Token]] = [[]]
+    depth = 0
+    for token in tokens:
+        depth += (token.kind == "OPEN") - (token.kind == "CLOSE")
+        if token.kind == kind and depth == 0:
+            pieces.append([])
+        else:
+            pieces[-1].append(token)
+    return pieces
+
+
 def _role(bar: Token, last: Token, level: _Level, after_condition: bool, text: str) -> str:
     if last.kind not in ENDS_OPERAND or text.endswith("\\left", 0, bar.start):
         return "OPEN"
@@ -88,5 +101,5 @@ def _ambiguous_bars(text: str, first: Token, second: Token, rest: list[Token]) -
         quote(text, Token("", "", left.end, right.start))
         for left, right in ((first, second), (second, third), (third, fourth))
     )
-    reason = f"These bars can mean abs({a})*{b}*abs({c}) or abs({a}*abs({b}) {c}). Write abs(…)."
+    reason = f"These bars can mean abs({a})*{b}*abs({c}) or abs({a}*abs({b})*{c}). Write abs(…)."
     return FormulaError(reason, text, first.start, fourth.end)

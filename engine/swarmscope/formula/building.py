@@ -20,7 +20,7 @@ def _rule(build: Callable[..., Any]) -> Any:
 
     @wraps(build)
     def adapted(children: list[Any]) -> Any:
-        return build(*(child.value if isinstance(child, str) else child for child in children))
+        return build(*(child.value if hasattr(child, "type") else child for child in children))
 
     return staticmethod(adapted)
 
@@ -82,6 +82,9 @@ def _check_neighbours(left: Node, right: Node) -> None:
     if leading.kind == "number":
         reason = "An operator is missing between {0} and {1}. Write {0}*{1}, or use +, - or ^."
         raise Refusal(leading, reason, left, right)
+    if left.calls("power") and left.args[1].bare.value == "T" and left.args[0].value != "e":
+        reason = "This can mean a transpose, as in dot({0}, {1}), or the power ({0}^T)*{1}."
+        raise _two_readings(reason, left.args[0], right)
     if left.kind != "call" or left.end < right.start or left.end != left.args[-1].end:
         return
     last = left.args[-1]
@@ -116,7 +119,24 @@ def _prefix(sign: Token, operand: Node) -> Node:
 
 
 def _power(base: Node, _: Token, exponent: Node) -> Node:
+    if exponent.kind == "index" and exponent.args[0].bare.kind == "number":
+        # LaTeX's x^2_i is x_i^2.
+        power, index = exponent.args
+        return Node("call", "power", (_subscript(base, index), power), base.start, exponent.end)
     return _within_nesting(call("power", base, exponent))
+
+
+def _subscript(base: Node, index: Node) -> Node:
+    if base.calls("norm") and len(base.args) == 1:
+        return replace(base, args=(*base.args, index), end=index.end)
+    return Node("index", 1, (base, index), base.start, index.end)
+
+
+def _raised(base: Node, token: Token) -> Node:
+    if base.calls("power") and base.args[1].value == "{" and base.args[1].end == token.start:
+        reason = "Superscripts hold one number or one letter. Write ^ and brackets, as in e^(-x^2)."
+        raise Refusal(_span(base.args[1], _name(token)), reason)
+    return call("power", base, _superscript(token))
 
 
 def _within_nesting(node: Node) -> Node:
@@ -151,7 +171,8 @@ def _exponent(*parts: Any) -> Node | None:
 
 def _call(function: Token, exponent: Node | None, group: Node) -> Node:
     arguments = group.args if group.kind in ("group", "list") else (group,)
-    if group.kind == "list" and group.value == "{" and function.text in OVER_VECTORS:
+    over_set = group.kind == "list" and group.value == "{" and function.text in OVER_VECTORS
+    if over_set and function.text not in ("min", "max"):
         arguments = (group,)
     node = build_call(function.text, arguments, function.start, group.end)
     if exponent is None:
@@ -210,6 +231,8 @@ def _limits(*parts: Any) -> Node | None:
     """The binding in \\sum_{i=1}^{d} or \\sum_i."""
     if not parts:
         return None
+    if parts[0].kind == "POWER":
+        parts = (*parts[2:4], *parts[:2], parts[4])
     lower = parts[1].bare
     if lower.kind == "binding" and len(parts) == 5:
         return replace(lower, args=(_dots(lower.args[0], parts[2], parts[3]),))
@@ -266,5 +289,5 @@ class Builder:
     power = _rule(_power)
     prefix = _rule(_prefix)
     product = _rule(_product)
-    raised = _rule(lambda base, token: call("power", base, _superscript(token)))
-    subscript = _rule(lambda base, _, at: Node("index", 1, (base, at), base.start, at.end))
+    raised = _rule(_raised)
+    subscript = _rule(lambda base, _, index: _subscript(base, index))

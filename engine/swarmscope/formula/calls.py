@@ -1,15 +1,18 @@
 """Checking a call's arguments, and reducing each notation's sums and choices to one form."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from swarmscope.formula.errors import Refusal
 from swarmscope.formula.tree import Node, blank
-from swarmscope.formula.vocabulary import FUNCTIONS
+from swarmscope.formula.vocabulary import FUNCTIONS, OPERATOR_NAMES, REDUCTIONS
 
 _LOOPING = ("sum", "prod", "min", "max")
 
 
 def build_call(function: str, arguments: tuple[Node, ...], start: int, end: int) -> Node:
+    if function in REDUCTIONS:
+        arguments = (arguments[0], *_positional(function, arguments[1:]))
     node = Node("call", function, arguments, start, end)
     if function in _LOOPING and (loop := _as_loop(node)):
         return loop
@@ -19,8 +22,8 @@ def build_call(function: str, arguments: tuple[Node, ...], start: int, end: int)
     match function:
         case "array":
             return replace(node, kind="group", value="(")
-        case "logical_and" | "logical_or":
-            return replace(node, kind="chain", value=(function.removeprefix("logical_"),))
+        case _ if function in OPERATOR_NAMES:
+            return replace(node, kind="chain", value=(OPERATOR_NAMES[function],))
         case "piecewise":
             return _piecewise(node)
         case "range":
@@ -39,6 +42,16 @@ def build_loops(
     return body
 
 
+def _positional(function: str, options: tuple[Node, ...]) -> Iterator[Node]:
+    """NumPy's options: a point has only one axis, and `ord` is a norm's second argument."""
+    for option in options:
+        keyword = option.value if option.kind == "binding" else None
+        if (function, keyword) == ("norm", "ord"):
+            yield option.args[0]
+        elif keyword != "axis":
+            yield option
+
+
 def _as_loop(node: Node) -> Node | None:
     """``sum(term, i=1..d)``, ``Sum[term, {i, 1, d}]`` or ``sum(term for i in …)``."""
     first = node.args[0].bare
@@ -51,7 +64,7 @@ def _as_loop(node: Node) -> Node | None:
     arguments = list(node.args)
     if node.value in ("sum", "prod"):
         arguments[1:] = map(_iterator, arguments[1:])
-    bindings = [a for a in arguments if a.kind == "binding" and a.value != "axis"]
+    bindings = [a for a in arguments if a.kind == "binding"]
     bodies = [a for a in arguments if a not in bindings]
     if bindings and len(bodies) == 1:
         return build_loops(node.value, bindings, bodies[0], node.start, node.end)

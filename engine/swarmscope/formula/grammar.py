@@ -29,7 +29,7 @@ limit: test |
 ?sum: product | product (SIGN product)+ -> chain
 ?product: signed | signed (TIMES signed)+
 ?signed: power | SIGN signed -> prefix | ROOT postfix -> prefix | BIG limits product -> big
-limits: | SUB atom TIMES | SUB atom POWER atom TIMES
+limits: | SUB atom TIMES | SUB atom POWER atom TIMES | POWER atom SUB atom TIMES
 ?power: postfix | postfix POWER signed
 ?postfix: atom
     | postfix RAISED -> raised
@@ -87,12 +87,6 @@ def _unexpected(text: str, tokens: list[Token], at: int) -> FormulaError:
     before = tokens[:at]
     kinds = [earlier.kind for earlier in before]
     typed = quote(text, token)
-    for back, waiting in ((1, []), (3, ["RAISED", "TIMES"]), (4, ["POWER", "NUMBER", "TIMES"])):
-        if kinds[-back:] == ["FUNCTION", *waiting]:
-            name = quote(text, before[-back], before[-1])
-            argument = typed if token.kind in ("NAME", "NUMBER") else "x"
-            reason = f"A function needs brackets. Write {name}({argument})."
-            return FormulaError.at(before[-back], text, reason)
     if "FRAC" in kinds[-1:]:
         return FormulaError.at(before[-1], text, "Write a fraction as \\frac{a}{b}.")
     if token.kind == "POWER" and "ROOT" in kinds[-2:]:
@@ -113,7 +107,8 @@ def _unexpected(text: str, tokens: list[Token], at: int) -> FormulaError:
             reason = "The formula stops too soon. Complete it after this."
         return FormulaError.at(before[-1], text, reason)
     hints = {
-        "COMMA": "A comma only separates arguments. Write decimals with a point, as in 1.5.",
+        "COMMA": "A comma only separates arguments. Write decimals as 1.5, and ranges as bounds.",
+        "FOR": "Put a loop in a sum, as in sum(x[i]^2 for i in range(d)), and ranges in bounds.",
         "EQUALS": "A formula is not an equation. Type what to minimise, or compare with ==.",
         "NOT": "There is no factorial. Write prod(i, i=1..5) for 5!, or != for 'not equal'.",
         "SEMICOLON": "A semicolon cannot stand inside brackets. Use a comma.",

@@ -34,6 +34,7 @@ def highlight(text: str) -> list[Span]:
     return [
         Span(token.start, token.end, _kind(token, following))
         for token, following in pairwise([*tokens, Token("END", "", 0, 0)])
+        if token.end > token.start
     ]
 
 

@@ -35,6 +35,7 @@ class _Uses:
     whole: dict[str, Node] = field(default_factory=dict)
     indexed: dict[str, list[Node]] = field(default_factory=dict)
     in_limits: set[str] = field(default_factory=set)
+    indices: set[str] = field(default_factory=set)
     reduction: Node | None = None
 
 
@@ -66,6 +67,10 @@ def resolve(
         if spelling in places
     }
     rest = [name for name in free if name not in coordinates and name != vector]
+    for name in rest:
+        if name in uses.indices:
+            reason = f"{name} is outside the sum that counts it. Put brackets around all its terms."
+            raise FormulaError.at(free[name], program.text, reason)
     constants = {name: CONSTANTS[name] for name in rest if name in CONSTANTS}
     if vector:
         lengths = {"d"} | ({"n", "N", "D"} & uses.in_limits)
@@ -73,7 +78,7 @@ def resolve(
     counts = bool(vector) and "i" in rest
     unknown = [name for name in rest if name not in constants and not (counts and name == "i")]
     if unknown and not (coordinates or vector or named or arguments):
-        raise resolver.no_variable(unknown[0])
+        raise resolver.no_variable(unknown)
     parameters = {n: node for n, node in uses.names.items() if n in unknown or n in params}
     return Scope(names, coordinates, vector, constants, counts, parameters)
 
@@ -185,9 +190,12 @@ class _Resolver:
         )
         return FormulaError.at(self.result, self.text, reason)
 
-    def no_variable(self, name: str) -> FormulaError:
-        remedy = f"Use x, y, z, or make {name} one by starting with f({name}) = …"
-        if len(name) == 2 and name[1] in _XYZ:
+    def no_variable(self, unknown: list[str]) -> FormulaError:
+        name = unknown[0]
+        heading = ", ".join(sorted({"X", "Y", "Z"}.intersection(unknown))) or name
+        remedy = f"Use x, y, z, or name the variables by starting with f({heading}) = …"
+        if runs := [word for word in unknown if len(word) == 2 and word[1] in _XYZ]:
+            name = runs[0]
             remedy = f"{name} is read as one name. For a product, write {name[0]}*{name[1]}."
         return FormulaError.at(self.free[name], self.text, f"The formula has no variable. {remedy}")
 
@@ -204,6 +212,8 @@ def _survey(program: Program, declared: set[str]) -> _Uses:
         for node in sorted(_free_names(body, frozenset(defined), uses), key=_place):
             if node.value in parts:
                 reason = f"{node.value} is used before it is defined. Define it first."
+                if node.value in declared or (name and name.value == node.value):
+                    reason = f"{node.value} cannot be redefined. Give the new value another name."
                 raise FormulaError.at(node, program.text, reason)
             uses.names.setdefault(node.value, node)
         if name is not None:
@@ -234,6 +244,7 @@ def _free_names(root: Node, defined: frozenset[str], uses: _Uses) -> Iterator[No
                 yield vector
         elif node.kind == "loop":
             binding, body = node.args
+            uses.indices.add(binding.value)
             children[1] = (body, bound | {binding.value}, limit)
             if binding.args[0].bare.kind != "range":
                 uses.reduction = node

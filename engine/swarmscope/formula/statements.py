@@ -1,29 +1,22 @@
-"""Cutting a formula into named parts and a result, and reading a heading such as ``f(x, y) =``."""
+"""Cutting a formula into a heading, named parts and a result."""
 
 import re
 from dataclasses import dataclass
-from itertools import pairwise
 
-from swarmscope.formula.brackets import pair_brackets
+from swarmscope.formula.brackets import cut, pair_brackets
 from swarmscope.formula.errors import FormulaError, quote
+from swarmscope.formula.headings import read_heading
 from swarmscope.formula.tokens import ENDS_OPERAND, STARTS_OPERAND, Token, scan
 
 MAX_LENGTH = 100_000
 
-# Headings are matched against one letter a token: w is any word.
-_LETTERS = {"WORD": "w", "OPEN": "(", "CLOSE": ")", "EQUALS": "=", "ARROW": ">"}
-_NAMES = r"(?P<names>w(?:,w)*)"
-_ARGUMENTS = rf"\({_NAMES}(?:;w(?:,w)*)?\)"
-_HEADINGS = [
-    ("def", re.compile(rf"(?P<key>w)w{_ARGUMENTS}:r?")),
-    ("lambda", re.compile(rf"(?:w=)?(?P<key>w){_NAMES}:")),
-    (None, re.compile(rf"w{_ARGUMENTS}=")),
-    (None, re.compile(rf"(?:w=)?@{_ARGUMENTS}")),
-    (None, re.compile(rf"(?:w=)?\(?{_NAMES}\)?>")),
-]
 _STRAY_HINTS = {
-    "…": "A formula cannot skip terms. Write a sum, such as sum(x_i^2, i=1..d).",
-    "0x": "Numbers are decimal. For a product, write 0*x.",
+    "ELLIPSIS": "A formula cannot skip terms. Write a sum, such as sum(x_i^2, i=1..d).",
+    "HEX": "Numbers are decimal. For a product, write 0*x.",
+    "GOAL": "Type only the function. It is minimised unless you choose to maximise.",
+    "CONSTRAINT": "A formula has no side conditions. Set bounds, or add a penalty term.",
+    "ENVIRONMENT": "LaTeX environments are not read. For cases, write piecewise(x < 0, a, b).",
+    "REPEAT": "A copy from Wikipedia holds the formula twice. Delete everything before this.",
     "'": "There are no transposes, derivatives or strings. For x'*x, write dot(x, x).",
     "?": "For a choice, write where(condition, a, b).",
     ".": "This point belongs to no number. Remove it, or write * for a product.",
@@ -41,39 +34,36 @@ class Statements:
 
 
 def read_statements(text: str) -> Statements:
-    lines = _split(pair_brackets(text, _tokens(text)))
+    statements = cut(pair_brackets(text, _tokens(text)), "SEMICOLON")
+    lines = [line for statement in statements for line in _lines(statement)]
     if not lines:
         raise FormulaError("The formula is empty. Type one, such as x^2 + y^2.", text, 0, len(text))
-    arguments: tuple[Token, ...] = ()
-    parts: list[tuple[Token | None, list[Token]]] = []
+    if lines[0][0].text == "function" and [token.text for token in lines[-1]] == ["end"]:
+        lines.pop()
+    arguments: list[Token] = []
+    bodies: list[list[Token]] = []
     for line in lines:
-        names, body = _heading(line)
-        if names and line is not lines[-1] and line[0].text != "def":
-            reason = "Only the last line can be a function. Name a part instead, as in u = x^2."
-            raise FormulaError.at(line[0], text, reason)
-        arguments = names or arguments
-        name = None
-        if [token.kind for token in body[:2]] == ["WORD", "EQUALS"]:
-            name, body = body[0], body[2:]
-        elif body and body[0].kind == "RETURN":
+        body = line
+        if heading := read_heading(line):
+            if arguments or (line is not lines[-1] and line[0].text not in ("def", "function")):
+                reason = "A formula defines one function. Name a part instead, as in u = x^2."
+                raise FormulaError.at(line[0], text, reason)
+            arguments, body = heading.arguments, heading.rest
+            bodies += heading.defaults
+        if body and body[0].kind == "RETURN":
             body = body[1:]
-        if not body:
+        if body:
+            bodies.append(body)
+        elif line is lines[-1]:
             raise FormulaError.at(line[-1], text, "Add an expression after this.")
-        parts.append((name, body))
-    definitions = []
-    for name, body in parts[:-1]:
-        if name is None:
-            reason = (
-                f"{quote(text, body[0], body[-1])} is never used. Join it to what follows with an"
-                " operator, or name it, as in u = x^2."
-            )
-            raise FormulaError(reason, text, body[0].start, body[-1].end)
-        definitions.append((name, body))
-    name, result = parts[-1]
-    if name and any(token.kind == "WORD" and token.text == name.text for token in result):
-        reason = f"{name.text} is on both sides of =. Type only the expression to minimise."
-        raise FormulaError.at(name, text, reason)
-    return Statements(arguments, tuple(definitions), result)
+    definitions = tuple(part for body in bodies[:-1] for part in _definitions(text, body))
+    result = bodies[-1]
+    if name := _defined(result):
+        [(_, result)] = _definitions(text, result)
+        if _mentions(result, name):
+            reason = f"{name.text} is on both sides of =. Type only the expression to minimise."
+            raise FormulaError.at(name, text, reason)
+    return Statements(tuple(arguments), definitions, result)
 
 
 def _tokens(text: str) -> list[Token]:
@@ -81,48 +71,79 @@ def _tokens(text: str) -> list[Token]:
         reason = f"A formula has at most {MAX_LENGTH:,} characters. Use sum(…) over a vector."
         raise FormulaError(reason, text, MAX_LENGTH, len(text))
     tokens = [token for token in scan(text) if token.kind != "COMMENT"]
+    while tokens and tokens[-1].kind == "NEWLINE":
+        tokens.pop()
+    # Wikipedia puts braces around the whole equation.
+    if re.match(r" *\{\\(?:display|text)style", text) and _one_bracket(tokens):
+        tokens = tokens[1:-1]
     # A formula copied from a sentence brings its punctuation along.
     if tokens and tokens[-1].text in (".", ","):
         tokens.pop()
-    for token in tokens:
-        if token.kind == "STRAY":
-            reason = f"{token.text!r} has no meaning in a formula. Remove it."
-            raise FormulaError.at(token, text, _STRAY_HINTS.get(token.text, reason))
-        if token.text == "begin" and text[token.start] == "\\":
-            reason = "LaTeX environments are not read. For cases, write piecewise(x < 0, a, b)."
-            raise FormulaError.at(token, text, reason)
+    strays = [token for token in tokens if token.kind == "STRAY"]
+    if strays:
+        # The first of Wikipedia's two copies has faults of its own, which do not matter.
+        stray = next((token for token in strays if token.text == "REPEAT"), strays[0])
+        reason = f"{stray.text!r} has no meaning in a formula. Remove it."
+        raise FormulaError.at(stray, text, _STRAY_HINTS.get(stray.text, reason))
     return tokens
 
 
-def _split(tokens: list[Token]) -> list[list[Token]]:
-    """Cut at semicolons, and at line breaks that no operator bridges."""
-    lines: list[list[Token]] = [[]]
-    depth = 0
-    for token, following in pairwise([*tokens, Token("END", "", 0, 0)]):
-        line = lines[-1]
-        depth += (token.kind == "OPEN") - (token.kind == "CLOSE")
-        if token.kind == "NEWLINE":
-            fresh = following.kind in STARTS_OPERAND or following.kind == "RETURN"
-            if line and line[-1].kind in ENDS_OPERAND and fresh:
-                lines.append([])
-        elif token.kind == "SEMICOLON" and depth == 0:
-            lines.append([])
+def _one_bracket(tokens: list[Token]) -> bool:
+    return tokens[-1].text == "}" and cut(tokens, "CLOSE") == [tokens[:-1], []]
+
+
+def _lines(statement: list[Token]) -> list[list[Token]]:
+    """Cut at the line breaks that no operator bridges."""
+    lines: list[list[Token]] = []
+    for row in filter(None, cut(statement, "NEWLINE")):
+        if lines and _continues(lines[-1], row):
+            lines[-1] += row
         else:
-            line.append(token)
-    return [line for line in lines if line]
+            lines.append(row)
+    return lines
 
 
-def _heading(line: list[Token]) -> tuple[tuple[Token, ...], list[Token]]:
-    """The argument names of the line's heading, and the rest of the line."""
-    letters = "".join(_LETTERS.get(token.kind) or _letter(token) for token in line)
-    for keyword, pattern in _HEADINGS:
-        match = pattern.match(letters)
-        if match and (keyword is None or line[match.start("key")].text == keyword):
-            names = line[match.start("names") : match.end("names") : 2]
-            # Wolfram writes f[x_, y_].
-            return tuple(n._replace(text=n.text.rstrip("_")) for n in names), line[match.end() :]
-    return (), line
+def _continues(line: list[Token], row: list[Token]) -> bool:
+    if line[-1].kind not in ENDS_OPERAND:
+        return True
+    if row[0].kind == "SIGN" and (name := _defined(line)):
+        # A part cannot use itself, so "-u" under "u = …" starts the result.
+        return not _mentions(row, name)
+    return row[0].kind not in STARTS_OPERAND and row[0].kind != "RETURN"
 
 
-def _letter(token: Token) -> str:
-    return token.text[0] if token.text in (",", ";", ":", "@", "return") else "?"
+def _defined(line: list[Token]) -> Token | None:
+    return line[0] if [token.kind for token in line[:2]] == ["WORD", "EQUALS"] else None
+
+
+def _mentions(tokens: list[Token], name: Token) -> bool:
+    return any(token.kind == "WORD" and token.text == name.text for token in tokens)
+
+
+def _definitions(text: str, line: list[Token]) -> list[tuple[Token, list[Token]]]:
+    """The names and bodies of ``u = …``, ``a, b = …, …`` or ``a, b = x``."""
+    if line[0].kind == "IF":
+        reason = "A formula has no if statement. Write a if condition else b."
+        raise FormulaError.at(line[0], text, reason)
+    left = cut(line, "EQUALS")[0]
+    targets = cut(left, "COMMA")
+    if left == line or any([token.kind for token in name] != ["WORD"] for name in targets):
+        reason = (
+            f"{quote(text, line[0], line[-1])} is never used. Join it to what follows with an"
+            " operator, or name it, as in u = x^2."
+        )
+        raise FormulaError(reason, text, line[0].start, line[-1].end)
+    equals, right = line[len(left)], line[len(left) + 1 :]
+    bodies = cut(right, "COMMA") if len(targets) > 1 else [right]
+    if len(targets) > len(right) == 1:
+        bodies = [_entry(right[0], place) for place in range(len(targets))]
+    if not all(bodies):
+        raise FormulaError.at(equals, text, "Add an expression after this.")
+    if len(bodies) != len(targets):
+        raise FormulaError.at(equals, text, f"Give {len(targets)} values, one for each name.")
+    return [(name, body) for [name], body in zip(targets, bodies, strict=True)]
+
+
+def _entry(vector: Token, place: int) -> list[Token]:
+    index = (("OPEN", "["), ("NUMBER", str(place)), ("CLOSE", "]"))
+    return [vector, *(Token(kind, typed, vector.end, vector.end) for kind, typed in index)]

@@ -54,7 +54,7 @@ class Latex:
     def italic(self, word: str) -> str:
         if word in _COMMANDS:
             return f"\\{_COMMANDS[word]} "
-        return word if len(word) == 1 and word.isascii() else rf"\mathit{{{self._escape(word)}}}"
+        return word if word.isascii() and word.isalpha() else rf"\mathit{{{self._escape(word)}}}"
 
     def upright(self, word: str) -> str:
         return rf"\mathrm{{{self._escape(word)}}}"
@@ -139,8 +139,7 @@ class Html:
         return html.escape(word)
 
     def fence(self, kind: str, inside: str) -> str:
-        left, right = self._fences[kind]
-        return f"{left}{inside}{right}"
+        return inside.join(self._fences[kind])
 
     def above(self, base: str, script: str) -> str:
         return f"{base}<sup>{_one_level(script)}</sup>"

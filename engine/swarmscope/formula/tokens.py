@@ -55,6 +55,7 @@ _SPELLINGS = {
     ("FRAC", "/"): r"\frac \dfrac \tfrac",
     ("BIG", "sum"): r"∑ Σ \sum",
     ("BIG", "prod"): r"∏ Π \prod",
+    ("STRAY", "'"): r"' ′ ⊤ \top \intercal",
     ("WORD", "π"): r"π \pi",
     ("WORD", "∞"): r"∞ \infty",
     ("WORD", "cbrt"): r"\sqrt[3]",
@@ -77,52 +78,79 @@ _PUNCTUATION = sorted(
 )
 
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+_RAISED_LETTERS = "ⁿⁱʰ-ʸˡ-ˣᴬ-ᵡᶜᶠᶻᶿ"
 _LOWERED = "₀₁₂₃₄₅₆₇₈₉ᵢⱼₖₙ"
 _FRACTIONS = "¼½¾⅓⅔⅕⅛"
-_LETTER = rf"[^\W\d_{_RAISED}{_LOWERED}{_FRACTIONS}ⁿⁱˣʸπΣΠˆ]"
+_LETTER = rf"[^\W\d_{_RAISED}{_RAISED_LETTERS}{_LOWERED}{_FRACTIONS}πΣΠˆ]"
 _WORD = rf"{_LETTER}(?:{_LETTER}|[0-9{_LOWERED}]|_(?![{{(\\])|_\{{[A-Za-z0-9]+\}})*"
 _MODULE = r"(?:(?:np|numpy|jnp|math|Math|torch|scipy|sp|sympy|special|linalg)\.)+"
 _DIGITS = r"[0-9]+(?:_[0-9]{3})*"
+_STYLE = r"\\(?:operatorname|math[a-z]+|text|boldsymbol|bm|vec)"
+_STYLED = rf"{_STYLE}(?: *\{{ *{_WORD} *\}}| +[A-Za-z])"
 
+# Phrases that are refused as a whole. Each becomes a STRAY token with the key as its text.
+_PHRASES = {
+    "ELLIPSIS": r"\.\.\.|…|⋯|\\[lc]?dots",
+    "HEX": r"0[xX][0-9a-fA-F]+",
+    "GOAL": r"(?i:m(?:in|ax)imi[sz]e)\b|\A\\?(?:arg ?)?m(?:in|ax)(?= +\w)|\\m(?:in|ax)_\{?[xyz]\b",
+    "CONSTRAINT": r"(?:subject to|such that)\b|s\.t\.|(?<= )where(?= +\w)",
+    "ENVIRONMENT": r"\\begin\b",
+    "REPEAT": r"(?<=[\w)]\s)\{\\displaystyle",
+}
 _PATTERN = re.compile(
     "|".join(
         f"(?P<{kind}>{pattern})"
         for kind, pattern in {
             "NEWLINE": r"\n",
             "SPACE": r"[^\S\n]+|[$`\u200b\u2061\u2062\ufeff]|(?:\\|\.\.\.)[ \r]*\n|\\[,;:! ()\[\]]"
-            r"|\\(?:left(?!\[)|right(?!\])|[bB]igg?[lr]?|q?quad|displaystyle|limits)(?![A-Za-z])",
-            "COMMENT": r"#.*|(?m:^)(?:import|from) .*",
-            "ELLIPSIS": r"\.\.\.|…|⋯|\\[lc]?dots",
-            "HEX": r"0[xX][0-9a-fA-F]+",
+            r"|\\(?:left(?!\[)|right(?!\])|[bB]igg?[lr]?|q?quad|(?:display|text)style|limits)"
+            # Code for a batch of points writes x[:, 0] for the first coordinate.
+            r"(?![A-Za-z])|(?<=\w[\[(])(?::|\.\.\.),",
+            "COMMENT": r'#.*|(?m:^)(?:import|from) .*|"""(?s:.*?)(?:"""|\Z)',
+            **_PHRASES,
             "NUMBER": rf"(?:{_DIGITS}(?:\.(?![.*/^])[0-9]*)?|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?",
             "FRACTION": f"[{_FRACTIONS}]",
-            "RAISED": rf"[⁺⁻]?(?:[{_RAISED}]+|[ⁿⁱˣʸ])",
+            "RAISED": rf"[⁺⁻]?(?:[{_RAISED}]+|[{_RAISED_LETTERS}])",
+            "ORDER": "(?<=[‖∥|])[₁-₉]",
+            # Wikipedia writes f({\boldsymbol {x}}).
+            "STYLED": rf"{_STYLED}|(?<=\()\{{{_STYLED}\}}",
             "SYMBOL": "|".join(map(re.escape, _PUNCTUATION)),
-            "STYLED": rf"\\(?:operatorname|math[a-z]+|text|boldsymbol|vec)\{{ *{_WORD} *\}}",
+            "BIG": r"\\m(?:in|ax)(?=_\{?[ijk]\b)",
             "COMMAND": r"\\[A-Za-z]+",
             "QUALIFIED": _MODULE + _WORD,
-            "WORD": _WORD,
+            # In \sum_{i=1}^dx_i the limit is d alone.
+            "WORD": rf"(?<=\}}\^)[dnN](?=x)|{_WORD}",
             "ATTRIBUTE": r"\.(?:shape\[0\]|[A-Za-z]+(?:\(\))?)",
             "STRAY": r"(?s:.)",
         }.items()
     )
 )
 _SUBSCRIPT = re.compile(r"_(?:[A-Za-z0-9]|\{[A-Za-z0-9]+\})")
+# After one of these, % starts a comment. Python has 2.*x too, so that does not count.
+_MATLAB = re.compile(r"\.\^|(?<![0-9])\.[*/]|(?:\A|= ?)@\(|\A%|\Afunction |; *%")
+_REST_OF_LINE = re.compile(".*")
 
 
 def scan(text: str) -> Iterator[Token]:
     """The tokens of any text. What fits no token is a STRAY."""
+    matlab = False
     at = 0
     while match := _PATTERN.match(text, at):
         start, at = match.span()
         kind, typed = str(match.lastgroup), match.group()
-        if typed in _SYMBOLS:
+        matlab = matlab or bool(_MATLAB.match(text, start))
+        if typed == "%" and matlab and (comment := _REST_OF_LINE.match(text, start)):
+            yield Token("COMMENT", comment.group(), start, at := comment.end())
+        elif typed in _SYMBOLS:
             yield Token(*_SYMBOLS[typed], start, at)
         elif kind == "COMMAND":
             word = typed[1:].removeprefix("var")
             if subscript := (word in GREEK or word == "log") and _SUBSCRIPT.match(text, at):
                 word, at = word + subscript.group(), subscript.end()
             yield Token("WORD", standard_name(word), start, at)
+        elif kind == "ORDER":
+            yield Token("SUB", "_", start, start)
+            yield Token(*_standardise("NUMBER", typed), start, at)
         elif kind != "SPACE":
             yield Token(*_standardise(kind, typed), start, at)
 
@@ -132,17 +160,17 @@ def _standardise(kind: str, typed: str) -> tuple[str, str]:
         case "WORD" | "QUALIFIED":
             return "WORD", standard_name(typed.rpartition(".")[2])
         case "STYLED":
-            return "WORD", standard_name(typed.partition("{")[2][:-1].strip())
+            return "WORD", standard_name(re.sub(_STYLE, "", typed).replace(" ", ""))
+        case "BIG":
+            return kind, typed[1:]
         case "NUMBER" | "RAISED":
             return kind, unicodedata.normalize("NFKC", typed).replace("−", "-")
         case "FRACTION":
             return "NUMBER", repr(unicodedata.numeric(typed))
-        case "ELLIPSIS" | "HEX":
-            return "STRAY", "…" if kind == "ELLIPSIS" else "0x"
         case "STRAY":
             # Full-width punctuation, as East Asian keyboards type it.
             return _SYMBOLS.get(unicodedata.normalize("NFKC", typed), (kind, typed))
-    return kind, typed
+    return ("STRAY", kind) if kind in _PHRASES else (kind, typed)
 
 
 def standard_name(name: str) -> str:

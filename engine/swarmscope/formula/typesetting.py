@@ -85,9 +85,13 @@ class _Typesetter:
             return _Piece(self.marks["inf"])
         match = re.fullmatch(r"([^\W\d_]+)(?:_?([0-9]+)|_([^\W_]+))", name)
         if not match:
-            return _Piece(self.style.italic(GREEK.get(name, name)))
-        stem = self.style.italic(GREEK.get(match[1], match[1]))
-        return _Piece(self.style.below(stem, match[2] or self.style.italic(match[3])))
+            return _Piece(self._word(name))
+        return _Piece(self.style.below(self._word(match[1]), match[2] or self._word(match[3])))
+
+    def _word(self, word: str) -> str:
+        """A longer name is upright, so that the name ax does not look like the product a x."""
+        word = GREEK.get(word, word)
+        return self.style.italic(word) if len(word) == 1 else self.style.upright(word)
 
     def _number(self, value: float) -> _Piece:
         digits, _, exponent = repr(value).removesuffix(".0").partition("e")

@@ -100,6 +100,15 @@ SEQUENCES = {
 
 OVER_VECTORS = {*REDUCTIONS, *SEQUENCES, "dot", "len"}
 
+OPERATOR_NAMES = {
+    "add": "+",
+    "subtract": "-",
+    "multiply": "*",
+    "divide": "/",
+    "logical_and": "and",
+    "logical_or": "or",
+}
+
 # The grammar turns these into other nodes, or the evaluator treats them one by one.
 _STRUCTURAL = {
     "dot": Function(np.dot, "u, v", 2, 2),
@@ -107,8 +116,7 @@ _STRUCTURAL = {
     "array": Function(np.array, "[a, b]"),
     "range": Function(np.arange, "start, stop", 1, 3),
     "piecewise": Function(np.select, "condition, value, …, otherwise", 1, np.inf),
-    "logical_and": Function(np.logical_and, "a, b", 2, 2),
-    "logical_or": Function(np.logical_or, "a, b", 2, 2),
+    **{name: Function(getattr(np, name), "a, b", 2, 2) for name in OPERATOR_NAMES},
 }
 
 FUNCTIONS = {**ELEMENTWISE, **LOGICAL, **REDUCTIONS, **SEQUENCES, **_STRUCTURAL}
@@ -120,15 +128,19 @@ _SPELLINGS = {
     "atan2": "arctan2",
     "ceil": "ceiling",
     "clip": "clamp",
+    "csc": "cosec",
     "deg2rad": "radians",
+    "dot": "inner vdot matmul",
     "len": "length numel size",
     "log": "ln log_e",
     "log10": "log_10",
     "log2": "log_2",
     "max": "amax",
+    "mean": "average",
     "min": "amin",
+    "mod": "remainder",
     "not": "logical_not",
-    "power": "pow",
+    "power": "pow float_power",
     "prod": "product",
     "rad2deg": "degrees",
     "range": "arange",

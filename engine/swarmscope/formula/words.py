@@ -4,6 +4,7 @@ import difflib
 import re
 from collections.abc import Collection, Iterator
 
+from swarmscope.formula.bare_calls import enclose_arguments
 from swarmscope.formula.errors import FormulaError
 from swarmscope.formula.statements import Statements
 from swarmscope.formula.tokens import ENDS_OPERAND, STARTS_OPERAND, Token, standard_name
@@ -12,8 +13,14 @@ from swarmscope.formula.vocabulary import CONSTANT_NAMES, FUNCTION_NAMES, GREEK,
 _NOTHING = Token("END", "", 0, 0)
 _TWINS = GREEK | {letter: name for name, letter in GREEK.items()}
 # Undeclared, these are parameters unless a bracket follows.
-_ALSO_NOUNS = {"mean", "std", "var", "power", "size", "length", "range", "total", "sign", "norm"}
+_ALSO_NOUNS = {
+    *("mean", "average", "std", "var", "power", "size", "length", "range", "total", "sign"),
+    *("norm", "inner"),
+}
 _LONGEST_RUN = 40
+# Undeclared and before a bracket, these are more likely functions than factors.
+_FUNCTION_LETTERS = {"f", "g", "h", "Γ", "Φ", "Gamma", "Phi", "beta", "delta", "gamma", "zeta"}
+_BARE_ARGUMENT = re.compile("[0-9]*[xyz]+")
 
 
 class Words:
@@ -34,7 +41,10 @@ class Words:
         arguments = [token.text for token in statements.arguments]
         self.known = {*self.declared, *self.parts, *self.indices, *arguments}
         self.vectors = {"x", *arguments} if len(arguments) == 1 else {"x"}
+        # A letter that stands alone somewhere is also a factor of a run, as in An + A cos(x).
+        letters = {t.text for line in lines for t in line if t.kind == "WORD" and len(t.text) == 1}
         self.factors = {*self.known, "pi", *GREEK.values(), *(variables or arguments or "xyz")}
+        self.factors |= letters - CONSTANT_NAMES.keys()
 
     def name(self, word: str) -> str:
         """The word as the caller declared it, so that β finds a parameter called beta."""
@@ -72,7 +82,7 @@ class Words:
                 if last.kind in ENDS_OPERAND and piece.kind in STARTS_OPERAND and not method:
                     tokens.append(Token("TIMES", "", piece.start, piece.start))
                 tokens.append(last := piece)
-        return tokens
+        return enclose_arguments(self.text, tokens)
 
     def _word(self, token: Token, following: Token) -> list[Token]:
         word = token.text
@@ -86,19 +96,18 @@ class Words:
         if word in self.known or word in CONSTANT_NAMES or _TWINS.get(word) in self.declared:
             return [name]
         typed = self.text[token.start : token.end]
-        if "." in typed or (
-            typed[0] == "\\" and "{" not in typed and word.split("_")[0] not in GREEK
-        ):
+        command = re.fullmatch(r"\\\w+", typed) and word.partition("_")[0] not in GREEK
+        if command or "." in typed:
             raise self._unknown(token, f"{typed} is not available.")
-        if entry := self._entry(token):
-            return entry
         if word not in GREEK and (run := self._run(word, following)):
             return [t for piece in _locate(run, token) for t in self._factor(piece)]
+        if entry := self._entry(token):
+            return entry
         if following.text in ("(", "[") and self._looks_called(token):
             hint = f"For a product, write {typed}*(…)."
             raise self._unknown(token, f"{typed} is not a known function.", hint)
         for cut in range(2, min(len(word), _LONGEST_RUN)):
-            if word[:cut] in FUNCTION_NAMES and word[cut:] in ("x", "y", "z"):
+            if word[:cut] in FUNCTION_NAMES and _BARE_ARGUMENT.fullmatch(word, cut):
                 reason = f"A function needs brackets. Write {word[:cut]}({word[cut:]})."
                 raise FormulaError.at(token, self.text, reason)
         return [name]
@@ -145,9 +154,11 @@ class Words:
 
     def _looks_called(self, token: Token) -> bool:
         """Whether an undeclared word before a bracket is more likely a function than a factor."""
-        if self.text[token.start] == "\\":
-            return token.text == "Gamma"
-        return token.text in ("f", "g", "h", "Γ") or not re.fullmatch(r".(_?\d+|_.)?", token.text)
+        word = token.text
+        if self.text[token.start] == "\\" and word.islower():
+            return False
+        symbol = word.partition("_")[0] in GREEK or re.fullmatch(r".(_?\d+|_.)?", word)
+        return word in _FUNCTION_LETTERS or not symbol
 
     def _indexes(self, last: Token, line: list[Token], at: int, listed: bool) -> bool:
         """Whether the bracket at `at` picks entries from what precedes it."""
@@ -173,16 +184,20 @@ class Words:
         )
 
     def _unknown(self, token: Token, reason: str, hint: str = "") -> FormulaError:
-        close = difflib.get_close_matches(
-            token.text.lower()[:_LONGEST_RUN], FUNCTION_NAMES, 1, 0.65
-        )
-        if token.text == "Sinc":
-            advice = "Write sin(x)/x, or sinc(x) for sin(πx)/(πx)."
-        elif close:
-            advice = f"Did you mean {close[0]}?"
-        else:
-            advice = "Functions include sin, exp, log, sqrt, abs, min, max, where and sum."
-        return FormulaError.at(token, self.text, f"{reason} {advice} {hint}".strip())
+        return FormulaError.at(token, self.text, f"{reason} {_advice(token.text)} {hint}".strip())
+
+
+def _advice(word: str) -> str:
+    """What to write in place of an unknown function."""
+    if word == "Sinc":
+        return "Write sin(x)/x, or sinc(x) for sin(πx)/(πx)."
+    if re.fullmatch("lg|log_?[0-9]+|log_.", word):
+        return "Write log10(x), log2(x), or log(x)/log(b) for base b."
+    word = word.lower()[:_LONGEST_RUN]
+    swapped = [name for name in FUNCTION_NAMES if sorted(name) == sorted(word)]
+    if close := swapped or difflib.get_close_matches(word, FUNCTION_NAMES, 1, 0.7):
+        return f"Did you mean {close[0]}?"
+    return "Functions include sin, exp, log, sqrt, abs, min, max, where and sum."
 
 
 def _index_names(line: list[Token]) -> Iterator[str]:
@@ -193,6 +208,7 @@ def _index_names(line: list[Token]) -> Iterator[str]:
         if token.kind == "WORD" and (
             after in ("EQUALS", "IN")
             or before == ["BIG", "SUB"]
+            or (kinds[at - 1] == "BIG" and before == ["SUB", "OPEN"])
             or (before == ["COMMA", "OPEN"] and after == "COMMA" and token.text in ("i", "j", "k"))
         ):
             yield token.text

@@ -1,0 +1,140 @@
+"""A refusal marks the faulty text and says what to write."""
+
+import pytest
+
+from swarmscope.formula import FormulaError, parse
+
+# The formula with the marked part between « and », and words of the message.
+AMBIGUOUS = {
+    "1 + «1/2x»": "(1/2)*x or 1/(2*x)",
+    "«x^2/2σ^2»": "(x^2/2)*σ^2 or x^2/(2*σ^2)",
+    "«e^2x»": "(e^2)*x or e^(2*x)",
+    "«√2x»": "sqrt(2)*x or sqrt(2*x)",
+    "√x«^»3": "sqrt(a^b) or sqrt(a)^b",
+    "«|x|y|z|»": "abs(x)*y*abs(z) or abs(x*abs(y)*z)",
+    "«log(x, 2)»": "log(x)/log(2) or log(2)/log(x)",
+    "«sin^-1(x)»": "inverse of sin or 1/sin(x)",
+    "«x^T x»": "dot(x, x), or the power (x^T)*x",
+    "«xᵀx»": "dot(x, x)",
+    "«x(2)» + y": "entry 2 of a vector or x*(2)",
+    "x[0] + «x1»": "x[0] counts from 0 but x1 counts from 1",
+    "3«x2» + 2x": "name variables in two ways",
+    "e«⁻ˣ²»": "e^(-x^2)",
+    r"\sum_{k=1}^3 kx + «k»": "outside the sum",
+}
+MISTYPED = {
+    "« »": "empty",
+    "x^2 «+»": "needs a number, a name or a bracket after it",
+    "«*»x": "needs a value before it",
+    "2«(»x + 1": "Add )",
+    "x + 1«)»": "closes nothing",
+    "(x + 1«]»": "needs )",
+    "x «2»": "x*2",
+    "1«,»5x": "1.5",
+    "«1e999»x": "too large",
+    "«0x1»": "0*x",
+    "x «€»": "Remove it",
+    "«sin» 2x + 1": "sin(2x)",
+    "«sin»²x": "sin²(x)",
+    "x + «sin2x»": "sin(2x)",
+    r"«\sin» x/2": "needs brackets",
+    r"«\sqrt» 2x": "needs brackets",
+    "«sqr»(x)": "Did you mean sqrt?",
+    "«sni»(x)": "Did you mean sin?",
+    "«lg»(x)": "log10(x)",
+    "«gamma»(x)": "gamma*(…)",
+    "«sin(x, y)»": "Write sin(x)",
+    "«piecewise(x < 0, 1)»": "a last value",
+    "x if x > «0»": "no else",
+    "x > 0 «?» 1 : 2": "where(condition, a, b)",
+    "x«!»": "no factorial",
+    "x^2 + y^2 «=» 1": "not an equation",
+    "«y» = x + y": "both sides",
+    "«minimize» x^2": "Type only the function",
+    r"«\min_x» x^2": "Type only the function",
+    "x^2 «subject to» x > 0": "bounds",
+    "x1 + «...» + x9": "sum(",
+    "«X»^2 + Y^2": "f(X, Y) =",
+    "«ax»^2 + bx + c": "a*x",
+    "f(x, «x») = x": "listed twice",
+    "«x^2»\ny^2": "never used",
+    "u = «w»; w = x; u": "before it is defined",
+    "«g»(t) = t^2; g(x)": "Name a part",
+    "a, b «=» x, y, z; a": "Give 2 values",
+    "def f(x):\n  x = 2*«x»\n  return x": "another name",
+    "def f(x):\n  «if» x > 0: return x\n  return 0": "a if condition else b",
+    r"«\begin»{cases} x & x > 0 \\ 0 \end{cases}": "piecewise(",
+    r"x 2 «{\displaystyle» x^{2}}": "Delete everything before this",
+}
+SHAPES = {
+    "«x^2»": "Write sum(x^2)",
+    "«x[3]»": "count from 0 to 2",
+    "sum(«x_i», i=0..d)": "count from 1 to 3",
+    "x[«0.5»]": "not a whole number",
+    "sum(x_i, i=1..«m»)": "fixed whole number",
+    "sum(«x[1:] - x»)": "2 and 3 entries",
+    "sum(x[«3:»])": "no entries",
+    "sum(«x», i=1..d)": "such as x_i",
+    "x1 + sum(i, i=«1..1e9»)": "4,000,000 terms",
+    "sum(«x_i x_j x_k», i=1..d, j=1..d, k=1..d)": "not three",
+    "norm(x, «p»)": "fixed positive number",
+}
+CODE = {
+    "«_»_import__(x)": "",
+    "x«.»__class__": "",
+    "«open»(x)": "not a known function",
+    "«np.load»(x)": "not available",
+    "x«.tofile()»": "not available",
+    'x + «"»1"': "no meaning",
+}
+
+
+def check(marked, words, **options):
+    with pytest.raises(FormulaError) as refusal:
+        parse(marked.replace("«", "").replace("»", ""), **options)
+    error = refusal.value
+    text, start, end = error.text, error.start, error.end
+    assert f"{text[:start]}«{text[start:end]}»{text[end:]}" == marked
+    assert words in error.reason
+
+
+@pytest.mark.parametrize(("marked", "words"), (AMBIGUOUS | MISTYPED | CODE).items())
+def test_refusals(marked, words):
+    check(marked, words)
+
+
+@pytest.mark.parametrize(("marked", "words"), SHAPES.items())
+def test_mistakes_of_shape_are_found_when_parsing(marked, words):
+    check(marked, words, dim=3)
+
+
+def test_the_message_draws_the_place():
+    with pytest.raises(FormulaError) as refusal:
+        parse("u = x\nu + sqr(y)")
+    heading, line, carets = str(refusal.value).split("\n")
+    assert heading.startswith("Line 2, column 5: sqr is not")
+    assert (line, carets) == ("  u + sqr(y)", "      ^^^")
+
+
+def test_a_long_line_is_shortened_around_the_place():
+    with pytest.raises(FormulaError) as refusal:
+        parse("x + " * 500 + "€" + " + x" * 500)
+    _, line, carets = str(refusal.value).split("\n")
+    assert refusal.value.column == 2001
+    assert len(line) < 130 and line[carets.index("^")] == "€"
+
+
+@pytest.mark.parametrize(("before", "after"), [("(", ")"), ("abs(", ")"), ("-", ""), ("x^", "")])
+def test_nesting_is_limited_to_200(before, after):
+    deepest = parse(before * 200 + "x" + after * 200)
+    assert deepest.evaluate([1.0]) == 1
+    assert deepest.html and deepest.latex
+    for depth in 201, 5000:
+        with pytest.raises(FormulaError, match="more than 200 deep"):
+            parse(before * depth + "x" + after * depth)
+
+
+def test_a_flat_sum_may_be_long_up_to_the_limit_on_text():
+    assert parse("x" + "+x" * 4999).evaluate([2.0]) == 10_000
+    with pytest.raises(FormulaError, match="100,000 characters"):
+        parse("x" + "+x" * 50_000)
