@@ -55,6 +55,7 @@ PROGRAMS = {
     "np.sin(x)**2 + math.cos(y) * numpy.pi": sin(x) ** 2 + cos(y) * pi,
     "np.where((x > 0) & (y > 0), 1, 2) + np.where((x > 0) | (y > 0), 10, 20)": 12,
     "np.multiply(np.add(x, y), np.subtract(x, y))": x**2 - y**2,
+    "(y, x) -> x - y": x - y,
     "f = lambda x, y: x - y": x - y,
     "import numpy as np\ndef f(x, y):\n    r = np.hypot(x, y)\n    return r**2\n": x**2 + y**2,
     'def f(x: float, k: float = 3) -> float:\n    """k\'s x.^2."""\n    return k * x % 2': 0.1,

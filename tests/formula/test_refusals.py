@@ -25,6 +25,7 @@ AMBIGUOUS = {
 MISTYPED = {
     "« »": "empty",
     "x^2 «+»": "needs a number, a name or a bracket after it",
+    "(x «->» 1)": "does not fit",
     "«*»x": "needs a value before it",
     "2«(»x + 1": "Add )",
     "x + 1«)»": "closes nothing",
@@ -73,6 +74,7 @@ SHAPES = {
     "x[«0.5»]": "not a whole number",
     "sum(x_i, i=1..«m»)": "fixed whole number",
     "sum(«x[1:] - x»)": "2 and 3 entries",
+    r"\sum«^{d}_{i=9}» x_i": "no entries",
     "sum(x[«3:»])": "no entries",
     "sum(«x», i=1..d)": "such as x_i",
     "x1 + sum(i, i=«1..1e9»)": "4,000,000 terms",

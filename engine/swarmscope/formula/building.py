@@ -231,11 +231,13 @@ def _limits(*parts: Any) -> Node | None:
     """The binding in \\sum_{i=1}^{d} or \\sum_i."""
     if not parts:
         return None
+    start, end = parts[0].start, parts[-2].end
     if parts[0].kind == "POWER":
         parts = (*parts[2:4], *parts[:2], parts[4])
     lower = parts[1].bare
     if lower.kind == "binding" and len(parts) == 5:
-        return replace(lower, args=(_dots(lower.args[0], parts[2], parts[3]),))
+        limits = _dots(lower.args[0], parts[2], parts[3])
+        return replace(lower, args=(replace(limits, start=start, end=end),))
     if lower.kind == "binding" and lower.args[0].kind == "range":
         return lower
     if lower.kind == "name" and len(parts) == 3:

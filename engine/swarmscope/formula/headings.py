@@ -15,7 +15,8 @@ _HEADINGS = [
     ("lambda", re.compile(rf"(?:w=)?(?P<key>w){_NAMES}:")),
     (None, re.compile(rf"w{_ARGUMENTS}=")),
     (None, re.compile(rf"(?:w=)?@{_ARGUMENTS}")),
-    (None, re.compile(rf"(?:w=)?\(?{_NAMES}\)?>")),
+    (None, re.compile(rf"(?:w=)?{_ARGUMENTS}>")),
+    (None, re.compile(rf"(?:w=)?{_NAMES}>")),
 ]
 
 

@@ -69,7 +69,10 @@ def resolve(
     rest = [name for name in free if name not in coordinates and name != vector]
     for name in rest:
         if name in uses.indices:
-            reason = f"{name} is outside the sum that counts it. Put brackets around all its terms."
+            reason = (
+                f"{name} is outside the sum that counts it. Put brackets around all the sum's"
+                " terms, or give its index another name."
+            )
             raise FormulaError.at(free[name], program.text, reason)
     constants = {name: CONSTANTS[name] for name in rest if name in CONSTANTS}
     if vector:
