@@ -1,0 +1,44 @@
+"""Gradient descent, with a fixed step or one that backtracks."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from swarmscope.algorithms.algorithm import Algorithm
+from swarmscope.algorithms.objective import Objective, Particle
+from swarmscope.algorithms.settings import setting
+from swarmscope.graph.random import Random
+from swarmscope.problems.scale import Scale
+
+
+@dataclass(frozen=True, kw_only=True)
+class GradientDescent(Algorithm):
+    """x ← x − η∇f(x), projected onto the box. Each particle ends in the basin where it began."""
+
+    title = "Gradient descent"
+    needs_gradient = True
+    selective = False
+    memory: ClassVar = {"gain": 1.0}
+
+    step_size: Any = setting(above=0, span=(1e-5, 10), help="The step size η, or its first value.")
+    growth: Any = setting(
+        at_least=1,
+        at_most=10,
+        span=(1, 2),
+        scale="linear",
+        help="A step downhill multiplies η by this; a step uphill is undone and halves η. "
+        "1, the default if step_size is given, keeps η fixed and takes every step.",
+    )
+
+    def fitted(self, scale: Scale, steps: int | None) -> Self:
+        growth = 1.0 if self.step_size else 1.2
+        return self._filled(step_size=lambda: scale.descent_step, growth=growth)
+
+    def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
+        fixed = self.growth == 1
+        gain = np.where(fixed, 1.0, here.memory["gain"])
+        there = f.at(f.clip(here.x - self.step_size * gain * here.gradient))
+        downhill = there.value <= here.value
+        gain = np.clip(gain * np.where(downhill, self.growth, 0.5), 1e-20, 1e20)
+        return f.move(here, there, where=fixed | downhill).remember(gain=gain)

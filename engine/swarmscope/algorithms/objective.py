@@ -1,0 +1,100 @@
+"""The function and its walls as a step sees them.
+
+The contract's rules on walls, NaN, divergence and the best point live here, for all algorithms.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from swarmscope.graph import node as nodes
+from swarmscope.graph.gradient import gradient
+from swarmscope.graph.loops import substitute
+from swarmscope.graph.node import INT, REAL, SCALAR, Node
+from swarmscope.graph.tracer import Tracer, lift
+
+
+@dataclass(frozen=True, eq=False)
+class Particle:
+    x: Any
+    value: Any
+    """+inf where f is not finite or x is outside the walls. NaN once the particle has diverged."""
+    gradient: Any = None
+    inside: Any = True
+    accepted: Any = True
+    """Whether the latest move was made."""
+    memory: Mapping[str, Any] = field(default_factory=dict)
+
+    def remember(self, **memory: Any) -> "Particle":
+        return replace(self, memory={**self.memory, **memory})
+
+
+def argument(name: str, length: int = SCALAR) -> Any:
+    return Tracer(nodes.argument(name, REAL, length))
+
+
+class Objective:
+    def __init__(self, graph: Node | None, dim: int, slope: bool, walls: str) -> None:
+        """`graph` is None for a black box. `walls` is none, some or all."""
+        self.dim, self._walls = dim, walls
+        self._graph = [graph] if graph else []
+        if graph and slope:
+            self._graph.append(gradient(graph, nodes.point(dim)))
+        self.particles = Tracer(nodes.PARTICLES)
+        self.widths = argument("widths", dim)
+        """The range of each variable."""
+        self.step = argument("steps before") + Tracer(nodes.STEP)
+        self.age = Tracer(nodes.STEP) - argument("last change")
+        """Steps since the settings or the function last changed."""
+        self._low, self._high = argument("low", dim), argument("high", dim)
+        self.evaluated: list[Particle] = []
+        self.events: dict[str, Any] = {}
+        """What happened in this step, for the run to count."""
+
+    def at(self, x: Any) -> Particle:
+        """Evaluate a point. A black box is never called outside the walls."""
+        inside = np.all((x >= self._low) & (x <= self._high))
+        found = substitute(self._graph, {nodes.point(self.dim): x.node})
+        value, *slope = map(Tracer, found or [nodes.call(x.node, lift(inside).node)])
+        finite = np.isfinite(value)
+        self._note("not finite", inside & ~finite)
+        there = Particle(x, np.where(inside & finite, value, np.inf), *slope or [None], inside)
+        self.evaluated.append(there)
+        return there
+
+    def move(self, here: Particle, there: Particle, where: Any = True) -> Particle:
+        """Go `there` where wanted, unless f is not finite there.
+
+        A particle that is itself where f is not finite takes any move, to find its way out.
+        """
+        finite = there.value < np.inf
+        accepted = (finite & where) | ((here.value == np.inf) & there.inside)
+        self._note("accepted", accepted)
+        self._note("overshot", ~there.inside & where & (here.value < np.inf))
+        x = np.where(accepted, there.x, here.x)
+        value = np.where(accepted, there.value, here.value)
+        if self._walls != "all":
+            near = np.all(abs(there.x) <= argument("reach", self.dim))
+            diverged = ~finite & ~near & where
+            x, value = np.where(diverged, np.nan, x), np.where(diverged, np.nan, value)
+        slope = None if here.gradient is None else np.where(accepted, there.gradient, here.gradient)
+        return replace(here, x=x, value=value, gradient=slope, accepted=accepted)
+
+    def clip(self, x: Any) -> Any:
+        return x if self._walls == "none" else np.clip(x, self._low, self._high)
+
+    def reflect(self, x: Any) -> Any:
+        """Bounce off a wall, once. A point that is still outside will be refused."""
+        wall = self.clip(x)
+        return x if wall is x else wall + (wall - x)
+
+    def peer(self, index: Tracer) -> Particle:
+        """Another particle, as it was before this step."""
+        dim, one, zero = (nodes.const(number, INT) for number in (self.dim, 1, 0))
+        x = nodes.peer("x", REAL, dim, index.node, nodes.iota(self.dim))
+        return Particle(Tracer(x), Tracer(nodes.peer("value", REAL, one, index.node, zero)))
+
+    def _note(self, event: str, happened: Any) -> None:
+        self.events[event] = happened.to(INT) + self.events.get(event, 0)

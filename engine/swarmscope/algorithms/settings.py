@@ -1,0 +1,47 @@
+"""Declared settings. They drive validation, the window's forms and the command line."""
+
+import math
+from dataclasses import dataclass, field
+from numbers import Real
+from typing import Any
+
+from swarmscope.errors import SwarmscopeError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setting:
+    help: str
+    span: tuple[float, float]
+    """The range of a slider. Values beyond it may be typed."""
+    default: float | None = None
+    """None leaves the value to be chosen from the problem."""
+    kind: type = float
+    above: float | None = None
+    at_least: float | None = None
+    at_most: float | None = None
+    scale: str = "log"
+    live: bool = True
+    """Whether it can change in the middle of a run."""
+
+    def checked(self, name: str, value: Any) -> Any:
+        if value is None:
+            return self.default
+        if (
+            isinstance(value, Real)
+            and not isinstance(value, bool)
+            and abs(value) < 1e300
+            and (self.kind is float or value == math.floor(value))
+            and (self.above is None or float(value) > self.above)
+            and (self.at_least is None or float(value) >= self.at_least)
+            and (self.at_most is None or float(value) <= self.at_most)
+        ):
+            return self.kind(value)
+        limits = {"above": self.above, "of at least": self.at_least, "at most": self.at_most}
+        wanted = " and ".join(f"{words} {at:g}" for words, at in limits.items() if at is not None)
+        noun = "whole number" if self.kind is int else "number"
+        raise SwarmscopeError(f"{name} is {value!r:.80}. Give a {noun} {wanted}.")
+
+
+def setting(default: float | None = None, **declared: Any) -> Any:
+    """A dataclass field. While a step is traced, it holds a kernel argument."""
+    return field(default=default, metadata={Setting: Setting(default=default, **declared)})

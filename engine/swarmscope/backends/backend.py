@@ -1,0 +1,96 @@
+"""A device, and what a backend does with one."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from swarmscope.backends.emitter import Buffer
+from swarmscope.backends.lowering import Layout
+from swarmscope.graph.kernel import Kernel
+
+Array = Any
+"""A flat array in the device's memory."""
+BlackBox = Callable[[np.ndarray], np.ndarray]
+
+REMEMBERED_KERNELS = 256
+
+
+@dataclass(frozen=True)
+class Device:
+    """Something to run on. Pass one as `backend`."""
+
+    name: str
+    backend: str
+    """numba or opencl."""
+    kind: str
+    """cpu, gpu or other."""
+    float64: bool
+    memory: int
+    """In bytes."""
+    fault: str | None = None
+    """Why it cannot be used, if it cannot."""
+    largest_buffer: int = field(default=2**62, repr=False)
+    address: tuple[int, ...] = field(default=(), repr=False)
+    """The positions of its OpenCL platform, and of itself in that platform."""
+
+    def __str__(self) -> str:
+        return self.name
+
+
+@dataclass(eq=False)
+class Program:
+    layout: Layout
+    code: Any
+    rate: float = 0.0
+    """Block-steps a second in the latest launch. It sizes the next, and affects no result."""
+
+
+class Launch(NamedTuple):
+    """Blocks `first` up to `last` of a swarm take `steps` steps, numbered from `step`."""
+
+    particles: int
+    first: int
+    last: int
+    step: int
+    steps: int
+
+
+class Backend(ABC):
+    """One run's use of a device, in one precision. It belongs to one thread at a time."""
+
+    fewest_blocks: int
+    """A smaller launch would leave some of the device idle."""
+
+    def __init__(self, device: Device, real: Any) -> None:
+        self.device = device
+        self.real = np.dtype(real)
+
+    @abstractmethod
+    def compile(self, kernel: Kernel) -> Program:
+        """Programs are remembered by their graph."""
+
+    @abstractmethod
+    def zeros(self, size: int, dtype: np.dtype) -> Array: ...
+
+    @abstractmethod
+    def write(self, array: Array, start: int, values: np.ndarray) -> None: ...
+
+    @abstractmethod
+    def read(self, array: Array, start: int, stop: int) -> np.ndarray:
+        """The answer may be a view, good until the next launch."""
+
+    @abstractmethod
+    def copy(self, source: Array, target: Array) -> None: ...
+
+    @abstractmethod
+    def launch(
+        self,
+        program: Program,
+        arrays: Mapping[Buffer, Array],
+        launch: Launch,
+        black_box: BlackBox | None,
+    ) -> None:
+        """Run to the end. `arrays` has all the program's buffers but the scratch."""

@@ -1,0 +1,88 @@
+"""What the lowering asks of a target language, and how a swarm lies in memory.
+
+A field's buffer is laid out as [block][element][lane], with `LANES` particles to a block. That
+gives whole vector loads on a CPU, and coalesced ones on a GPU.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from typing import Any, NamedTuple
+
+from swarmscope.graph.node import INT, Kind
+
+LANES = 32
+
+Value = Any
+"""One number for each particle, in the emitter's own terms."""
+Region = Any
+"""Memory that holds a vector, in the emitter's own terms."""
+
+
+class Buffer(NamedTuple):
+    role: str
+    """field, peer, argument, table, scratch or counts."""
+    kind: Kind = INT
+    name: str = ""
+
+
+class Emitter(ABC):
+    particle: Value
+    particles: Value
+
+    def __init__(self) -> None:
+        self.buffers: list[Buffer] = []
+        """What a launch must pass, in order."""
+
+    def position(self, buffer: Buffer) -> int:
+        if buffer not in self.buffers:
+            self.buffers.append(buffer)
+        return self.buffers.index(buffer)
+
+    @abstractmethod
+    def constant(self, value: Any, kind: Kind) -> Value: ...
+
+    @abstractmethod
+    def apply(self, op: str, kind: Kind, args: Sequence[Value]) -> Value:
+        """One of `ELEMENTWISE`, whose result is of that `kind`."""
+
+    @abstractmethod
+    def private(self, kind: Kind, length: int) -> Region:
+        """A short vector of the particle's own."""
+
+    @abstractmethod
+    def region(self, buffer: Buffer, length: int = 0) -> Region:
+        """The particle's part of a field of that `length` or of the scratch; or a shared buffer."""
+
+    @abstractmethod
+    def load(self, region: Region, index: Value) -> Value: ...
+
+    @abstractmethod
+    def store(self, region: Region, index: Value, value: Value) -> None: ...
+
+    @abstractmethod
+    def peer(self, buffer: Buffer, length: Value, who: Value, index: Value, aligned: bool) -> Value:
+        """An element of the field of particle `who`."""
+
+    @abstractmethod
+    def count(self, cell: Value) -> None:
+        """Add one to a counter, unless `cell` is negative."""
+
+    @abstractmethod
+    def call(self, region: Region, offset: int, length: int, wanted: Value) -> Value:
+        """The black box's value at the point that is stored there."""
+
+    @abstractmethod
+    def steps(self) -> AbstractContextManager[Value]:
+        """The loop over the launch's steps."""
+
+    @abstractmethod
+    def repeat(self, count: int) -> AbstractContextManager[Value]: ...
+
+    @abstractmethod
+    def leave_unless(self, condition: Value) -> None:
+        """Particles for which it is false may leave the innermost `repeat`."""
+
+    @abstractmethod
+    def when(self, condition: Value) -> AbstractContextManager[None]:
+        """Code that particles for which it is false may skip."""

@@ -1,0 +1,275 @@
+"""Walk a kernel's schedule, telling an emitter each load, operation, store and loop."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from swarmscope.backends.emitter import Buffer, Emitter, Region, Value
+from swarmscope.backends.schedule import Sink, Sweep, schedule
+from swarmscope.graph import loops
+from swarmscope.graph import node as nodes
+from swarmscope.graph.kernel import Kernel
+from swarmscope.graph.node import BOOL, INT, Kind, Node
+
+_LONGEST_PRIVATE = 16
+"""Longer vectors would not fit a GPU's registers, so they stay in global memory."""
+
+
+@dataclass
+class Layout:
+    """What the launcher has to provide."""
+
+    buffers: list[Buffer]
+    fields: list[Node]
+    shared: dict[Buffer, list[Node]] = field(default_factory=lambda: defaultdict(list))
+    """The arguments, or the tables, that lie end to end in a buffer."""
+    scratch: Counter[Kind] = field(default_factory=Counter)
+    """Elements of scratch for each particle in flight."""
+
+
+class _Place(NamedTuple):
+    region: Region
+    kind: Kind
+    offset: int = 0
+
+
+def lower(kernel: Kernel, out: Emitter) -> Layout:
+    layout = Layout(out.buffers, kernel.nodes("field"))
+    memory = _Memory(out, layout)
+    values = {nodes.PARTICLE: out.particle, nodes.PARTICLES: out.particles}
+    places: dict[Node, _Place] = {}
+    for node in (*kernel.nodes("argument"), *kernel.nodes("table")):
+        place = memory.shared(node)
+        if node.length:
+            places[node] = place
+        else:
+            values[node] = memory.load(place)
+    homes = {}
+    for node in layout.fields:
+        buffer = Buffer("field", node.kind, node.detail)
+        places[node] = _Place(out.region(buffer, max(node.length, 1)), node.kind)
+        if node.length <= _LONGEST_PRIVATE:
+            homes[node], places[node] = places[node], memory.new(node)
+            memory.copy(homes[node], places[node], node.length)
+    with out.steps() as step:
+        _Block(memory, {**values, nodes.STEP: step}, places).run(kernel.updates, kernel.counts)
+    for node, _ in kernel.updates:
+        if node in homes:
+            memory.copy(places[node], homes[node], node.length)
+    return layout
+
+
+class _Memory:
+    """Truth values are held as integers."""
+
+    def __init__(self, out: Emitter, layout: Layout) -> None:
+        self.out = out
+        self._layout = layout
+
+    def integer(self, value: int) -> Value:
+        return self.out.constant(value, INT)
+
+    def shared(self, node: Node) -> _Place:
+        buffer = Buffer(node.op, node.kind)
+        before = self._layout.shared[buffer]
+        offset = sum(max(other.length, 1) for other in before)
+        before.append(node)
+        return _Place(self.out.region(buffer), node.kind, offset)
+
+    def new(self, like: Node, length: int | None = None) -> _Place:
+        kind = INT if like.kind is BOOL else like.kind
+        length = like.length if length is None else length
+        if length <= _LONGEST_PRIVATE:
+            return _Place(self.out.private(kind, max(length, 1)), like.kind)
+        offset = self._layout.scratch[kind]
+        self._layout.scratch[kind] += length
+        return _Place(self.out.region(Buffer("scratch", kind)), like.kind, offset)
+
+    def load(self, place: _Place, index: Value = None) -> Value:
+        value = self.out.load(place.region, self._index(place, index))
+        return self.out.apply("ne", BOOL, [value, self.integer(0)]) if place.kind is BOOL else value
+
+    def store(self, place: _Place, index: Value, value: Value) -> None:
+        if place.kind is BOOL:
+            value = self.out.apply("where", INT, [value, self.integer(1), self.integer(0)])
+        self.out.store(place.region, self._index(place, index), value)
+
+    def copy(self, source: _Place, target: _Place, length: int) -> None:
+        with self.each(length) as index:
+            self.store(target, index, self.load(source, index))
+
+    def fill(self, place: _Place, length: int, value: Any) -> None:
+        with self.each(length) as index:
+            self.store(place, index, self.out.constant(value, place.kind))
+
+    @contextmanager
+    def each(self, length: int) -> Iterator[Value]:
+        with self.out.repeat(length) if length > 1 else nullcontext(self.integer(0)) as index:
+            yield index
+
+    def _index(self, place: _Place, index: Value) -> Value:
+        if index is None:
+            return self.integer(place.offset)
+        if not place.offset:
+            return index
+        return self.out.apply("add", INT, [index, self.integer(place.offset)])
+
+
+class _Block:
+    """One step of a kernel, or one pass of a loop. Scalars are values; vectors have places."""
+
+    def __init__(
+        self, memory: _Memory, values: Mapping[Node, Value], places: Mapping[Node, _Place]
+    ) -> None:
+        self._memory, self._out = memory, memory.out
+        self._places = dict(places)
+        self._values = dict(values)
+        self._values.update({n: memory.load(place) for n, place in places.items() if not n.length})
+
+    def run(
+        self,
+        updates: Sequence[tuple[Node, Node]],
+        counts: Sequence[Node] = (),
+        also: Sequence[Node] = (),
+    ) -> list[Value]:
+        plan = schedule(updates, counts, also)
+        for stage in plan.stages:
+            if isinstance(stage, Sweep):
+                self._sweep(stage)
+            elif stage.op == "loop":
+                self._loop(stage)
+            else:
+                self._call(stage)
+        inputs = [node for sweep in plan.commits for sink in sweep.sinks for node in sink.inputs]
+        self._prepare([*also, *inputs])
+        for sweep in plan.commits:
+            with self._out.when(self._values[sweep.guard]) if sweep.guard else nullcontext():
+                self._sweep(sweep)
+        return [self._values[node] for node in also]
+
+    def _prepare(self, roots: Sequence[Node]) -> list[Node]:
+        """Work out the scalars that the roots need, and list the vectors that they need."""
+        order = nodes.ordered(roots, lambda node: node in self._values or node in self._places)
+        for node in order:
+            if not node.length:
+                self._values[node] = self._compute(node, self._values.__getitem__, None)
+        return [node for node in order if node.length]
+
+    def _compute(self, node: Node, get: Any, index: Value) -> Value:
+        out = self._out
+        if node.op == "take":
+            return self._memory.load(self._places[node.args[0]], get(node.args[1]))
+        args = [get(arg) for arg in node.args]
+        match node.op:
+            case "const":
+                return out.constant(node.detail, node.kind)
+            case "iota":
+                return index
+            case "broadcast":
+                return args[0]
+            case "peer":
+                name, aligned = node.detail
+                return out.peer(Buffer("peer", node.kind, name), args[0], args[1], args[2], aligned)
+            case "patch":
+                fast, rare, *operands = args
+                place = self._memory.new(node, 1)
+                self._memory.store(place, None, fast)
+                with out.when(rare):
+                    exact = out.apply(node.detail, node.kind, operands)
+                    self._memory.store(
+                        place, None, out.apply("where", node.kind, [rare, exact, fast])
+                    )
+                return self._memory.load(place)
+        return out.apply(node.op, node.kind, args)
+
+    def _sweep(self, sweep: Sweep) -> None:
+        memory = self._memory
+        vectors = self._prepare([node for sink in sweep.sinks for node in sink.inputs])
+        totals = {sink: self._open(sink) for sink in sweep.sinks}
+        with memory.each(sweep.length) as index:
+            elements: dict[Node, Value] = {}
+
+            def get(node: Node) -> Value:
+                if not node.length:
+                    return self._values[node]
+                if node not in elements:
+                    elements[node] = memory.load(self._places[node], index)
+                return elements[node]
+
+            for node in vectors:
+                elements[node] = self._compute(node, get, index)
+            inputs = {sink: [get(node) for node in sink.inputs] for sink in sweep.sinks}
+            for sink in sweep.sinks:
+                self._drain(sink, totals[sink], index, *inputs[sink])
+        for sink in sweep.sinks:
+            if sink.how == "reduce" and not sink.owner.length:
+                self._values[sink.owner] = memory.load(self._places[sink.owner])
+
+    def _open(self, sink: Sink) -> _Place | None:
+        """Find the sink its memory. A reduction or a scan also gets its running totals."""
+        owner = sink.owner
+        if sink.how != "count" and owner not in self._places:
+            self._places[owner] = self._memory.new(owner)
+        if sink.how not in ("reduce", "scan"):
+            return None
+        length = owner.length if sink.how == "reduce" else 1
+        totals = self._places[owner] if sink.how == "reduce" else self._memory.new(owner, 1)
+        identity: Any = nodes.IDENTITIES[owner.detail]
+        if owner.kind is INT:
+            identity = int(np.clip(identity, -(2**31), 2**31 - 1))
+        self._memory.fill(totals, length, identity)
+        return totals
+
+    def _drain(
+        self, sink: Sink, totals: _Place | None, index: Value, value: Value, where: Value = None
+    ) -> None:
+        memory, out = self._memory, self._out
+        if sink.how == "count":
+            out.count(out.apply("where", INT, [self._real_particle(), value, memory.integer(-1)]))
+            return
+        if totals is not None:
+            value = self._combine(sink.owner, memory.load(totals, where), value)
+            memory.store(totals, where, value)
+        if sink.how != "reduce":
+            place = self._places[sink.owner]
+            place = place._replace(offset=place.offset + sink.offset)
+            memory.store(place, where if sink.how == "scatter" else index, value)
+
+    def _combine(self, node: Node, total: Value, value: Value) -> Value:
+        apply, how = self._out.apply, node.detail
+        if how not in ("min", "max"):
+            return apply(how, node.kind, [total, value])
+        better = apply("lt", BOOL, [value, total] if how == "min" else [total, value])
+        wins = apply("or", BOOL, [better, apply("ne", BOOL, [value, value])])
+        return apply("where", node.kind, [wins, value, total])
+
+    def _real_particle(self) -> Value:
+        """False in the lanes that pad the last block."""
+        return self._out.apply("lt", BOOL, [self._out.particle, self._out.particles])
+
+    def _call(self, node: Node) -> None:
+        x, wanted = node.args
+        self._prepare([wanted])
+        lanes = self._out.apply("and", BOOL, [self._values[wanted], self._real_particle()])
+        place = self._places[x]
+        self._values[node] = self._out.call(place.region, place.offset, x.length, lanes)
+
+    def _loop(self, node: Node) -> None:
+        body: loops.Body = node.detail
+        results = [loops.result(node, k) for k in range(len(body.carried))]
+        captured = dict(zip(body.captured, node.args[len(results) :], strict=True))
+        self._prepare(list(captured.values()))
+        values = {name: self._values[arg] for name, arg in captured.items() if not arg.length}
+        places = {name: self._places[arg] for name, arg in captured.items() if arg.length}
+        places.update(zip(body.carried, (self._places[r] for r in results), strict=True))
+        updates = [(a, b) for a, b in zip(body.carried, body.results, strict=True) if a is not b]
+        with self._out.repeat(body.count) as counter:
+            block = _Block(self._memory, {**values, body.counter: counter}, places)
+            self._out.leave_unless(*block.run(updates, also=[body.running]))
+        for result in results:
+            if not result.length:
+                self._values[result] = self._memory.load(self._places[result])

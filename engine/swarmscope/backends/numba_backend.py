@@ -1,0 +1,181 @@
+"""Kernels compiled by Numba, and run without the GIL on a pool of threads."""
+
+import ctypes
+import functools
+import os
+import threading
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from swarmscope.backends.backend import (
+    REMEMBERED_KERNELS,
+    Backend,
+    BlackBox,
+    Device,
+    Launch,
+    Program,
+)
+from swarmscope.backends.emitter import LANES, Buffer
+from swarmscope.backends.lowering import lower
+from swarmscope.backends.numba_emitter import I64, LlvmEmitter
+from swarmscope.graph.elementary import Polynomials
+from swarmscope.graph.kernel import Kernel
+from swarmscope.graph.loops import substitute
+
+_SECONDS_FOR_A_THREAD = 1.5e-4
+"""A thread with less to do costs more to wake than it saves."""
+_CALLBACK = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 4)
+_compiling = threading.Lock()
+
+
+class NumbaBackend(Backend):
+    def __init__(self, device: Device, real: Any, threads: int) -> None:
+        super().__init__(device, real)
+        self._threads = self.fewest_blocks = threads
+        self._scratch: dict[tuple[int, Buffer], np.ndarray] = {}
+
+    def compile(self, kernel: Kernel) -> Program:
+        with _compiling:
+            return _compile(kernel, self.real)
+
+    def zeros(self, size: int, dtype: np.dtype) -> np.ndarray:
+        raw = np.zeros(size * dtype.itemsize + 64, np.uint8)
+        start = -_address(raw) % 64
+        return raw[start : start + size * dtype.itemsize].view(dtype)
+
+    def write(self, array: np.ndarray, start: int, values: np.ndarray) -> None:
+        array[start : start + values.size] = values
+
+    def read(self, array: np.ndarray, start: int, stop: int) -> np.ndarray:
+        return array[start:stop]
+
+    def copy(self, source: np.ndarray, target: np.ndarray) -> None:
+        target[:] = source
+
+    def launch(
+        self,
+        program: Program,
+        arrays: Mapping[Buffer, np.ndarray],
+        launch: Launch,
+        black_box: BlackBox | None,
+    ) -> None:
+        blocks = launch.last - launch.first
+        seconds = blocks * launch.steps / program.rate if program.rate else 1.0
+        threads = min(self._threads, blocks, 1 + int(seconds / _SECONDS_FOR_A_THREAD))
+        server = _Server(black_box, self.real) if black_box else None
+        # A black box stays on the caller's thread: it may not be safe on others.
+        own = [self._own(k, program, arrays) for k in range(1 if server else threads)]
+        # Threads take `grain` blocks at a time from a shared cursor, so none waits for a slow one.
+        cursor, grain = np.array([launch.first]), max(blocks // (16 * threads), 1)
+        tables = [np.array([_address(array) for array in each.values()]) for each in own]
+
+        def work(table: np.ndarray) -> None:
+            addresses = _address(table), server.address if server else 0, _address(cursor)
+            program.code(*addresses, grain, launch.particles, launch.last, *launch[-2:])
+
+        helpers = [_pool(os.getpid(), self._threads).submit(work, table) for table in tables[1:]]
+        try:
+            work(tables[0])
+        finally:
+            wait([helper for helper in helpers if not helper.cancel()])
+        if server and server.error:
+            raise server.error
+        if (counts := Buffer("counts")) in arrays:
+            for each in own[1:]:
+                own[0][counts] += each[counts]
+
+    def _own(
+        self, thread: int, program: Program, arrays: Mapping[Buffer, np.ndarray]
+    ) -> dict[Buffer, np.ndarray]:
+        """The program's arrays in order, with the thread's own scratch and counters."""
+        own = {}
+        for buffer in program.layout.buffers:
+            if buffer.role == "scratch":
+                size, key = program.layout.scratch[buffer.kind] * LANES, (thread, buffer)
+                if key not in self._scratch or self._scratch[key].size < size:
+                    self._scratch[key] = self.zeros(size, buffer.kind.dtype(self.real))
+                own[buffer] = self._scratch[key]
+            elif buffer.role == "counts" and thread:
+                own[buffer] = np.zeros_like(arrays[buffer])
+            else:
+                own[buffer] = arrays[buffer]
+        return own
+
+
+class _Server:
+    """Answers a kernel's calls. An exception cannot cross the kernel, so it waits here."""
+
+    def __init__(self, black_box: BlackBox, real: np.dtype) -> None:
+        self.error: BaseException | None = None
+        self._black_box = black_box
+        self._real = np.ctypeslib.as_ctypes_type(real)
+        self._callback = _CALLBACK(self._serve)
+        self.address = ctypes.cast(self._callback, ctypes.c_void_p).value
+
+    def _serve(self, points: int, length: int, lanes: int, answers: int) -> None:
+        try:
+            values = self._rows(answers, 1)[0]
+            values[:] = np.nan
+            if lanes and not self.error:
+                wanted = (lanes >> np.arange(LANES)) & 1 == 1
+                values[wanted] = self._black_box(self._rows(points, length).T[wanted])
+        except BaseException as error:
+            self.error = error
+
+    def _rows(self, address: int, count: int) -> np.ndarray:
+        return np.ctypeslib.as_array((self._real * LANES * count).from_address(address))
+
+
+def _address(array: np.ndarray) -> int:
+    return ctypes.addressof(ctypes.c_char.from_buffer(array.data))
+
+
+@functools.cache
+def _pool(process: int, threads: int) -> ThreadPoolExecutor:
+    """One for each process, because threads do not survive a fork."""
+    return ThreadPoolExecutor(threads - 1, thread_name_prefix="swarmscope-kernel")
+
+
+@functools.lru_cache(REMEMBERED_KERNELS)
+def _compile(kernel: Kernel, real: np.dtype) -> Program:
+    roots = substitute(kernel.roots, {}, Polynomials(real))
+    fields = [old for old, _ in kernel.updates]
+    kernel = Kernel(tuple(zip(fields, roots, strict=False)), tuple(roots[len(fields) :]))
+    layouts = []
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> Any:
+        table, black_box, cursor, grain, particles, last, step, steps = args
+        advance = ir.Function(builder.module, LlvmEmitter.SIGNATURE, "advance_block")
+        advance.linkage = "internal"
+        # Inlined into Numba's wrapper too, it would be compiled twice.
+        advance.attributes.add("noinline")
+        emitter = LlvmEmitter(advance, real)
+        layouts.append(lower(kernel, emitter))
+        emitter.finish()
+
+        take, done = builder.append_basic_block(), builder.append_basic_block()
+        builder.branch(take)
+        builder.position_at_end(take)
+        cursor = builder.inttoptr(cursor, I64.as_pointer())
+        first = builder.atomic_rmw("add", cursor, grain, "monotonic")
+        stop = builder.add(first, grain)
+        more = builder.icmp_signed("<", stop, last)
+        with cgutils.for_range(builder, builder.select(more, stop, last), first) as loop:
+            builder.call(advance, [table, black_box, particles, loop.index, step, steps])
+        builder.cbranch(more, take, done)
+        builder.position_at_end(done)
+        return context.get_dummy_value()
+
+    signature = numba.void(*[numba.int64] * 8)
+    blocks = intrinsic(lambda context, a, b, c, d, e, f, g, h: (signature, emit))
+    code = numba.njit(signature, nogil=True, no_cfunc_wrapper=True)(
+        lambda a, b, c, d, e, f, g, h: blocks(a, b, c, d, e, f, g, h)
+    )
+    return Program(layouts[0], code)

@@ -1,0 +1,273 @@
+"""LLVM vector code, with one particle in each lane. What all lanes share stays a scalar."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+
+from swarmscope.backends.emitter import LANES, Buffer, Emitter, Value
+from swarmscope.graph.node import BOOL, INT, REAL, Kind
+from swarmscope.graph.operations import COMPARISONS, LIBRARY
+
+I1, I32, I64, DOUBLE = ir.IntType(1), ir.IntType(32), ir.IntType(64), ir.DoubleType()
+
+_RELATIONS = {"lt": "<", "le": "<=", "eq": "==", "ne": "!="}
+_ARITHMETIC = {"add": "fadd", "sub": "fsub", "mul": "fmul", "div": "fdiv", "neg": "fneg"}
+_INTRINSICS = {"abs": "fabs", "sqrt": "sqrt", "floor": "floor", "rint": "rint", "fma": "fma"}
+_ON_WORDS = {"and": "and_", "or": "or_", "not": "not_", "shr": "lshr"}
+
+
+class _Region(NamedTuple):
+    start: ir.Value
+    striped: bool
+    """Whether each element is a row of lanes, or one number for all."""
+
+
+def _varies(value: Value) -> bool:
+    return isinstance(value.type, ir.VectorType)
+
+
+def _element(value: Value) -> ir.Type:
+    return value.type.element if _varies(value) else value.type
+
+
+def _like(value: Value, element: ir.Type) -> ir.Type:
+    return ir.VectorType(element, LANES) if _varies(value) else element
+
+
+def _filled(shape: ir.Type, number: Any) -> ir.Constant:
+    return shape([number] * shape.count if isinstance(shape, ir.VectorType) else number)
+
+
+class LlvmEmitter(Emitter):
+    """Fills in a function that advances one block.
+
+    Its arguments are a table of the buffers' addresses, the black box's address, the number of
+    particles, the block, the first step and the number of steps.
+    """
+
+    SIGNATURE = ir.FunctionType(ir.VoidType(), [I64] * 6)
+
+    def __init__(self, function: ir.Function, real: np.dtype) -> None:
+        super().__init__()
+        self._builder = b = ir.IRBuilder(function.append_basic_block())
+        self._real = real
+        self._types = {REAL: DOUBLE if real.itemsize == 8 else ir.FloatType(), INT: I32, BOOL: I1}
+        self._table, self._black_box, particles, self._block, self._step, self._steps = (
+            function.args
+        )
+        self._loops: list[Any] = []
+        self._lanes = ir.VectorType(I32, LANES)(list(range(LANES)))
+        self.particles = b.trunc(particles, I32)
+        first = b.trunc(b.mul(self._block, I64(LANES)), I32)
+        self.particle = b.add(self._spread(first), self._lanes)
+
+    def finish(self) -> None:
+        self._builder.ret_void()
+
+    def constant(self, value: Any, kind: Kind) -> Value:
+        with np.errstate(over="ignore"):
+            number = kind.dtype(self._real).type(value).item()
+        return self._types[kind](number if kind is REAL else int(number))
+
+    def apply(self, op: str, kind: Kind, args: Sequence[Value]) -> Value:
+        b = self._builder
+        if any(map(_varies, args)):
+            args = [self._spread(arg) for arg in args]
+        real = _element(args[-1]) == self._types[REAL]
+        if op in COMPARISONS:
+            ordered = b.fcmp_unordered if op == "ne" else b.fcmp_ordered
+            return (ordered if real else b.icmp_signed)(_RELATIONS[op], *args)
+        if op in LIBRARY:
+            return self._library(op, args)
+        if op in _INTRINSICS:
+            return self._intrinsic(_INTRINSICS[op], args)
+        if real and op in _ARITHMETIC:
+            return getattr(b, _ARITHMETIC[op])(*args, flags=["contract"])
+        match op:
+            case "where":
+                return b.select(*args)
+            case "cast":
+                return (b.fptosi if real else b.sitofp)(args[0], _like(args[0], self._types[kind]))
+            case "mulhi":
+                return self._high_product(*args)
+            case "exponent" | "exp2i":
+                return self._exponent_bits(op, args[0])
+        return getattr(b, _ON_WORDS.get(op, op))(*args)
+
+    def private(self, kind: Kind, length: int) -> _Region:
+        b = self._builder
+        with b.goto_entry_block():
+            b.position_at_start(b.block)
+            rows = b.alloca(ir.ArrayType(ir.VectorType(self._types[kind], LANES), length))
+            rows.align = 64
+            return _Region(b.bitcast(rows, self._types[kind].as_pointer()), True)
+
+    def region(self, buffer: Buffer, length: int = 0) -> _Region:
+        b = self._builder
+        with b.goto_entry_block():
+            b.position_at_start(b.block)
+            entry = b.gep(b.inttoptr(self._table, I64.as_pointer()), [I64(self.position(buffer))])
+            start = b.inttoptr(b.load(entry), self._types[buffer.kind].as_pointer())
+            start = b.gep(start, [b.mul(self._block, I64(length * LANES))])
+        return _Region(start, buffer.role in ("field", "scratch"))
+
+    def load(self, region: _Region, index: Value) -> Value:
+        if _varies(index):
+            return self._gather(region.start, self._offsets(region, index))
+        if region.striped:
+            return self._builder.load(self._row(region.start, index), align=64)
+        return self._builder.load(self._builder.gep(region.start, [index]))
+
+    def store(self, region: _Region, index: Value, value: Value) -> None:
+        b, value = self._builder, self._spread(value)
+        if _varies(index):
+            offsets = self._offsets(region, index)
+            self._each_lane(lambda at, v: b.store(v, b.gep(region.start, [at])), [offsets, value])
+        else:
+            b.store(value, self._row(region.start, index), align=64)
+
+    def peer(self, buffer: Buffer, length: Value, who: Value, index: Value, aligned: bool) -> Value:
+        b, start = self._builder, self.region(buffer).start
+        who = b.extract_element(who, I32(0)) if aligned else self._spread(who)
+        if not aligned:
+            length, index = self._spread(length), self._spread(index)
+        who, length, index = (b.zext(each, _like(each, I64)) for each in (who, length, index))
+        lanes = _filled(who.type, LANES)
+        row = b.add(b.mul(b.udiv(who, lanes), length), index)
+        if aligned:
+            return b.load(self._row(start, row), align=64)
+        return self._gather(start, b.add(b.mul(row, lanes), b.urem(who, lanes)))
+
+    def count(self, cell: Value) -> None:
+        b, counters = self._builder, self.region(Buffer("counts")).start
+
+        def add_one(at: Value) -> None:
+            with b.if_then(b.icmp_signed(">=", at, I32(0)), likely=True):
+                counter = b.gep(counters, [at])
+                b.store(b.add(b.load(counter), I32(1)), counter)
+
+        self._each_lane(add_one, [self._spread(cell)])
+
+    def call(self, region: _Region, offset: int, length: int, wanted: Value) -> Value:
+        b, answers = self._builder, self.private(REAL, 1)
+        points = b.ptrtoint(b.gep(region.start, [I64(offset * LANES)]), I64)
+        lanes = b.zext(b.bitcast(wanted, ir.IntType(LANES)), I64)
+        callback = b.inttoptr(
+            self._black_box, ir.FunctionType(ir.VoidType(), [I64] * 4).as_pointer()
+        )
+        b.call(callback, [points, I64(length), lanes, b.ptrtoint(answers.start, I64)])
+        return self.load(answers, I32(0))
+
+    @contextmanager
+    def steps(self) -> Iterator[Value]:
+        b = self._builder
+        with cgutils.for_range(b, self._steps) as loop:
+            yield b.trunc(b.add(self._step, loop.index), I32)
+
+    @contextmanager
+    def repeat(self, count: int) -> Iterator[Value]:
+        with cgutils.for_range(self._builder, I32(count)) as loop:
+            self._loops.append(loop)
+            yield loop.index
+            self._loops.pop()
+
+    def leave_unless(self, condition: Value) -> None:
+        with self._builder.if_then(self._builder.not_(self._any(condition))):
+            self._loops[-1].do_break()
+
+    @contextmanager
+    def when(self, condition: Value) -> Iterator[None]:
+        with self._builder.if_then(self._any(condition), likely=False):
+            yield
+
+    def _any(self, condition: Value) -> Value:
+        if not _varies(condition):
+            return condition
+        bits = self._builder.bitcast(condition, ir.IntType(LANES))
+        return self._builder.icmp_unsigned("!=", bits, bits.type(0))
+
+    def _spread(self, value: Value) -> Value:
+        if _varies(value):
+            return value
+        shape = ir.VectorType(value.type, LANES)
+        first = self._builder.insert_element(shape(ir.Undefined), value, I32(0))
+        return self._builder.shuffle_vector(first, first, self._lanes.type(None))
+
+    def _row(self, start: Value, index: Value) -> Value:
+        rows = self._builder.bitcast(start, ir.VectorType(start.type.pointee, LANES).as_pointer())
+        return self._builder.gep(rows, [index])
+
+    def _offsets(self, region: _Region, index: Value) -> Value:
+        if not region.striped:
+            return index
+        return self._builder.add(self._builder.mul(index, _filled(index.type, LANES)), self._lanes)
+
+    def _gather(self, start: Value, offsets: Value) -> Value:
+        b = self._builder
+        return self._each_lane(lambda at: b.load(b.gep(start, [at])), [offsets], start.type.pointee)
+
+    def _each_lane(
+        self, action: Callable[..., Any], args: Sequence[Value], answer: ir.Type | None = None
+    ) -> Value:
+        b = self._builder
+        rows = [cgutils.alloca_once_value(b, arg) for arg in args]
+        answers = cgutils.alloca_once(b, ir.VectorType(answer, LANES)) if answer else None
+        with cgutils.for_range(b, I64(LANES)) as loop:
+
+            def lane(row: Value) -> Value:
+                return b.gep(b.bitcast(row, row.allocated_type.element.as_pointer()), [loop.index])
+
+            value = action(*(b.load(lane(row)) for row in rows))
+            if answers:
+                b.store(value, lane(answers))
+        return b.load(answers) if answers else None
+
+    def _declared(self, name: str, shape: ir.Type, arguments: int) -> ir.Function:
+        signature = ir.FunctionType(shape, [shape] * arguments)
+        return cgutils.get_or_insert_function(self._builder.module, signature, name)
+
+    def _intrinsic(self, name: str, args: Sequence[Value]) -> Value:
+        lanes = f"v{LANES}" if _varies(args[0]) else ""
+        name = f"llvm.{name}.{lanes}f{8 * self._real.itemsize}"
+        return self._builder.call(self._declared(name, args[0].type, len(args)), args)
+
+    def _library(self, name: str, args: Sequence[Value]) -> Value:
+        """The C library's function, in float64, one lane at a time."""
+        b, real = self._builder, self._types[REAL]
+        function = self._declared(name, DOUBLE, len(args))
+
+        def scalar(*numbers: Value) -> Value:
+            return b.fptrunc(b.call(function, [b.fpext(x, DOUBLE) for x in numbers]), real)
+
+        return self._each_lane(scalar, args, real) if _varies(args[0]) else scalar(*args)
+
+    def _high_product(self, x: Value, y: Value) -> Value:
+        b = self._builder
+        if not _varies(x):
+            return b.trunc(b.lshr(b.mul(b.zext(x, I64), b.zext(y, I64)), I64(32)), I32)
+        # Even and odd lanes in turn, which is the one widening multiply that x86 has.
+        pairs = ir.VectorType(I64, LANES // 2)
+        halves = (
+            lambda word: b.and_(b.bitcast(word, pairs), _filled(pairs, 2**32 - 1)),
+            lambda word: b.lshr(b.bitcast(word, pairs), _filled(pairs, 32)),
+        )
+        even, odd = (b.bitcast(b.mul(half(x), half(y)), x.type) for half in halves)
+        high_words = [lane + LANES if lane % 2 else lane + 1 for lane in range(LANES)]
+        return b.shuffle_vector(even, odd, x.type(high_words))
+
+    def _exponent_bits(self, op: str, x: Value) -> Value:
+        b, limits = self._builder, np.finfo(self._real)
+        bits, words = _like(x, ir.IntType(limits.bits)), _like(x, I32)
+        shift, bias = _filled(bits, limits.nmant), _filled(words, limits.maxexp - 1)
+        same = bits == words
+        if op == "exp2i":
+            biased = b.add(x, bias)
+            biased = biased if same else b.zext(biased, bits)
+            return b.bitcast(b.shl(biased, shift), _like(x, self._types[REAL]))
+        biased = b.lshr(b.bitcast(x, bits), shift)
+        biased = biased if same else b.trunc(biased, words)
+        return b.sub(b.and_(biased, _filled(words, 2 * limits.maxexp - 1)), bias)

@@ -1,0 +1,168 @@
+"""OpenCL C 1.2, with one particle in each work item. Every name in it is generated."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from swarmscope.backends.emitter import LANES, Buffer, Emitter
+from swarmscope.errors import SwarmscopeError
+from swarmscope.graph.node import BOOL, INT, Kind
+
+_OPERATORS = {
+    "add": "{0} + {1}",
+    "sub": "{0} - {1}",
+    "mul": "{0} * {1}",
+    "div": "{0} / {1}",
+    "neg": "-{0}",
+    "lt": "{0} < {1}",
+    "le": "{0} <= {1}",
+    "eq": "{0} == {1}",
+    "ne": "{0} != {1}",
+    "and": "{0} & {1}",
+    "or": "{0} | {1}",
+    "xor": "{0} ^ {1}",
+    "not": "!{0}",
+    "abs": "fabs({0})",
+    "where": "{0} ? {1} : {2}",
+    "cast": "{0}",
+    "exponent": "ilogb({0})",
+    "exp2i": "ldexp((real)1, {0})",
+}
+_ON_WORDS = {
+    # Signed overflow is undefined, so words wrap as unsigned.
+    "add": "as_int((uint){0} + (uint){1})",
+    "sub": "as_int((uint){0} - (uint){1})",
+    "mul": "as_int((uint){0} * (uint){1})",
+    "neg": "as_int(-(uint){0})",
+    "shr": "as_int((uint){0} >> {1})",
+    "mulhi": "as_int(mul_hi((uint){0}, (uint){1}))",
+    "not": "~{0}",
+}
+
+
+class _Region(NamedTuple):
+    element: str
+    """An lvalue, with {} for the index."""
+    kind: Kind
+
+
+class OpenClEmitter(Emitter):
+    particle = "particle"
+    particles = "particles"
+
+    def __init__(self, real: np.dtype) -> None:
+        super().__init__()
+        self._real = real
+        self._names = itertools.count()
+        self._arrays: list[str] = []
+        self._lines: list[str] = []
+        self._depth = 1
+
+    def source(self) -> str:
+        double = self._real.itemsize == 8
+        buffers = [
+            f"global {'const ' * (buffer.role in ('argument', 'table', 'peer'))}"
+            f"{buffer.kind.value} *restrict buffer{k}"
+            for k, buffer in enumerate(self.buffers)
+        ]
+        numbers = [f"const int {name}" for name in ("particles", "first", "last", "step", "steps")]
+        return "\n".join(
+            [
+                "#pragma OPENCL EXTENSION cl_khr_fp64 : enable" * double,
+                f"typedef {'double' if double else 'float'} real;",
+                f"kernel void advance({', '.join(numbers + buffers)}) {{",
+                "  const int particle = first + (int)get_global_id(0);",
+                "  if (particle >= min(last, particles)) return;",
+                *self._arrays,
+                *self._lines,
+                "}",
+            ]
+        )
+
+    def constant(self, value: Any, kind: Kind) -> str:
+        if kind is BOOL:
+            return "true" if value else "false"
+        if kind is INT:
+            return str(value) if value >= 0 else f"as_int({value % 2**32}u)"
+        with np.errstate(over="ignore"):
+            number = float(self._real.type(value))
+        if math.isfinite(number):
+            return f"({number.hex()}{'f' * (self._real.itemsize == 4)})"
+        return f"((real){'NAN' if math.isnan(number) else '-' * (number < 0) + 'INFINITY'})"
+
+    def apply(self, op: str, kind: Kind, args: Sequence[str]) -> str:
+        form = (kind is INT and _ON_WORDS.get(op)) or _OPERATORS.get(op)
+        return self._named(kind, form.format(*args) if form else f"{op}({', '.join(args)})")
+
+    def private(self, kind: Kind, length: int) -> _Region:
+        name = f"own{next(self._names)}"
+        self._arrays.append(f"  {kind.value} {name}[{length}];")
+        return _Region(f"{name}[{{}}]", kind)
+
+    def region(self, buffer: Buffer, length: int = 0) -> _Region:
+        offset = {
+            "field": _striped("particle", str(length), "{}"),
+            "scratch": "{} * get_global_size(0) + get_global_id(0)",
+        }.get(buffer.role, "{}")
+        return _Region(f"buffer{self.position(buffer)}[{offset}]", buffer.kind)
+
+    def load(self, region: _Region, index: str) -> str:
+        return self._named(region.kind, region.element.format(index))
+
+    def store(self, region: _Region, index: str, value: str) -> None:
+        self._line(f"{region.element.format(index)} = {value};")
+
+    def peer(self, buffer: Buffer, length: str, who: str, index: str, aligned: bool) -> str:
+        return self.load(self.region(buffer), _striped(who, length, index))
+
+    def count(self, cell: str) -> None:
+        counter = self.region(Buffer("counts")).element.format(cell)
+        self._line(f"if ({cell} >= 0) atomic_inc(&{counter});")
+
+    def call(self, region: _Region, offset: int, length: int, wanted: str) -> str:
+        raise SwarmscopeError("An OpenCL kernel cannot call Python. Use backend='numba'.")
+
+    @contextmanager
+    def steps(self) -> Iterator[str]:
+        with self._braced("for (int now = step; now < step + steps; now++)"):
+            yield "now"
+
+    @contextmanager
+    def repeat(self, count: int) -> Iterator[str]:
+        name = f"i{next(self._names)}"
+        with self._braced(f"for (int {name} = 0; {name} < {count}; {name}++)"):
+            yield name
+
+    def leave_unless(self, condition: str) -> None:
+        self._line(f"if (!{condition}) break;")
+
+    @contextmanager
+    def when(self, condition: str) -> Iterator[None]:
+        with self._braced(f"if ({condition})"):
+            yield
+
+    @contextmanager
+    def _braced(self, head: str) -> Iterator[None]:
+        self._line(f"{head} {{")
+        self._depth += 1
+        yield
+        self._depth -= 1
+        self._line("}")
+
+    def _named(self, kind: Kind, expression: str) -> str:
+        name = f"v{next(self._names)}"
+        self._line(f"const {kind.value} {name} = {expression};")
+        return name
+
+    def _line(self, text: str) -> None:
+        self._lines.append("  " * self._depth + text)
+
+
+def _striped(who: str, length: str, index: str) -> str:
+    return (
+        f"((size_t)((uint){who} / {LANES}) * {length} + {index}) * {LANES} + (uint){who} % {LANES}"
+    )

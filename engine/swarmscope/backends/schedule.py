@@ -1,0 +1,222 @@
+"""Decide which loops over elements a graph needs, and which vectors must wait in memory.
+
+Each node has a level: the number of sweeps that must end before it can be worked out. All the
+work of one level and one length shares a sweep.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from swarmscope.graph import loops
+from swarmscope.graph import node as nodes
+from swarmscope.graph.node import Node
+from swarmscope.graph.operations import ELEMENTWISE
+
+_IN_MEMORY = {"field", "argument", "table", "placeholder", "result"}
+_IN_MEMORY |= {"concat", "put", "reduce", "scan"}
+_SAME_FOR_ALL = {"const", "iota", "table", "argument", "step", "particles"}
+
+
+class Sink(NamedTuple):
+    """What a sweep does with each element of `inputs`, in the memory of `owner`."""
+
+    how: str
+    """keep, store, scatter, reduce, scan or count."""
+    owner: Node
+    inputs: tuple[Node, ...]
+    offset: int = 0
+
+
+class Sweep(NamedTuple):
+    length: int
+    sinks: Sequence[Sink]
+    guard: Node | None = None
+    """The sweep changes nothing for a particle where this is false."""
+
+
+@dataclass(frozen=True)
+class Schedule:
+    stages: list[Sweep | Node]
+    """Sweeps, with the loops and calls that come between them."""
+    commits: list[Sweep]
+    """The sweeps that overwrite the state."""
+
+
+def schedule(
+    updates: Sequence[tuple[Node, Node]], counts: Sequence[Node] = (), also: Sequence[Node] = ()
+) -> Schedule:
+    """Plan the `updates` of the state, the `counts`, and some scalars that are `also` wanted."""
+    return _Planner(updates, counts, also).schedule()
+
+
+def _operands(node: Node) -> list[Node]:
+    """The vectors whose element i goes into element i of this one."""
+    if node.op in _IN_MEMORY or not node.length:
+        return []
+    return [arg for arg in node.args[node.op == "take" :] if arg.length]
+
+
+class _Planner:
+    def __init__(
+        self, updates: Sequence[tuple[Node, Node]], counts: Sequence[Node], also: Sequence[Node]
+    ) -> None:
+        self._updates, self._counts = updates, counts
+        roots = [*(new for _, new in updates), *counts, *also]
+        self._order = nodes.ordered(roots)
+        self._users = Counter([*roots, *(arg for node in self._order for arg in node.args)])
+        self._level: dict[Node, int] = {}
+        self._sinks: dict[tuple[int, int], list[Sink]] = defaultdict(list)
+        self._tasks: dict[int, list[Node]] = defaultdict(list)
+        self._kept: dict[Node, int] = {}
+        self._uniform: set[Node] = set()
+
+    def schedule(self) -> Schedule:
+        in_place = {new for old, new in self._updates if self._in_place(old, new)}
+        inner = {put for node in self._order for put in self._chain(node)[1][:-1]}
+        for node in self._order:
+            if node not in in_place and node not in inner:
+                self._level[node] = self._place(node)
+            if self._is_uniform(node):
+                self._uniform.add(node)
+        for cells in self._counts:
+            self._add(self._level[cells], Sink("count", cells, (cells,)))
+        commits = self._commits(in_place)
+        last = max([*self._level.values(), *(level + 1 for level, _ in self._sinks)], default=0)
+        self._keep_shared_work(commits, last)
+        by_level: dict[int, list[Sweep]] = defaultdict(list)
+        for (level, length), sinks in self._sinks.items():
+            by_level[level].append(Sweep(length, sinks))
+        stages: list[Sweep | Node] = []
+        for level in range(last + 1):
+            stages += [*self._tasks[level], *by_level[level]]
+        return Schedule(stages, commits)
+
+    def _is_uniform(self, node: Node) -> bool:
+        if node.op == "placeholder":
+            return "counter" in node.detail
+        derived = node.op in ELEMENTWISE or node.op in ("take", "patch")
+        return node.op in _SAME_FOR_ALL or (derived and self._uniform.issuperset(node.args))
+
+    def _chain(self, node: Node) -> tuple[Node, list[Node]]:
+        """A vector, and the puts into it that can all share one piece of memory."""
+        puts: list[Node] = []
+        while node.op == "put" and (not puts or self._users[node] == 1):
+            puts.append(node)
+            node = node.args[0]
+        return node, puts[::-1]
+
+    def _in_place(self, old: Node, new: Node) -> bool:
+        return new.op == "put" and self._users[new] == 1 and self._chain(new)[0] is old
+
+    def _add(self, level: int, sink: Sink) -> int:
+        self._sinks[level, sink.inputs[0].length].append(sink)
+        return level + 1
+
+    def _stored(self, node: Node, level: int | None = None) -> int:
+        """Ask for a vector in memory, and give the level from which it is there."""
+        if node.op in _IN_MEMORY or not node.length:
+            return self._level[node]
+        if node not in self._kept:
+            level = self._level[node] if level is None else level
+            self._kept[node] = self._add(level, Sink("keep", node, (node,)))
+        return self._kept[node]
+
+    def _place(self, node: Node) -> int:
+        """Add the sinks that the node needs, and give its level."""
+        level = self._level
+        if node.op == "put":
+            base, puts = self._chain(node)
+            ready = self._add(level[base], Sink("store", node, (base,)))
+            for _, index, values in (put.args for put in puts):
+                ready = max(ready, level[index], level[values])
+                ready = self._add(ready, Sink("scatter", node, (values, index)))
+            return ready
+        ready = max((level[arg] for arg in node.args), default=0)
+        match node.op:
+            case "take":
+                return max(ready, self._stored(node.args[0]))
+            case "reduce" | "scan":
+                return self._add(ready, Sink(node.op, node, node.args))
+            case "concat":
+                for offset, part in nodes.parts(node):
+                    self._add(level[part], Sink("store", node, (part,), offset))
+                return ready + 1
+            case "call" | "loop":
+                carried = len(node.detail.carried) if node.detail else 0
+                for k, first in enumerate(node.args[:carried]):
+                    sink = Sink("store", loops.result(node, k), (first,))
+                    ready = max(ready, self._add(level[first], sink))
+                ready = max([ready, *map(self._stored, node.args[carried:])])
+                self._tasks[ready].append(node)
+        return ready
+
+    def _commits(self, in_place: set[Node]) -> list[Sweep]:
+        """No sweep may read what an earlier one, or an earlier element, has overwritten."""
+        state = {old for old, _ in self._updates}
+        shuffled: set[Node] = set()
+        for node in self._order:
+            if (node.op == "take" and node.args[0] in state) or shuffled & {*_operands(node)}:
+                shuffled.add(node)
+        guarded, scatters = [], []
+        plain: dict[int, list[Sink]] = defaultdict(list)
+        for old, new in self._updates:
+            if new in in_place:
+                for _, index, values in (put.args for put in self._chain(new)[1]):
+                    inputs = (self._set_aside(values, state), self._set_aside(index, state))
+                    scatters.append(Sweep(index.length, [Sink("scatter", old, inputs)]))
+                continue
+            sink = Sink("store", old, (new,))
+            if new in shuffled:
+                self._stored(new)
+            if old.length and self._users[old] == 1 and _seldom_changes(old, new):
+                guarded.append(Sweep(old.length, [sink], new.args[0]))
+            else:
+                plain[old.length].append(sink)
+        return [*guarded, *(Sweep(*each) for each in plain.items()), *scatters]
+
+    def _set_aside(self, node: Node, state: set[Node]) -> Node:
+        if node.length and node in state:
+            copy = nodes.make("concat", (node,), node.kind, node.length)
+            self._level[copy] = self._place(copy)
+            return copy
+        if node not in self._uniform:
+            self._stored(node)
+        return node
+
+    def _keep_shared_work(self, commits: list[Sweep], last: int) -> None:
+        """Work out each costly vector in one sweep, and keep those that a later sweep needs."""
+        costly: dict[Node, list[Node]] = {}
+        for node in self._order:
+            operands = [operand for operand in _operands(node) if operand in costly]
+            free = node.op in _IN_MEMORY or node.op == "broadcast" or node in self._uniform
+            if node.length and not free and (operands or node.op != "take"):
+                costly[node] = operands
+        demands = [(level, sink) for (level, _), sinks in self._sinks.items() for sink in sinks]
+        demands += [(last, sink) for sweep in commits for sink in sweep.sinks]
+        wanted = [(node, level) for level, sink in demands for node in sink.inputs]
+        home = dict.fromkeys(costly, last)
+        for node, level in wanted:
+            home[node] = min(home.get(node, last), level)
+
+        def bring_operands_along() -> None:
+            for node in reversed(costly):
+                for operand in costly[node]:
+                    home[operand] = min(home[operand], home[node])
+
+        bring_operands_along()
+        # Finishing a chain of work where it began keeps one vector instead of all its parts.
+        for node, operands in costly.items():
+            earlier = [home[operand] for operand in operands if home[operand] < home[node]]
+            if earlier and self._level[node] <= max(earlier):
+                home[node] = max(earlier)
+        bring_operands_along()
+        wanted += [(operand, home[node]) for node in costly for operand in costly[node]]
+        for node, level in wanted:
+            if node in costly and home[node] < level:
+                self._stored(node, home[node])
+
+
+def _seldom_changes(old: Node, new: Node) -> bool:
+    return new.op == "where" and not new.args[0].length and new.args[2] is old

@@ -1,0 +1,149 @@
+"""Particles' fields in a device's memory, and kernels launched over them."""
+
+import time
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from swarmscope.backends.backend import Array, Backend, BlackBox, Launch, Program
+from swarmscope.backends.emitter import LANES, Buffer
+from swarmscope.graph import node as nodes
+from swarmscope.graph.kernel import Kernel
+from swarmscope.graph.node import INT, Node
+
+LAUNCH_SECONDS = 0.05
+"""Short launches keep Ctrl-C prompt, and a desktop's GPU responsive."""
+MOST_PARTICLES = 2**31 - 2**20
+
+
+class Swarm:
+    """Fields begin as zeros."""
+
+    def __init__(self, backend: Backend, particles: int, black_box: BlackBox | None = None) -> None:
+        self.backend = backend
+        self.particles = particles
+        self.blocks = -(-particles // LANES)
+        self._black_box = black_box
+        self._fields: dict[str, Array] = {}
+        self._programs: dict[Kernel, Program] = {}
+        self._arrays: dict[Program, dict[Buffer, Array]] = {}
+        self._arguments: dict[str, Any] = {}
+        self._informed: set[Program] = set()
+
+    def set(self, arguments: Mapping[str, Any]) -> None:
+        self._arguments.update(arguments)
+        self._informed.clear()
+
+    def array(self, field: Node) -> Array:
+        if field.detail not in self._fields:
+            size = self.blocks * max(field.length, 1) * LANES
+            self._fields[field.detail] = self.backend.zeros(size, self._dtype(field))
+        return self._fields[field.detail]
+
+    def release(self, *kept: Node) -> None:
+        """Free the memory of all the other fields."""
+        self._arrays.clear()
+        self._informed.clear()
+        self._fields = {field.detail: self.array(field) for field in kept}
+
+    def write(self, field: Node, values: np.ndarray, first: int = 0) -> None:
+        """Set a row for each particle from `first`, which begins a block."""
+        length = max(field.length, 1)
+        rows = np.empty((-(-len(values) // LANES) * LANES, length), self._dtype(field))
+        rows[: len(values)] = np.reshape(values, (-1, length))
+        # Padding with a real particle keeps the spare lanes off slow paths.
+        rows[len(values) :] = rows[0]
+        striped = rows.reshape(-1, LANES, length).swapaxes(1, 2)
+        self.backend.write(self.array(field), first * length, striped.ravel())
+
+    def read(self, field: Node, first: int = 0, count: int | None = None) -> np.ndarray:
+        """A copy, with a row for each particle."""
+        last = min(first + count, self.particles) if count else self.particles
+        length, skipped = max(field.length, 1), first % LANES
+        start, stop = first - skipped, -(-last // LANES) * LANES
+        striped = self.backend.read(self.array(field), start * length, stop * length)
+        rows = striped.reshape(-1, length, LANES).swapaxes(1, 2).copy().reshape(-1, length)
+        return rows[skipped : last - start, slice(None) if field.length else 0]
+
+    def compile(self, kernel: Kernel) -> Program:
+        if kernel not in self._programs:
+            self._programs[kernel] = self.backend.compile(kernel)
+        return self._programs[kernel]
+
+    def run(
+        self,
+        kernel: Kernel,
+        step: int = 0,
+        steps: int = 1,
+        *,
+        peers: Mapping[str, Array] | None = None,
+        cells: int = 0,
+    ) -> np.ndarray:
+        """Take some steps, and give the counts in `cells` counters.
+
+        A kernel's peers are this swarm's particles, unless `peers` gives another's fields.
+        """
+        program = self.compile(kernel)
+        arrays = dict(self._inform(program))
+        copies = []
+        for buffer in program.layout.buffers:
+            if buffer.role == "counts":
+                arrays[buffer] = self.backend.zeros(cells, INT.dtype())
+            elif buffer.role == "peer" and peers:
+                arrays[buffer] = peers[buffer.name]
+            elif buffer.role == "peer":
+                source = self._fields[buffer.name]
+                if buffer not in arrays:
+                    blank = self.backend.zeros(source.size, source.dtype)
+                    arrays[buffer] = self._arrays[program][buffer] = blank
+                copies.append((source, arrays[buffer]))
+        together = 1 if copies else steps
+        for begun in range(step, step + steps, together):
+            for source, target in copies:
+                self.backend.copy(source, target)
+            self._launch(program, arrays, begun, together)
+        return self.backend.read(arrays[Buffer("counts")], 0, cells) if cells else np.empty(0)
+
+    def _launch(self, program: Program, arrays: dict[Buffer, Array], step: int, steps: int) -> None:
+        first = 0
+        while first < self.blocks:
+            blocks = max(int(LAUNCH_SECONDS * program.rate / steps), self.backend.fewest_blocks)
+            last = self.blocks if first + 1.5 * blocks > self.blocks else first + blocks
+            began = time.perf_counter()
+            launch = Launch(self.particles, first, last, step, steps)
+            self.backend.launch(program, arrays, launch, self._black_box)
+            program.rate = (last - first) * steps / max(time.perf_counter() - began, 1e-6)
+            first = last
+
+    def _inform(self, program: Program) -> dict[Buffer, Array]:
+        """The program's arrays, with its arguments up to date."""
+        if program not in self._arrays:
+            fields = program.layout.fields
+            self._arrays[program] = {
+                Buffer("field", f.kind, f.detail): self.array(f) for f in fields
+            }
+        arrays = self._arrays[program]
+        if program not in self._informed:
+            for buffer, parts in program.layout.shared.items():
+                if buffer.role == "argument" or buffer not in arrays:
+                    values = self._packed(parts)
+                    if buffer not in arrays:
+                        arrays[buffer] = self.backend.zeros(values.size, values.dtype)
+                    self.backend.write(arrays[buffer], 0, values)
+            self._informed.add(program)
+        return arrays
+
+    def _packed(self, parts: list[Node]) -> np.ndarray:
+        packed = np.empty(sum(max(part.length, 1) for part in parts))
+        start = 0
+        for part in parts:
+            stop = start + max(part.length, 1)
+            given = nodes.table_values(part) if part.op == "table" else self._arguments[part.detail]
+            packed[start:stop], start = given, stop
+        with np.errstate(over="ignore"):
+            whole = packed.astype(np.int64) if parts[0].kind is INT else packed
+            return whole.astype(self._dtype(parts[0]))
+
+    def _dtype(self, node: Node) -> np.dtype:
+        return node.kind.dtype(self.backend.real)

@@ -1,0 +1,119 @@
+"""Evaluate a graph with NumPy: for previews, for final checks, and as the emitters' oracle."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from swarmscope.graph import node as nodes
+from swarmscope.graph.node import Node
+from swarmscope.graph.operations import ELEMENTWISE
+
+_REDUCERS: dict[str, np.ufunc] = {
+    "add": np.add,
+    "mul": np.multiply,
+    "min": np.minimum,
+    "max": np.maximum,
+    "and": np.logical_and,
+    "or": np.logical_or,
+}
+_CHUNK_ELEMENTS = 1 << 16
+"""Points are taken in chunks, so that intermediate arrays stay in the cache."""
+
+
+class Evaluator:
+    """Inside, every value has the shape (elements, points), where either may be 1."""
+
+    def __init__(self, roots: Sequence[Node], real: Any = np.float64) -> None:
+        self._roots = roots
+        self._real = real
+        self._order = nodes.ordered(roots)
+        self._dtypes = {kind: kind.dtype(real) for kind in nodes.Kind}
+        last_use = {arg: node for node in self._order for arg in node.args}
+        self._spent: dict[Node, list[Node]] = {node: [] for node in self._order}
+        for arg in last_use.keys() - set(roots):
+            self._spent[last_use[arg]].append(arg)
+
+    def __call__(self, inputs: Mapping[Node, Any], points: int = 1) -> list[np.ndarray]:
+        """Arguments are given once; other inputs, and the answers, have a row for each point."""
+        rows = {
+            node: np.asarray(value).reshape(-1, max(node.length, 1))
+            for node, value in inputs.items()
+        }
+        answers = [
+            np.empty((points, max(root.length, 1)), self._dtypes[root.kind]) for root in self._roots
+        ]
+        longest = max(node.length for node in self._order)
+        chunk = max(1, _CHUNK_ELEMENTS // max(longest, 4))
+        with np.errstate(all="ignore"):
+            for start in range(0, points, chunk):
+                given = {
+                    node: (value if len(value) == 1 else value[start : start + chunk]).T.astype(
+                        self._dtypes[node.kind], order="C"
+                    )
+                    for node, value in rows.items()
+                }
+                for answer, value in zip(answers, self._run(given), strict=True):
+                    answer[start : start + chunk] = value.T
+        return [a if root.length else a[:, 0] for a, root in zip(answers, self._roots, strict=True)]
+
+    def _run(self, values: dict[Node, Any]) -> list[np.ndarray]:
+        for node in self._order:
+            if node not in values:
+                args = [values[arg] for arg in node.args]
+                if node.op == "loop":
+                    values[node] = self._loop(node, args)
+                else:
+                    values[node] = _compute(node, args).astype(self._dtypes[node.kind], copy=False)
+            for spent in self._spent[node]:
+                del values[spent]
+        return [values[root] for root in self._roots]
+
+    def _loop(self, node: Node, args: list[np.ndarray]) -> list[np.ndarray]:
+        body = node.detail
+        advance = Evaluator([*body.results, body.running], self._real)
+        state, captured = args[: len(body.carried)], args[len(body.carried) :]
+        for count in range(body.count):
+            given = dict(zip(body.carried + body.captured, state + captured, strict=True))
+            *state, running = advance._run({**given, body.counter: np.int32([[count]])})
+            if not running.any():
+                break
+        return state
+
+
+def _compute(node: Node, args: list[Any]) -> np.ndarray:
+    if node.op == "broadcast":
+        return np.broadcast_to(args[0], (node.length, args[0].shape[1]))
+    if node.op in ELEMENTWISE:
+        return ELEMENTWISE[node.op](*args)
+    match node.op:
+        case "const":
+            return np.array([[node.detail]])
+        case "table":
+            return nodes.table_values(node)[:, None]
+        case "iota":
+            return np.arange(node.length)[:, None]
+        case "result":
+            return args[0][node.detail]
+        case "take" if args[1].shape[1] == 1:
+            return args[0][args[1][:, 0]]
+        case "take":
+            return np.take_along_axis(args[0], args[1], axis=0)
+        case "scan":
+            return _REDUCERS[node.detail].accumulate(args[0], axis=0)
+        case "reduce" if len(args) == 1:
+            return _REDUCERS[node.detail].reduce(args[0], axis=0, keepdims=True)
+    points = np.arange(max(arg.shape[1] for arg in args))
+    args = [np.broadcast_to(arg, (len(arg), len(points))) for arg in args]
+    match node.op:
+        case "concat":
+            return np.concatenate(args)
+        case "put":
+            changed = args[0].copy()
+            changed[args[1], points] = args[2]
+            return changed
+        case "reduce":
+            groups = np.full((node.length, len(points)), nodes.IDENTITIES[node.detail], float)
+            _REDUCERS[node.detail].at(groups, (args[1], points), args[0])
+            return groups
+    raise ValueError(f"NumPy has no value for {node!r}")

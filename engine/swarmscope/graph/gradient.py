@@ -1,0 +1,257 @@
+"""Reverse-mode differentiation. At a kink the gradient is a finite subgradient."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from swarmscope.graph import loops
+from swarmscope.graph import node as nodes
+from swarmscope.graph.node import INT, REAL, Node
+from swarmscope.graph.tracer import Tracer, lift
+
+_ERF_SLOPE = 2 / math.sqrt(math.pi)
+
+
+def _unless_zero(x: Any, slope: Any) -> Any:
+    return np.where(x == 0, 0.0, slope)
+
+
+_SLOPES: dict[str, Callable[..., tuple[Any, ...]]] = {
+    "add": lambda y, a, b: (1, 1),
+    "sub": lambda y, a, b: (1, -1),
+    "mul": lambda y, a, b: (b, a),
+    "div": lambda y, a, b: (1 / b, -y / b),
+    "neg": lambda y, x: (-1,),
+    "broadcast": lambda y, x: (1,),
+    "abs": lambda y, x: (np.sign(x),),
+    "sqrt": lambda y, x: (_unless_zero(y, 0.5 / y),),
+    "cbrt": lambda y, x: (_unless_zero(y, 1 / (3 * y * y)),),
+    "hypot": lambda y, a, b: (_unless_zero(y, a / y), _unless_zero(y, b / y)),
+    "sin": lambda y, x: (np.cos(x),),
+    "cos": lambda y, x: (-np.sin(x),),
+    "tan": lambda y, x: (1 + y * y,),
+    "asin": lambda y, x: (_unless_zero(1 - x * x, (1 - x * x) ** -0.5),),
+    "acos": lambda y, x: (_unless_zero(1 - x * x, -((1 - x * x) ** -0.5)),),
+    "atan": lambda y, x: (1 / (1 + x * x),),
+    "atan2": lambda y, a, b: tuple(_unless_zero(c, c / (a * a + b * b)) for c in (b, -a)),
+    "sinh": lambda y, x: (np.cosh(x),),
+    "cosh": lambda y, x: (np.sinh(x),),
+    "tanh": lambda y, x: (1 - y * y,),
+    "asinh": lambda y, x: ((x * x + 1) ** -0.5,),
+    "acosh": lambda y, x: (_unless_zero(y, (x * x - 1) ** -0.5),),
+    "atanh": lambda y, x: (1 / (1 - x * x),),
+    "exp": lambda y, x: (y,),
+    "expm1": lambda y, x: (y + 1,),
+    "log": lambda y, x: (1 / x,),
+    "log1p": lambda y, x: (1 / (1 + x),),
+    "pow": lambda y, a, b: (
+        np.where(a == 0, b == 1, b * y / a),
+        _unless_zero(y, y * np.log(a)),
+    ),
+    "fmod": lambda y, a, b: (1, -np.trunc(a / b)),
+    "erf": lambda y, x: (_ERF_SLOPE * np.exp(-x * x),),
+    "erfc": lambda y, x: (-_ERF_SLOPE * np.exp(-x * x),),
+}
+"""The partial derivatives of y = op(arguments)."""
+
+_FLAT = ("floor", "rint")
+_STEEP = ("div", "exp", "expm1", "log", "log1p", "pow", "sinh", "cosh")
+"""Operations whose slope can be infinite while the function as a whole stays finite."""
+
+
+def gradient(value: Node, x: Node) -> Node:
+    """The gradient of a scalar. Elements with no defined slope are zero, never NaN."""
+    slope: Any = Tracer(pull_back({value: nodes.const(1)}, [x])[0])
+    return np.where(slope == slope, slope, 0.0).node  # type: ignore[attr-defined]
+
+
+def pull_back(
+    seeds: Mapping[Node, Node], inputs: Sequence[Node], masked: bool = False
+) -> list[Node]:
+    """The sum over outputs of seed · ∂output/∂input, for each input."""
+    order = nodes.ordered(seeds)
+    active = set(inputs)
+    for node in order:
+        carries_slope = node.op == "loop" or (node.kind is REAL and node.op not in _FLAT)
+        if carries_slope and active.intersection(node.args):
+            active.add(node)
+
+    sums = _Sums()
+    for output, seed in seeds.items():
+        sums.add(output, seed)
+    # Inside a branch that may be untaken, a zero weight must win over a NaN slope.
+    in_branch = set(seeds) if masked else set()
+    for node in reversed(order):
+        if node not in active or not node.args or node.op == "result":
+            if node in active and node.op == "result":
+                sums.mark(node.args[0])
+            continue
+        if node not in sums:
+            continue
+        if node.op in ("where", "put") or node.detail in ("min", "max") or node in in_branch:
+            in_branch.update(node.args)
+        if node.op == "loop":
+            shares = _through_loop(node, sums)
+        elif node.op in _SLOPES:
+            shares = _through_slopes(node, sums.total(node), node in in_branch)
+        elif node.op == "take" and node.args[1].op == "const":
+            sums.add_at(node.args[0], node.args[1].detail, sums.total(node))
+            continue
+        else:
+            shares = _through_structure(node, sums.total(node))
+        for arg, share in shares:
+            if arg in active:
+                sums.add(arg, share)
+    return [nodes.broadcast(sums.total(x), x.length) for x in inputs]
+
+
+class _Sums:
+    """The weight that each node has gathered. A scalar weight stands for every element."""
+
+    def __init__(self) -> None:
+        self._whole: dict[Node, Node] = {}
+        self._single: dict[Node, dict[int, Node]] = defaultdict(dict)
+
+    def __contains__(self, node: Node) -> bool:
+        return node in self._whole or node in self._single
+
+    def mark(self, node: Node) -> None:
+        self._whole.setdefault(node, nodes.const(0))
+
+    def add(self, node: Node, weight: Node) -> None:
+        self._whole[node] = nodes.apply("add", self._whole.get(node, nodes.const(0)), weight)
+
+    def add_at(self, node: Node, index: int, weight: Node) -> None:
+        single = self._single[node]
+        single[index] = nodes.apply("add", single.get(index, nodes.const(0)), weight)
+
+    def total(self, node: Node) -> Node:
+        if single := self._single.pop(node, None):
+            indices = sorted(single)
+            weights = nodes.concat([single[index] for index in indices])
+            self.add(node, _scatter(weights, nodes.table(np.array(indices), INT), node.length))
+        return self._whole.get(node, nodes.const(0))
+
+
+def _scatter(weights: Node, index: Node, length: int) -> Node:
+    if index is nodes.iota(length) or length == index.length == 1:
+        return weights
+    return nodes.reduce("add", weights, index, length)
+
+
+def _fitted(weight: Node, node: Node, arg: Node) -> Node:
+    """A scalar that stood for every element gathers all their weights."""
+    return weight if arg.length else nodes.reduce("add", nodes.broadcast(weight, node.length))
+
+
+def _through_slopes(node: Node, weight: Node, masked: bool) -> Iterator[tuple[Node, Node]]:
+    g: Any = Tracer(weight)
+    slopes = _SLOPES[node.op](Tracer(node), *map(Tracer, node.args))
+    for arg, slope in zip(node.args, slopes, strict=True):
+        share = g * slope
+        if (masked or node.op in _STEEP) and lift(slope).node.op != "const":
+            share = _unless_zero(g, share)
+        yield arg, _fitted(share.node, node, arg)
+
+
+def _through_structure(node: Node, weight: Node) -> Iterator[tuple[Node, Node]]:
+    first, zero = node.args[0], nodes.const(0)
+    match node.op:
+        case "where":
+            for arg, pair in zip(node.args[1:], ((weight, zero), (zero, weight)), strict=True):
+                yield arg, _fitted(nodes.apply("where", first, *pair), node, arg)
+        case "take":
+            yield first, _scatter(weight, node.args[1], first.length)
+        case "put":
+            yield first, nodes.put(nodes.broadcast(weight, node.length), node.args[1], zero)
+            yield node.args[2], nodes.take(weight, node.args[1])
+        case "concat":
+            for start, part in nodes.parts(node):
+                index = np.arange(start, start + part.length) if part.length else start
+                yield part, nodes.take(weight, lift(index, INT).node)
+        case "reduce":
+            yield first, _through_reduction(node, weight)
+        case "scan":
+            g: Any = Tracer(weight, (node.length,))
+            if node.detail == "add":
+                yield first, lift(np.cumsum(g[::-1])[::-1]).node
+            else:
+                yield first, _through_running_product(Tracer(first), g).node
+        case _:
+            raise ValueError(f"{node!r} has no gradient")
+
+
+def _through_reduction(node: Node, weight: Node) -> Node:
+    def spread(reduced: Node) -> Any:
+        return Tracer(nodes.take(reduced, node.args[1]) if node.length else reduced)
+
+    def over_group(how: str, elements: Any) -> Any:
+        groups = node.args[1] if node.length else None
+        return spread(nodes.reduce(how, elements.to(REAL).node, groups, node.length))
+
+    x: Any = Tracer(node.args[0])
+    g, y = spread(weight), spread(node)
+    if node.detail == "mul":
+        zeros, rest = over_group("add", x == 0), over_group("mul", np.where(x == 0, 1.0, x))
+        g = g * np.where(x == 0, np.where(zeros == 1, rest, 0.0), y / x)
+    elif node.detail != "add":
+        g = np.where(x == y, g / over_group("add", x == y), 0.0)
+    return g.node
+
+
+def _through_running_product(x: Any, g: Any) -> Any:
+    """Dividing by x fails only at its first zero, which is set to one; later slopes are zero."""
+    first_zero = (x == 0) & (np.cumsum(x == 0) == 1)
+
+    def tail_sums(factors: Any) -> Any:
+        return np.cumsum((g * np.cumprod(factors))[::-1])[::-1]
+
+    at_zero = np.where(first_zero, tail_sums(np.where(first_zero, 1.0, x)), 0.0)
+    return np.where(x == 0, at_zero, tail_sums(x) / x)
+
+
+def _through_loop(node: Node, sums: _Sums) -> Iterator[tuple[Node, Node]]:
+    """Run the loop again, writing each state to a tape; then walk the tape backwards."""
+    body: loops.Body = node.detail
+    n = len(body.carried)
+    outer = dict(zip(body.captured, node.args[n:], strict=True))
+
+    def slot(count: Node, like: Node) -> Node:
+        start = nodes.apply("mul", count, nodes.const(max(like.length, 1), INT))
+        return nodes.apply("add", start, nodes.iota(like.length)) if like.length else start
+
+    def replay(roots: Sequence[Node], count: Node, state: Sequence[Node]) -> list[Node]:
+        given = dict(zip(body.carried, state, strict=True))
+        return loops.substitute(roots, {**outer, **given, body.counter: count})
+
+    def record(count: Node, state: Sequence[Node]) -> list[Node]:
+        now, tapes = state[:n], state[n:]
+        written = [nodes.put(t, slot(count, s), s) for t, s in zip(tapes, now, strict=True)]
+        return replay(body.results, count, now) + written
+
+    blank = [
+        nodes.broadcast(nodes.const(0, s.kind), body.count * max(s.length, 1)) for s in body.carried
+    ]
+    tapes = loops.loop(body.count, [*node.args[:n], *blank], record)[n:]
+
+    leaves = body.carried + body.captured
+    real = [k for k, leaf in enumerate(leaves) if leaf.kind is REAL]
+    weights = [nodes.make("placeholder", (), REAL, leaves[k].length, ("weight", k)) for k in real]
+    seeds = _Sums()
+    for k, weight in zip(real, weights, strict=True):
+        seeds.add(body.results[k] if k < n else leaves[k], weight)
+    outputs = [body.results[k] if k < n else leaves[k] for k in real]
+    earlier = pull_back({y: seeds.total(y) for y in outputs}, [leaves[k] for k in real], True)
+
+    def unwind(count: Node, state: Sequence[Node]) -> list[Node]:
+        count = nodes.apply("sub", nodes.const(body.count - 1, INT), count)
+        taped = [nodes.take(t, slot(count, s)) for t, s in zip(tapes, body.carried, strict=True)]
+        given = dict(zip([*weights, *body.carried], [*state, *taped], strict=True))
+        return loops.substitute(earlier, {**outer, **given, body.counter: count})
+
+    last = [sums.total(loops.result(node, k)) if k < n else nodes.const(0) for k in real]
+    last = [nodes.broadcast(weight, leaves[k].length) for weight, k in zip(last, real, strict=True)]
+    yield from zip((node.args[k] for k in real), loops.loop(body.count, last, unwind), strict=True)

@@ -1,0 +1,247 @@
+"""The one node type, and the constructors that keep a graph simple as it is built.
+
+A node is a scalar or a flat vector that belongs to one particle. Equal expressions are the same
+object, so common subexpressions merge and a graph can be a dictionary key.
+"""
+
+import enum
+import math
+import threading
+import weakref
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from swarmscope.graph.operations import COMPARISONS, ELEMENTWISE
+
+
+class Kind(enum.Enum):
+    REAL = "real"
+    INT = "int"
+    BOOL = "bool"
+
+    def dtype(self, real: Any = np.float64) -> np.dtype:
+        return np.dtype(real if self is REAL else np.int32 if self is INT else np.bool_)
+
+
+REAL, INT, BOOL = Kind
+SCALAR = 0
+"""The `length` of a node that is not a vector."""
+
+IDENTITIES = {"add": 0, "mul": 1, "min": math.inf, "max": -math.inf, "and": True, "or": False}
+"""The ways to reduce a vector, with the value that each starts from."""
+
+
+class Node:
+    """An operation on `args`. `detail` is whatever else it needs: a name, a value, a loop body."""
+
+    __slots__ = ("__weakref__", "args", "detail", "kind", "length", "op")
+    op: str
+    args: tuple["Node", ...]
+    kind: Kind
+    length: int
+    detail: Any
+
+    def __repr__(self) -> str:
+        return f"<{self.op} {self.kind.value}[{self.length}]>"
+
+
+_nodes: "weakref.WeakValueDictionary[Hashable, Node]" = weakref.WeakValueDictionary()
+_lock = threading.RLock()
+
+
+def make(
+    op: str, args: Sequence[Node], kind: Kind, length: int = SCALAR, detail: Hashable = None
+) -> Node:
+    # repr tells -0.0 from 0.0, and makes NaN equal itself.
+    key = (op, tuple(map(id, args)), kind, length, repr(detail) if op == "const" else detail)
+    with _lock:
+        node = _nodes.get(key)
+        if node is None:
+            node = _nodes[key] = Node()
+            node.op, node.args, node.kind = op, tuple(args), kind
+            node.length, node.detail = length, detail
+    return node
+
+
+def const(value: Any, kind: Kind = REAL) -> Node:
+    return make("const", (), kind, SCALAR, np.asarray(value).astype(kind.dtype()).item())
+
+
+def table(values: np.ndarray, kind: Kind = REAL) -> Node:
+    """A constant vector. Evenly spaced integers need no memory, so that slices cost nothing."""
+    values = np.ravel(values).astype(kind.dtype())
+    if kind is BOOL:
+        return cast(table(values, INT), BOOL)
+    if (values == values[0]).all():
+        return broadcast(const(values[0], kind), values.size)
+    if kind is INT and np.ptp(np.diff(values)) == 0:
+        stride = apply("mul", iota(values.size), const(values[1] - values[0], INT))
+        return apply("add", stride, const(values[0], INT))
+    return make("table", (), kind, values.size, values.tobytes())
+
+
+def table_values(node: Node) -> np.ndarray:
+    return np.frombuffer(node.detail, node.kind.dtype())
+
+
+def iota(length: int) -> Node:
+    return make("iota", (), INT, length)
+
+
+def field(name: str, kind: Kind = REAL, length: int = SCALAR) -> Node:
+    """Part of the state that each particle keeps between steps."""
+    return make("field", (), kind, length, name)
+
+
+def argument(name: str, kind: Kind = REAL, length: int = SCALAR) -> Node:
+    """A value that all particles share, and that can change without compiling."""
+    return make("argument", (), kind, length, name)
+
+
+def point(length: int) -> Node:
+    """The place where a function is evaluated. A kernel substitutes a particle's position."""
+    return make("point", (), REAL, length)
+
+
+PARTICLE = make("particle", (), INT)
+PARTICLES = make("particles", (), INT)
+STEP = make("step", (), INT)
+
+
+def peer(
+    name: str, kind: Kind, length: Node, particle: Node, index: Node, aligned: bool = False
+) -> Node:
+    """Elements of another particle's field of that `length`, as it was before this step.
+
+    `aligned` promises that each block of particles reads one whole block, in order.
+    """
+    return make("peer", (length, particle, index), kind, index.length, (name, aligned))
+
+
+def broadcast(node: Node, length: int) -> Node:
+    return node if node.length == length else make("broadcast", (node,), node.kind, length)
+
+
+def cast(node: Node, kind: Kind) -> Node:
+    if node.kind is kind:
+        return node
+    if kind is BOOL:
+        return apply("ne", node, const(0, node.kind))
+    if node.kind is BOOL:
+        return apply("where", node, const(1, kind), const(0, kind))
+    if node.op == "const":
+        return const(node.detail, kind)
+    return make("cast", (node,), kind, node.length)
+
+
+def apply(op: str, *args: Node) -> Node:
+    """An elementwise operation. Scalars stand for every element."""
+    length = max(arg.length for arg in args)
+    args = tuple(arg.args[0] if arg.op == "broadcast" else arg for arg in args)
+    kind = BOOL if op in COMPARISONS else {"exponent": INT, "exp2i": REAL}.get(op, args[-1].kind)
+    if all(arg.op == "const" for arg in args):
+        with np.errstate(all="ignore"):
+            node = const(ELEMENTWISE[op](*(a.kind.dtype().type(a.detail) for a in args)), kind)
+    else:
+        node = _shortcut(op, args) or make(op, args, kind, max(arg.length for arg in args))
+    return broadcast(node, length)
+
+
+def _shortcut(op: str, args: tuple[Node, ...]) -> Node | None:
+    a, b = args[0], args[-1]
+    if op == "where":
+        if a.op == "const" or args[1] is b:
+            return args[1] if a.detail else b
+    elif op == "neg" and a.op == "neg":
+        return a.args[0]
+    elif op in ("add", "mul", "and", "or"):
+        for constant, other in ((a, b), (b, a)):
+            if constant.op == "const" and constant.detail == IDENTITIES[op]:
+                return other if other.kind is not INT or op in ("add", "mul") else None
+    elif b.op == "const":
+        if op == "sub" and b.detail == 0:
+            return a
+        if op == "div" and abs(math.frexp(b.detail)[0]) == 0.5 and 1e-30 < abs(b.detail) < 1e30:
+            return apply("mul", a, const(1 / b.detail))
+    return None
+
+
+def take(vector: Node, index: Node) -> Node:
+    """`vector[index]`, for indices that are in range."""
+    if vector.op == "broadcast" or vector.length == SCALAR:
+        return broadcast(vector.args[0] if vector.length else vector, index.length)
+    if index is iota(vector.length):
+        return vector
+    if index.op == "broadcast":
+        return broadcast(take(vector, index.args[0]), index.length)
+    if vector.kind is BOOL:
+        return cast(take(cast(vector, INT), index), BOOL)
+    if vector.op == "take":
+        return take(vector.args[0], take(vector.args[1], index))
+    if vector.op == "iota":
+        return index
+    if vector.kind is INT and vector.op in ("add", "mul") and vector.args[1].op == "const":
+        return apply(vector.op, take(vector.args[0], index), vector.args[1])
+    if index.op == "const" and vector.op == "table":
+        return const(table_values(vector)[index.detail], vector.kind)
+    if index.op == "const" and vector.op == "concat":
+        for start, part in parts(vector):
+            if index.detail < start + max(part.length, 1):
+                return take(part, const(index.detail - start, INT))
+    return make("take", (vector, index), vector.kind, index.length)
+
+
+def put(vector: Node, index: Node, values: Node) -> Node:
+    """`vector` with `values` at `index`. On a field or a loop's state it is done in place."""
+    return make("put", (vector, index, broadcast(values, index.length)), vector.kind, vector.length)
+
+
+def concat(pieces: Sequence[Node]) -> Node:
+    if len(pieces) == 1 and pieces[0].length:
+        return pieces[0]
+    if pieces[0].kind is BOOL:
+        return cast(concat([cast(piece, INT) for piece in pieces]), BOOL)
+    return make("concat", pieces, pieces[0].kind, sum(max(p.length, 1) for p in pieces))
+
+
+def parts(node: Node) -> Iterable[tuple[int, Node]]:
+    """The pieces of a concatenation, each with its offset."""
+    start = 0
+    for part in node.args:
+        yield start, part
+        start += max(part.length, 1)
+
+
+def reduce(how: str, vector: Node, groups: Node | None = None, length: int = SCALAR) -> Node:
+    """Combine all the elements; or, with `groups`, combine element i into element `groups[i]`."""
+    if groups is None:
+        return make("reduce", (vector,), vector.kind, SCALAR, how) if vector.length else vector
+    return make("reduce", (broadcast(vector, groups.length), groups), vector.kind, length, how)
+
+
+def scan(how: str, vector: Node) -> Node:
+    """The running sum or product."""
+    return make("scan", (vector,), vector.kind, vector.length, how)
+
+
+def call(x: Node, wanted: Node) -> Node:
+    """The host's black-box function at `x`, for the particles where it is `wanted`."""
+    return make("call", (x, wanted), REAL)
+
+
+def ordered(roots: Iterable[Node], known: Callable[[Node], bool] = lambda _: False) -> list[Node]:
+    """All that the roots need, arguments first, without entering `known` nodes."""
+    order: list[Node] = []
+    seen: set[Node] = set()
+    stack = [(root, False) for root in reversed(list(roots))]
+    while stack:
+        node, ready = stack.pop()
+        if ready:
+            order.append(node)
+        elif node not in seen and not known(node):
+            seen.add(node)
+            stack.append((node, True))
+            stack.extend((arg, False) for arg in reversed(node.args))
+    return order

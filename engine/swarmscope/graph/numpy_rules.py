@@ -1,0 +1,245 @@
+"""What each NumPy function means for a tracer, in terms of graph operations and of each other."""
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from swarmscope.graph import node as nodes
+from swarmscope.graph.node import BOOL, INT, REAL
+from swarmscope.graph.operations import LIBRARY
+from swarmscope.graph.tracer import TraceError, Tracer, alike, elementwise, lift
+
+Rule = Callable[..., Any]
+_LARGEST_EXPANDED_POWER = 64
+
+
+def _op(op: str, least: nodes.Kind = REAL) -> Rule:
+    return functools.partial(elementwise, op, least=least)
+
+
+def _logical(op: str) -> Rule:
+    return lambda *values: elementwise(op, *(lift(value).to(BOOL) for value in values))
+
+
+def _power(base: Any, exponent: Any) -> Any:
+    base, exponent = alike([base, exponent], REAL)
+    if base.node is nodes.const(math.e):
+        return np.exp(exponent)
+    p = exponent.node.detail if exponent.node.op == "const" else math.nan
+    if not (abs(p) <= _LARGEST_EXPANDED_POWER and (2 * p).is_integer()):
+        return elementwise("pow", base, exponent)
+    if p < 0:
+        return 1 / _power(base, -p)
+    if not p.is_integer():
+        return _power(base, p - 0.5) * np.sqrt(base)
+    if p <= 1:
+        return base if p else lift(np.ones(base.shape))
+    return _power(base * base, p // 2) * _power(base, p % 2)
+
+
+def _remainder(a: Any, b: Any) -> Any:
+    rest = np.fmod(lift(a), b)
+    return np.where((rest != 0) & ((rest < 0) != (lift(b) < 0)), rest + b, rest)
+
+
+def _logaddexp(a: Any, b: Any) -> Any:
+    high, low = np.where(a > b, a, b), np.where(a > b, b, a)
+    return high + np.log1p(np.exp(np.where(np.isinf(high), 0.0, low - high)))
+
+
+def _clip(x: Any, a_min: Any = None, a_max: Any = None) -> Any:
+    x = x if a_min is None else np.where(x < a_min, a_min, x)
+    return x if a_max is None else np.where(x > a_max, a_max, x)
+
+
+def _reduction(how: str) -> Rule:
+    def rule(x: Any, axis: Any = None, *, keepdims: bool = False) -> Tracer:
+        x = lift(x).to(BOOL) if how in ("and", "or") else alike([x], INT)[0]
+        kept = np.empty(x.shape, bool).any(axis, keepdims=True).shape
+        shape = kept if keepdims else np.shape(np.empty(x.shape, bool).any(axis))
+        size = math.prod(shape)
+        if size == 1:
+            return Tracer(nodes.reduce(how, x.node), shape)
+        if x.kind is BOOL:
+            return (
+                _reduction({"and": "min", "or": "max"}[how])(1.0 * x, axis, keepdims=keepdims) > 0
+            )
+        groups = nodes.table(np.broadcast_to(np.arange(size).reshape(kept), x.shape), INT)
+        return Tracer(nodes.reduce(how, x.node, groups, size), shape)
+
+    return rule
+
+
+def _mean(x: Tracer, axis: Any = None, *, keepdims: bool = False) -> Any:
+    total = np.sum(x, axis, keepdims=keepdims)
+    return total / (x.size // total.size)
+
+
+def _variance(x: Tracer, axis: Any = None, *, ddof: int = 0) -> Any:
+    total = np.sum((x - _mean(x, axis, keepdims=True)) ** 2, axis)
+    return total / (x.size // total.size - ddof)
+
+
+def _norm(x: Tracer, ord: Any = None, axis: Any = None) -> Any:
+    if ord is not None and axis is None and x.ndim > 1:
+        raise TraceError("it takes a matrix norm")
+    if ord in (None, 2):
+        return np.sqrt(np.sum(x * x, axis))
+    if math.isinf(ord):
+        return (np.max if ord > 0 else np.min)(abs(x), axis)
+    return np.sum(abs(x) ** ord, axis) ** (1 / ord)
+
+
+def _scan(how: str) -> Rule:
+    def rule(x: Tracer, axis: int | None = None) -> Tracer:
+        if axis is not None and x.ndim > 1:
+            raise TraceError("it accumulates along an axis of a matrix")
+        return Tracer(nodes.scan(how, alike([x.reshape(-1)], INT)[0].node))
+
+    return rule
+
+
+def _dot(a: Any, b: Any) -> Any:
+    a, b = lift(a), lift(b)
+    if not (a.ndim and b.ndim):
+        return a * b
+    if a.shape[-1] != b.shape[0] or max(a.ndim, b.ndim) > 2:
+        raise ValueError(f"shapes {a.shape} and {b.shape} are not aligned")
+    return np.sum(a * b, -1) if b.ndim == 1 else np.sum(a[..., None] * b, -2)
+
+
+def _diff(x: Any, n: int = 1) -> Any:
+    return _diff(x[..., 1:] - x[..., :-1], n - 1) if n else x
+
+
+def _moving(function: Rule) -> Rule:
+    """A function that only moves elements can be run on their positions."""
+    return lambda x, *args, **options: x.rearranged(lambda p: function(p, *args, **options))
+
+
+def _joining(function: Rule) -> Rule:
+    def rule(items: Sequence[Any], *args: Any, **options: Any) -> Tracer:
+        pieces = alike([item for item in items if isinstance(item, Tracer) or np.size(item)])
+        starts = np.cumsum([0, *(piece.size for piece in pieces)])
+        positions = [
+            start + np.arange(piece.size).reshape(piece.shape)
+            for start, piece in zip(starts, pieces, strict=False)
+        ]
+        whole = Tracer(nodes.concat([piece.node for piece in pieces]))
+        return whole.rearranged(lambda _: function(positions, *args, **options))
+
+    return rule
+
+
+def _real_copy(x: Tracer, dtype: Any = float) -> Tracer:
+    if np.dtype(dtype).kind != "f":
+        raise TraceError(f"it converts to {np.dtype(dtype)}")
+    return x.to(REAL)
+
+
+def _sort(x: Tracer) -> Any:
+    """Each element goes to its rank, with ties broken by position."""
+    order = np.arange(len(x))
+    earlier = (x < x[:, None]) | ((x == x[:, None]) & (order < order[:, None]))
+    ranks = np.sum(earlier, 1).to(INT)
+    return Tracer(nodes.reduce("add", x.node, ranks.node, len(x)))
+
+
+_MOVING = "roll flip ravel transpose squeeze expand_dims broadcast_to tile repeat reshape"
+_MOVING += " atleast_1d atleast_2d swapaxes moveaxis take delete diagonal"
+_JOINING = "concatenate stack hstack vstack column_stack"
+
+Tracer.rules.update(
+    {
+        **{getattr(rule, "__name__", ""): _op(op) for op, rule in LIBRARY.items()},
+        **{op: _op(op) for op in ("erf", "erfc", "sqrt", "floor", "rint")},
+        **{name: _moving(getattr(np, name)) for name in _MOVING.split()},
+        **{name: _joining(getattr(np, name)) for name in _JOINING.split()},
+        "add": _op("add", INT),
+        "subtract": _op("sub", INT),
+        "multiply": _op("mul", INT),
+        "negative": _op("neg", INT),
+        "divide": _op("div"),
+        "absolute": _op("abs"),
+        "fabs": _op("abs"),
+        "less": _op("lt", INT),
+        "less_equal": _op("le", INT),
+        "greater": lambda a, b: elementwise("lt", b, a, least=INT),
+        "greater_equal": lambda a, b: elementwise("le", b, a, least=INT),
+        "equal": _op("eq", INT),
+        "not_equal": _op("ne", INT),
+        "bitwise_and": _op("and", BOOL),
+        "bitwise_or": _op("or", BOOL),
+        "bitwise_xor": _op("xor", BOOL),
+        "invert": _op("not", BOOL),
+        "right_shift": _op("shr", INT),
+        "logical_and": _logical("and"),
+        "logical_or": _logical("or"),
+        "logical_xor": _logical("xor"),
+        "logical_not": _logical("not"),
+        "where": _op("where"),
+        "power": _power,
+        "float_power": _power,
+        "positive": lambda x: x,
+        "conjugate": lambda x: x,
+        "square": lambda x: x * x,
+        "reciprocal": lambda x: 1 / x,
+        "exp2": lambda x: 2.0**x,
+        "log2": lambda x: np.log(x) / math.log(2),
+        "log10": lambda x: np.log(x) / math.log(10),
+        "logaddexp": _logaddexp,
+        "expit": lambda x: np.exp(-np.logaddexp(0.0, -x)),
+        "ceil": lambda x: -np.floor(-x),
+        "trunc": lambda x: np.where(x < 0, np.ceil(x), np.floor(x)),
+        "round": lambda x, decimals=0: np.rint(x * 10.0**decimals) / 10.0**decimals,
+        "sign": lambda x: np.where(x > 0, 1.0, np.where(x < 0, -1.0, 0 * x)),
+        "heaviside": lambda x, tie: np.where(x == 0, tie, (np.sign(x) + 1) / 2),
+        "sinc": lambda x: np.where(x == 0, 1.0, np.sin(np.pi * x) / (np.pi * x)),
+        "deg2rad": lambda x: x * (np.pi / 180),
+        "radians": lambda x: np.deg2rad(x),
+        "rad2deg": lambda x: x * (180 / np.pi),
+        "degrees": lambda x: np.rad2deg(x),
+        "remainder": _remainder,
+        "floor_divide": lambda a, b: np.rint((a - _remainder(a, b)) / b),
+        "isnan": lambda x: x != x,
+        "isinf": lambda x: abs(x) == np.inf,
+        "isfinite": lambda x: abs(x) < np.inf,
+        "minimum": lambda a, b: np.where((a < b) | (a != a), a, b),
+        "maximum": lambda a, b: np.where((a > b) | (a != a), a, b),
+        "clip": _clip,
+        "sum": _reduction("add"),
+        "prod": _reduction("mul"),
+        "min": _reduction("min"),
+        "amin": _reduction("min"),
+        "max": _reduction("max"),
+        "amax": _reduction("max"),
+        "all": _reduction("and"),
+        "any": _reduction("or"),
+        "mean": _mean,
+        "var": _variance,
+        "std": lambda x, *args, **options: np.sqrt(_variance(x, *args, **options)),
+        "norm": _norm,
+        "cumsum": _scan("add"),
+        "cumprod": _scan("mul"),
+        "dot": _dot,
+        "matmul": _dot,
+        "inner": lambda a, b: _dot(a, lift(b).T),
+        "outer": lambda a, b: lift(a).reshape(-1, 1) * lift(b).reshape(-1),
+        "polyval": lambda p, x: functools.reduce(lambda total, c: total * x + c, p),
+        "diff": _diff,
+        "sort": _sort,
+        "append": lambda a, b: np.concatenate([lift(a).reshape(-1), lift(b).reshape(-1)]),
+        "flatten": lambda x: x.reshape(-1),
+        "copy": lambda x: Tracer(x.node, x.shape),
+        "astype": _real_copy,
+        "item": lambda x: x.reshape(()),
+        "zeros_like": lambda x: lift(np.zeros(x.shape)),
+        "ones_like": lambda x: lift(np.ones(x.shape)),
+        "shape": lambda x: x.shape,
+        "size": lambda x: x.size,
+        "ndim": lambda x: x.ndim,
+    }
+)

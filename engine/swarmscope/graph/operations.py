@@ -1,0 +1,82 @@
+"""The elementwise operations, each defined by what NumPy computes for it."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+
+def _unsigned(word: Any) -> np.ndarray:
+    return np.asarray(word, np.int32).view(np.uint32)
+
+
+def _special(name: str) -> Callable[[Any], Any]:
+    def function(x: Any) -> Any:
+        from scipy import special
+
+        return getattr(special, name)(x)
+
+    return function
+
+
+LIBRARY: dict[str, Callable[..., Any]] = {
+    "sin": np.sin,
+    "cos": np.cos,
+    "tan": np.tan,
+    "asin": np.arcsin,
+    "acos": np.arccos,
+    "atan": np.arctan,
+    "atan2": np.arctan2,
+    "sinh": np.sinh,
+    "cosh": np.cosh,
+    "tanh": np.tanh,
+    "asinh": np.arcsinh,
+    "acosh": np.arccosh,
+    "atanh": np.arctanh,
+    "exp": np.exp,
+    "expm1": np.expm1,
+    "log": np.log,
+    "log1p": np.log1p,
+    "pow": np.power,
+    "cbrt": np.cbrt,
+    "hypot": np.hypot,
+    "fmod": np.fmod,
+    "erf": _special("erf"),
+    "erfc": _special("erfc"),
+}
+"""Functions that C's maths library and OpenCL both have, by those names."""
+
+COMPARISONS: dict[str, Callable[..., Any]] = {
+    "lt": np.less,
+    "le": np.less_equal,
+    "eq": np.equal,
+    "ne": np.not_equal,
+}
+
+ELEMENTWISE: dict[str, Callable[..., Any]] = {
+    **LIBRARY,
+    **COMPARISONS,
+    "add": np.add,
+    "sub": np.subtract,
+    "mul": np.multiply,
+    "div": np.divide,
+    "neg": np.negative,
+    "abs": np.abs,
+    "sqrt": np.sqrt,
+    "floor": np.floor,
+    "rint": np.rint,
+    "fma": lambda a, b, c: a * b + c,
+    "and": np.bitwise_and,
+    "or": np.bitwise_or,
+    "xor": np.bitwise_xor,
+    "not": np.invert,
+    "where": np.where,
+    "cast": lambda x: x,
+    "broadcast": lambda x: x,
+    # Integers are 32-bit words that wrap; these two read them as unsigned.
+    "shr": lambda a, bits: _unsigned(a) >> _unsigned(bits),
+    "mulhi": lambda a, b: (_unsigned(a).astype(np.uint64) * _unsigned(b)) >> np.uint64(32),
+    # These two hold for normal numbers only.
+    "exponent": lambda x: np.frexp(x)[1] - 1,
+    "exp2i": lambda n: np.ldexp(1.0, n),
+}

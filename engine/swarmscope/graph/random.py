@@ -1,0 +1,95 @@
+"""Philox4x32-10 (Salmon and others, 2011), and the distributions drawn from it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from swarmscope.graph import node as nodes
+from swarmscope.graph.node import INT, REAL
+from swarmscope.graph.tracer import Tracer, elementwise
+
+_MULTIPLIERS = (0xD2511F53, 0xCD9E8D57)
+_KEY_STEPS = (0x9E3779B9, 0xBB67AE85)
+_ROUNDS = 10
+
+
+def philox(counter: Sequence[Any], key: Sequence[Any]) -> list[Tracer]:
+    """Four random words from four counter words and two key words."""
+    a, b, c, d = counter
+    for _ in range(_ROUNDS):
+        a, b, c, d = (
+            elementwise("mulhi", c, _MULTIPLIERS[1]) ^ b ^ key[0],
+            c * _MULTIPLIERS[1],
+            elementwise("mulhi", a, _MULTIPLIERS[0]) ^ d ^ key[1],
+            a * _MULTIPLIERS[0],
+        )
+        key = [word + step for word, step in zip(key, _KEY_STEPS, strict=True)]
+    return [a, b, c, d]
+
+
+def _uniform(word: Tracer) -> Tracer:
+    """Strictly between 0 and 1 in float32 too."""
+    return (word >> 9).to(REAL) * 2.0**-23 + 2.0**-24
+
+
+def _tame(op: str, x: Tracer) -> Tracer:
+    """An elementary function whose argument is known to need no special case."""
+    return Tracer(nodes.make(op, (x.node,), REAL, x.node.length, "tame"))
+
+
+def _normal_pair(first: Tracer, second: Tracer) -> list[Tracer]:
+    """Box-Muller. The radius uses 31 bits, so that the tails reach 6.6 standard deviations."""
+    radius = np.sqrt(-2 * _tame("log", (first >> 1).to(REAL) * 2.0**-31 + 2.0**-32))
+    angle = second.to(REAL) * (np.pi * 2.0**-31)
+    return [radius * _tame("cos", angle), radius * _tame("sin", angle)]
+
+
+class Random:
+    """Draws counted by particle, step and draw, so that no thread or launch length changes them."""
+
+    def __init__(self, key: Sequence[Tracer], stream: Tracer) -> None:
+        self._key = key
+        self._stream = stream
+        self._blocks_used = 0
+        self._spare_words: list[Tracer] = []
+
+    def uniform(self, size: int | None = None) -> Any:
+        if size is None:
+            return _uniform(self._word())
+        pieces = [_uniform(word) for word in self._blocks(size // 4)]
+        return _joined(pieces + [self.uniform() for _ in range(size % 4)])
+
+    def normal(self, size: int | None = None) -> Any:
+        if size is None:
+            return _normal_pair(self._word(), self._word())[0]
+        words = self._blocks(size // 4)
+        count = len(words) + size % 4
+        words += [self._word() for _ in range(size % 4 + size % 2)]
+        pairs = map(_normal_pair, words[::2], words[1::2])
+        return _joined([normal for pair in pairs for normal in pair][:count])
+
+    def log_uniform(self) -> Any:
+        """The logarithm of a uniform draw, as a Metropolis test needs."""
+        return _tame("log", self.uniform())
+
+    def integer(self, count: Any) -> Tracer:
+        """One of 0 … count − 1."""
+        return elementwise("mulhi", self._word(), count)
+
+    def _word(self) -> Tracer:
+        if not self._spare_words:
+            self._spare_words = self._words(nodes.const(0, INT))
+        return self._spare_words.pop()
+
+    def _blocks(self, count: int) -> list[Tracer]:
+        return self._words(nodes.iota(count)) if count else []
+
+    def _words(self, offsets: nodes.Node) -> list[Tracer]:
+        draw = Tracer(offsets) + self._blocks_used
+        self._blocks_used += draw.size
+        return philox([Tracer(nodes.PARTICLE), Tracer(nodes.STEP), draw, self._stream], self._key)
+
+
+def _joined(pieces: list[Tracer]) -> Tracer:
+    return Tracer(nodes.concat([piece.node for piece in pieces]))

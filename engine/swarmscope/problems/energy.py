@@ -1,0 +1,79 @@
+"""A problem as algorithms see it: always minimised, and without its fixed variables."""
+
+import functools
+from dataclasses import dataclass
+
+import numpy as np
+
+from swarmscope.errors import SwarmscopeError
+from swarmscope.graph import node as nodes
+from swarmscope.graph.evaluate import Evaluator
+from swarmscope.graph.gradient import gradient
+from swarmscope.graph.loops import cost, substitute
+from swarmscope.graph.node import Node
+from swarmscope.graph.tracer import Tracer
+from swarmscope.problems import tracing
+from swarmscope.problems.problem import Problem
+
+
+@dataclass(frozen=True)
+class Energy:
+    """Equal energies share their probes and targets, whichever `Problem` they came from."""
+
+    graph: Node | None
+    """Over `point(dim)`. A black box has none."""
+    arguments: tuple[tuple[Node, float], ...]
+    bounds: tuple[tuple[float, float], ...]
+
+    @classmethod
+    def of(cls, problem: Problem, graph: Node | str) -> "Energy":
+        free = list(problem.free)
+        if not free:
+            raise SwarmscopeError("Every variable is fixed. Give at least one a range in bounds.")
+        arguments = tuple(tracing.arguments(problem.params).items())
+        bounds = tuple((low, high) for low, high in problem.bounds[free].tolist())
+        if isinstance(graph, str):
+            return cls(None, arguments, bounds)
+        if len(free) < problem.dim:
+            x = Tracer(nodes.point(len(free)))
+            order = np.argsort([*free, *np.setdiff1d(np.arange(problem.dim), free)])
+            whole = np.concatenate([x, np.delete(problem.bounds[:, 0], free)])[order]
+            graph = substitute([graph], {nodes.point(problem.dim): whole.node})[0]
+        return cls(nodes.apply("mul", graph, nodes.const(problem.sign)), arguments, bounds)
+
+    @property
+    def dim(self) -> int:
+        return len(self.bounds)
+
+    @functools.cached_property
+    def walls(self) -> np.ndarray:
+        return np.array(self.bounds)
+
+    @functools.cached_property
+    def cost(self) -> int:
+        """Scalar operations in one evaluation."""
+        return cost([self.graph]) if self.graph else 0
+
+    def __call__(self, points: np.ndarray, real: type = np.float64) -> np.ndarray:
+        return self._evaluated(points, False, real)[0]
+
+    def with_gradient(self, points: np.ndarray, real: type = np.float64) -> list[np.ndarray]:
+        return self._evaluated(points, True, real)
+
+    def _evaluated(self, points: np.ndarray, slope: bool, real: type) -> list[np.ndarray]:
+        inputs = {nodes.point(self.dim): points, **dict(self.arguments)}
+        return _evaluator(self.graph, self.dim, slope, real)(inputs, len(points))
+
+
+def embedded(problem: Problem, points: np.ndarray) -> np.ndarray:
+    """Rows of free variables as whole points in float64."""
+    if len(problem.free) == problem.dim:
+        return points.astype(np.float64, copy=False)
+    whole = np.tile(problem.bounds[:, 0], (len(points), 1))
+    whole[:, problem.free] = points
+    return whole
+
+
+@functools.lru_cache(64)
+def _evaluator(graph: Node, dim: int, slope: bool, real: type) -> Evaluator:
+    return Evaluator([graph, gradient(graph, nodes.point(dim))] if slope else [graph], real)

@@ -1,0 +1,169 @@
+"""Lengths, heights and curvatures of a problem, from which defaults are chosen."""
+
+import functools
+import math
+
+import numpy as np
+
+from swarmscope.problems.energy import Energy
+from swarmscope.problems.start import Start
+
+_PROBE_WORK = 500_000
+"""Scalar operations in one evaluation of all the probes."""
+_DESCENT_STEPS = 40
+_STIFFNESS = 0.1
+"""Step size × curvature at a minimum. ULA's variance is then 5% too large."""
+
+
+class Scale:
+    """Probes use a seed of their own, so that defaults do not depend on a run's seed."""
+
+    def __init__(self, energy: Energy, box: np.ndarray, values: np.ndarray | None = None) -> None:
+        """`box` holds the start. A black box is never probed, so it brings its start's `values`."""
+        self.energy, self.dim = energy, energy.dim
+        low, high = energy.walls.T
+        middle, spread = box.mean(axis=1), np.ptp(box, axis=1)
+        open_width = np.where(spread > 0, spread, np.maximum(abs(middle), 4.0))
+        self.widths = np.where(np.isfinite(high - low), high - low, open_width)
+        """The range of each variable: between the walls, or else around the start."""
+        half = np.maximum(spread, self.widths / 50) / 2
+        self._near = np.clip([middle - half, middle + half], low, high)
+        half = np.where(np.isfinite(high - low), np.inf, self.widths / 2)
+        self.box = np.clip([middle - half, middle + half], low, high).T
+        """A finite box of those widths."""
+        self._count = int(np.clip(_PROBE_WORK // max(energy.cost, 1), 8, 64))
+        self._given = values
+        self._langevin_steps: dict[float, float] = {}
+
+    @classmethod
+    def of(cls, energy: Energy, start: Start) -> "Scale":
+        return _remembered(energy, start.box.tobytes())
+
+    @functools.cached_property
+    def spread(self) -> float:
+        """How much the function varies over the box."""
+        values = self.energy(self._points(self.box.T)) if self._given is None else self._given
+        values = np.clip(values[np.isfinite(values)], -1e300, 1e300)
+        if not values.size:
+            return 1.0
+        quartiles = np.ptp(np.quantile(values, [0.25, 0.75]))
+        return float(quartiles or np.ptp(values) or abs(values[0]) or 1.0)
+
+    @property
+    def temperature(self) -> float:
+        """1, unless the function is so flat or so steep that 1 would show nothing."""
+        return 1.0 if 1e-2 <= self.spread <= 1e9 else rounded(self.spread / 100)
+
+    @property
+    def reach(self) -> np.ndarray:
+        """A particle whose coordinate is larger than this has run away."""
+        return np.minimum(abs(self.box).max(axis=1) + self.widths, 1e300) * 1e3
+
+    @functools.cached_property
+    def descent_step(self) -> float:
+        """A step size at which gradient descent is stable at the start."""
+        starts = self._points(self._near)
+        distance = np.full(len(starts), self.widths.min() / 100)
+        steepest = _typical(self._curvature(starts, distance)[0], 0.9)
+        slope = _typical(abs(self._slope(starts) / self.widths).max(axis=1), 0.9)
+        return rounded(min(0.5 / steepest, 0.05 / slope)) if slope > 1e-300 else 1.0
+
+    def langevin_step(self, temperature: float) -> float:
+        """A step size that is stable at the start, and accurate at the minima that it leads to."""
+        if temperature not in self._langevin_steps:
+            self._langevin_steps[temperature] = self._langevin_step(temperature)
+        return self._langevin_steps[temperature]
+
+    @functools.cached_property
+    def minima(self) -> np.ndarray:
+        """Where a short descent from the start ends."""
+        low, high = self.energy.walls.T
+        x = self._points(self._near)
+        step = np.full(len(x), self.descent_step)
+        with np.errstate(all="ignore"):
+            value, slope = self.energy.with_gradient(x)
+            for _ in range(_DESCENT_STEPS):
+                tried = np.clip(x - step[:, None] * slope, low, high)
+                tried_value, tried_slope = self.energy.with_gradient(tried)
+                better = np.isfinite(tried_value) & (tried_value < value)
+                x[better], value[better] = tried[better], tried_value[better]
+                slope[better] = tried_slope[better]
+                step *= np.where(better, 2.0, 0.25)
+        return x
+
+    def fits_float32(self, temperature: float, step_size: float | None) -> bool:
+        """Whether rounding is negligible beside the noise of a sampler at this temperature."""
+        if not 1e-10 < temperature < 1e10:
+            return False
+        step_size = step_size or self.langevin_step(temperature)
+        stride = min(math.sqrt(2 * step_size * temperature), self.widths.min())
+        if not 1e-10 < stride < 1e10 or self.widths.max() > 1e10:
+            return False
+        with np.errstate(all="ignore"):
+            starts = self._points(self._near)
+            if (
+                np.isfinite(self.energy(starts)) > np.isfinite(self.energy(starts, np.float32))
+            ).any():
+                return False
+            points = self.minima + stride * np.random.default_rng(0).normal(size=starts.shape)
+            points = np.clip(points, *self.energy.walls.T)
+            exact = self.energy(points)
+            errors = abs(self.energy(points, np.float32) - exact)[np.isfinite(exact)]
+        resolved = abs(points).max() * np.finfo(np.float32).eps < 1e-2 * stride
+        return bool(resolved and (errors < 1e-3 * temperature * math.sqrt(self.dim)).all())
+
+    def _langevin_step(self, temperature: float) -> float:
+        if not temperature:
+            return self.descent_step
+        largest = (self.widths.min() / 10) ** 2 / (2 * temperature)
+        if not np.isfinite(self.energy.walls).all():
+            largest *= 1e12
+        starts = self._points(self._near)
+        points, directions = np.concatenate([self.minima, starts]), None
+        step = min(self.descent_step, largest)
+        # Curvature is measured over the length of the noise, so that a kink has a finite one.
+        for _ in range(10):
+            distance = np.full(len(points), math.sqrt(2 * step * temperature))
+            curvature, directions = self._curvature(points, distance, directions)
+            at_minima, at_start = np.split(curvature, 2)
+            wanted = min(_STIFFNESS / _typical(at_minima, 0.75), 1 / _typical(at_start, 1), largest)
+            step = step**0.25 * wanted**0.75
+        return rounded(step)
+
+    def _points(self, box: np.ndarray) -> np.ndarray:
+        return np.random.default_rng(0).uniform(*box, (self._count, self.dim))
+
+    def _slope(self, points: np.ndarray) -> np.ndarray:
+        value, slope = self.energy.with_gradient(points)
+        return np.where(np.isfinite(value)[:, None], slope, np.nan)
+
+    def _curvature(
+        self, points: np.ndarray, distance: np.ndarray, directions: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """How fast the gradient changes along the directions, and the directions to try next."""
+        random = np.random.default_rng(1).normal(size=points.shape)
+        with np.errstate(all="ignore"):
+            directions = random if directions is None else directions
+            move = directions * (distance / np.hypot.reduce(directions, axis=1))[:, None]
+            ahead, behind = (np.clip(points + m, *self.energy.walls.T) for m in (move, -move))
+            change = self._slope(ahead) - self._slope(behind)
+            size = np.hypot.reduce(change, axis=1, initial=0)
+            usable = np.isfinite(size) & (size > 0)
+            curvature = size / np.hypot.reduce(ahead - behind, axis=1, initial=0)
+        return curvature, np.where(usable[:, None], change, random)
+
+
+@functools.lru_cache(32)
+def _remembered(energy: Energy, box: bytes) -> Scale:
+    return Scale(energy, np.frombuffer(box).reshape(-1, 2))
+
+
+def _typical(values: np.ndarray, share: float) -> float:
+    """A quantile of the finite values, above 0."""
+    values = values[np.isfinite(values)]
+    return max(float(np.quantile(values, share)) if values.size else 0.0, 1e-300)
+
+
+def rounded(value: float) -> float:
+    """To two digits, so that a chosen setting is easy to read and to type again."""
+    return float(f"{min(max(value, 1e-300), 1e300):.2g}")

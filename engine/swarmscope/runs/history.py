@@ -1,0 +1,47 @@
+"""A lane's record. Rows fall on a schedule of steps, so they never depend on who is watching."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping
+
+import numpy as np
+
+_COLUMNS = ["step", "evaluations", "seconds", "best", "mean", "kl", "kl_floor", "tv", "tv_floor", "acceptance"]
+_ALWAYS = _COLUMNS[:5]
+
+
+class History:
+    """The gaps grow geometrically, so that a billion steps make a few hundred rows."""
+
+    def __init__(self, steps: int | None) -> None:
+        self._growth, self._widest = (0.2, -(-steps // 40)) if steps else (0.05, math.inf)
+        self._columns: dict[str, list[float]] = defaultdict(list)
+        self._function_since = 0
+        self.due = 0
+        """The step of the next row."""
+
+    def add(self, row: Mapping[str, float | None]) -> None:
+        for name in _COLUMNS:
+            self._columns[name].append(math.nan if row[name] is None else row[name])
+        step = self._columns["step"][-1]
+        self.due = int(step + min(max(step * self._growth, 1), self._widest))
+
+    def function_changed(self) -> None:
+        self._function_since = len(self._columns["step"])
+
+    def columns(
+        self, now: Mapping[str, float | None], best_value: float | None, sign: float
+    ) -> dict[str, np.ndarray]:
+        """The rows so far, ending with `now`, without the columns that never applied."""
+        earlier = len(self._columns["step"]) - (self._columns["step"][-1] == now["step"])
+        columns = {}
+        for name in _COLUMNS:
+            values = [*self._columns[name][:earlier], now[name]]
+            column = np.array(values, np.int64 if name in ("step", "evaluations") else float)
+            if name in _ALWAYS or not np.isnan(column).all():
+                columns[name] = column
+        if best_value is not None:
+            # Rows hold the working precision's values; the best point's is known in float64.
+            best = columns["best"][min(self._function_since, earlier) :]
+            best[(best == best[-1]) | (sign * best < sign * best_value)] = best_value
+        return columns

@@ -1,0 +1,134 @@
+"""One algorithm's swarm on one problem: its kernels, its clock and its arguments."""
+
+import math
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from swarmscope.algorithms import Algorithm
+from swarmscope.algorithms.kernels import VALUE, setting_arguments
+from swarmscope.backends.devices import open_backend
+from swarmscope.backends.emitter import LANES
+from swarmscope.backends.swarm import Swarm
+from swarmscope.problems.energy import Energy, embedded
+from swarmscope.problems.scale import Scale
+from swarmscope.runs.job import Job
+
+_ERA = 2**24
+"""Kernels count steps within an era, so that float32 holds them exactly and int32 never wraps."""
+_CHUNK = 2**20
+"""Numbers moved to or from the device at a time."""
+
+
+class Lane:
+    def __init__(self, job: Job) -> None:
+        """Compile the kernels. Nothing is evaluated until `begin`."""
+        self.job = job
+        self.problem, self.scale = job.problem, job.scale
+        self.asked = self.algorithm = job.algorithm
+        self.horizon = job.steps
+        self.function = job.function
+        self.kernels = job.kernels
+        self.step = 0
+        self.seconds = 0.0
+        """The time in the algorithm's own kernels."""
+        self._sweeps = 0
+        self._calls_before = 0
+        self._changed_at = 0
+        backend = open_backend(job.device, job.precision)
+        self.swarm = Swarm(backend, job.particles, self._call if job.black_box else None)
+        self.swarm.compile(self.kernels.begin)
+        if job.steps != 0:
+            self.swarm.compile(self.kernels.step)
+
+    @property
+    def evaluations(self) -> int:
+        if self.job.black_box:
+            return self._calls_before + self.function.calls
+        return self._sweeps * self.job.particles
+
+    def begin(self) -> None:
+        """Place the particles, evaluate them, and choose the settings that were left out."""
+        job, swarm = self.job, self.swarm
+        self.step, self._sweeps, self.seconds = 0, 0, 0.0
+        seeds = np.random.SeedSequence(job.conditions.seed)
+        low, high = _inside(job.energy.walls, swarm.backend.real)
+        swarm.set(dict(zip(("key 0", "key 1"), seeds.generate_state(2).tolist(), strict=True)))
+        swarm.set({"low": low, "high": high, "widths": self.scale.widths})
+        closed = np.isfinite(job.energy.walls).all(axis=1)
+        swarm.set({"reach": np.where(closed, np.inf, self.scale.reach)})
+        rng = np.random.default_rng(seeds.spawn(1)[0])
+        for first, count in self.chunks():
+            points = job.start.draw(rng, first, count)
+            swarm.write(self.kernels.x, np.minimum(np.maximum(points, low), high), first)
+            for field, value in self.kernels.memory.items():
+                swarm.write(field, np.full(count, value), first)
+        self._evaluate()
+        if job.black_box:
+            self.scale = Scale(job.energy, job.start.box, swarm.read(VALUE, 0, 1024))
+        self.adjust(self.asked)
+
+    def advance(self, steps: int) -> None:
+        """Take that many steps, or fewer if an era ends."""
+        era, step = divmod(self.step, _ERA)
+        steps = min(steps, _ERA - step)
+        if not step:
+            self._set_clock(era)
+        began = time.perf_counter()
+        self.swarm.run(self.kernels.step, step, steps)
+        self.seconds += time.perf_counter() - began
+        self.step += steps
+        self._sweeps += steps
+
+    def adjust(self, algorithm: Algorithm) -> None:
+        """Change the settings from the next step on."""
+        self.asked = algorithm
+        fitted = algorithm.fitted(self.scale, self.horizon)
+        self.algorithm = replace(fitted, particles=self.job.particles)
+        self.swarm.set(setting_arguments(self.algorithm))
+        self._changed_at = self.step
+        self._set_clock(self.step // _ERA)
+
+    def set_params(self, params: Mapping[str, float]) -> None:
+        """Change the function. Every particle is evaluated again, and the best is forgotten."""
+        job = self.job
+        self.problem = self.problem.with_params(**params)
+        self._calls_before, self.function = self.evaluations, self.problem.function()
+        if not job.black_box:
+            self.scale = Scale.of(Energy.of(self.problem, job.graph), job.start)
+        self._evaluate()
+        self.adjust(self.asked)
+
+    def chunks(self) -> list[tuple[int, int]]:
+        """The first particle and the count of pieces that are small enough to copy."""
+        particles = self.job.particles
+        size = max(_CHUNK // self.problem.dim // LANES, 1) * LANES
+        return [(first, min(size, particles - first)) for first in range(0, particles, size)]
+
+    def _evaluate(self) -> None:
+        self.swarm.set({node.detail: value for node, value in self.scale.energy.arguments})
+        began = time.perf_counter()
+        self.swarm.run(self.kernels.begin)
+        self.seconds += time.perf_counter() - began
+        self._sweeps += 1
+
+    def _set_clock(self, era: int) -> None:
+        before = era * _ERA
+        self.swarm.set(
+            {"era": era, "steps before": before, "last change": self._changed_at - before}
+        )
+
+    def _call(self, points: np.ndarray) -> np.ndarray:
+        return self.problem.sign * self.function(embedded(self.problem, points))
+
+
+def _inside(walls: np.ndarray, real: np.dtype) -> tuple[np.ndarray, np.ndarray]:
+    """The walls in the working precision, rounded inwards. Open sides end at the largest float."""
+    largest = float(np.finfo(real).max)
+    low, high = np.clip(walls, -largest, largest).astype(real).T
+    with np.errstate(over="ignore"):
+        low = np.where(low < walls[:, 0], np.nextafter(low, real.type(math.inf)), low)
+        high = np.where(high > walls[:, 1], np.nextafter(high, real.type(-math.inf)), high)
+    return low, high

@@ -1,0 +1,258 @@
+"""Several algorithms in step with each other, on a thread of their own."""
+
+import contextlib
+import math
+import queue
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
+from typing import Any
+
+from swarmscope.algorithms import Algorithm
+from swarmscope.errors import SwarmscopeError
+from swarmscope.problems.problem import Problem
+from swarmscope.runs.frame import Frame, View
+from swarmscope.runs.job import Conditions, Job
+from swarmscope.runs.observer import Observer
+from swarmscope.runs.result import Result
+from swarmscope.runs.views import free_axes
+
+_FRAME_SECONDS = 1 / 60
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    state: str
+    """compiling, running, paused or failed."""
+    seed: int
+    frames: tuple[Frame, ...] = ()
+    """One for each lane, all at the same step unless a limit has stopped some."""
+    error: str | None = None
+    device: str = ""
+    rate: float = 0.0
+    """Particle-steps a second, over about the last second."""
+
+
+class Race:
+    """No method waits for the race, except `close`. Each lane's numbers are those of `run`.
+
+    `pace` is in steps a second; None is flat out. The other keywords are those of `run`. At a
+    limit the race pauses; once resumed, it goes on without one.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        algorithms: Sequence[Algorithm],
+        *,
+        pace: float | None = None,
+        paused: bool = False,
+        **conditions: Any,
+    ) -> None:
+        if not algorithms:
+            raise SwarmscopeError("A race needs at least one algorithm.")
+        self._problem, self._algorithms = problem, list(algorithms)
+        self._conditions = Conditions(**conditions)
+        self._snapshot = Snapshot("compiling", self._conditions.seed)
+        self._commands: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
+        self._closed = False
+        self._closing = threading.Lock()
+        # Only the race's thread touches these.
+        self._lanes: list[Observer] = []
+        self._pace, self._paused, self._limited = pace, paused, True
+        self._view: View | None = None
+        self._wanted: dict[int | None, Any] = {}
+        self._owed_since = 0.0
+        self._recent: deque[tuple[float, int]] = deque()
+        self._thread = threading.Thread(target=self._live, name="race", daemon=True)
+        self._thread.start()
+
+    def snapshot(self) -> Snapshot:
+        """The latest state. It is the same object until something has changed."""
+        return self._snapshot
+
+    def pause(self) -> None:
+        self._commands.put(lambda: self._set_paused(True))
+
+    def resume(self) -> None:
+        self._commands.put(lambda: self._set_paused(False))
+
+    def step(self) -> None:
+        """Pause, and take one step."""
+        self.pause()
+        self._commands.put(lambda: self._round(1))
+
+    def set_pace(self, pace: float | None) -> None:
+        self._commands.put(lambda: setattr(self, "_pace", pace))
+
+    def look(self, view: View) -> None:
+        """Make the frames' histograms over this view."""
+        free_axes(self._problem, view.axes)
+        self._commands.put(lambda: setattr(self, "_view", view))
+
+    def adjust(self, lane: int, algorithm: Algorithm) -> None:
+        """Change a lane's live settings."""
+        before = self._algorithms[lane]
+        fixed = [name for name, declared in before.settings().items() if not declared.live]
+        same_kind = type(algorithm) is type(before)
+        if not same_kind or any(getattr(algorithm, n) != getattr(before, n) for n in fixed):
+            raise SwarmscopeError(
+                f"A lane keeps its algorithm and its {', '.join(fixed)}. Start another race."
+            )
+        self._commands.put(lambda: self._wanted.update({lane: algorithm}))
+
+    def set_params(self, params: Mapping[str, float]) -> None:
+        changed = self._problem = self._problem.with_params(**params)
+        self._commands.put(lambda: self._wanted.update({None: changed.params}))
+
+    def results(self) -> Future[list[Result]]:
+        """Each lane as it stands when the race gets to this request."""
+        future: Future[list[Result]] = Future()
+
+        def gather() -> None:
+            try:
+                if not self._lanes:
+                    raise SwarmscopeError(self._snapshot.error or "The race did not start.")
+                self._apply_changes()
+                reasons = [lane.stop_reason or "interrupted" for lane in self._lanes]
+                pairs = zip(self._lanes, reasons, strict=True)
+                future.set_result([lane.result(reason, self._view) for lane, reason in pairs])
+            except Exception as error:
+                future.set_exception(error)
+
+        with self._closing:
+            if self._closed:
+                raise SwarmscopeError("The race is closed. Ask for its results before closing.")
+            self._commands.put(gather)
+        return future
+
+    def close(self, wait: bool = True) -> None:
+        with self._closing:
+            self._closed = True
+            self._commands.put(lambda: None)
+        if wait:
+            self._thread.join()
+
+    def __enter__(self) -> "Race":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def _live(self) -> None:
+        with self._reporting():
+            self._start()
+        # Requests for results that came before `close` are still served.
+        while not (self._closed and self._commands.empty()):
+            with self._reporting():
+                self._obey(self._idle_seconds())
+                if self._lanes and not (self._closed or self._snapshot.error):
+                    self._apply_changes()
+                    self._run_a_while()
+                    self._publish()
+        self._lanes = []
+
+    @contextlib.contextmanager
+    def _reporting(self) -> Any:
+        try:
+            yield
+        except Exception as error:
+            known = isinstance(error, SwarmscopeError)
+            text = str(error) if known else f"The run stopped on {type(error).__name__}: {error}"
+            self._snapshot = replace(self._snapshot, state="failed", error=text)
+            self._paused = True
+
+    def _start(self) -> None:
+        problem, lanes = self._problem, []
+        jobs = [Job(problem, each, self._conditions, endless=True) for each in self._algorithms]
+        for job in jobs:
+            if self._closed:
+                return
+            lanes.append(Observer(job))
+        self._lanes = lanes
+        self._obey(0)
+        self._set_paused(self._paused)
+        self._publish()
+
+    def _idle_seconds(self) -> float | None:
+        if self._paused or self._snapshot.error or not self._lanes:
+            return None
+        if self._pace is None:
+            return 0
+        due = self._owed_since + max(1 / self._pace, _FRAME_SECONDS)
+        return max(due - time.perf_counter(), 0)
+
+    def _obey(self, patience: float | None) -> None:
+        with contextlib.suppress(queue.Empty):
+            self._commands.get(timeout=patience)()
+            while True:
+                self._commands.get_nowait()()
+
+    def _apply_changes(self) -> None:
+        """A dragged slider sends many values. Only the last one is applied."""
+        wanted, self._wanted = self._wanted, {}
+        for index, change in wanted.items():
+            if index is None:
+                for lane in self._lanes:
+                    lane.set_params(change)
+            else:
+                self._lanes[index].adjust(change)
+
+    def _set_paused(self, paused: bool) -> None:
+        self._paused, self._owed_since = paused, time.perf_counter()
+        self._recent.clear()
+
+    def _run_a_while(self) -> None:
+        began = time.perf_counter()
+        owed = math.inf if self._pace is None else int((began - self._owed_since) * self._pace)
+        taken = 0
+        while not self._paused and taken < owed:
+            left = began + _FRAME_SECONDS - time.perf_counter()
+            if taken and left < _FRAME_SECONDS / 4:
+                # A machine that cannot keep up owes nothing for it.
+                self._owed_since = began
+                return
+            share = left / len(self._lanes)
+            steps = int(min(owed - taken, *(lane.steps_within(share) for lane in self._going())))
+            self._round(steps)
+            taken += steps
+        if self._pace:
+            self._owed_since += taken / self._pace
+
+    def _going(self) -> list[Observer]:
+        going = [lane for lane in self._lanes if not (self._limited and lane.stop_reason)]
+        return going or self._lanes
+
+    def _round(self, steps: int) -> None:
+        if self._snapshot.error:
+            return
+        self._apply_changes()
+        for observer in self._going():
+            end = observer.lane.step + steps
+            while observer.lane.step < end:
+                observer.advance(end - observer.lane.step)
+        self._stop_at_limits()
+
+    def _stop_at_limits(self) -> None:
+        if self._limited and all(lane.stop_reason for lane in self._lanes):
+            self._limited, self._paused = False, True
+
+    def _publish(self) -> None:
+        self._stop_at_limits()
+        frames = tuple(lane.frame(self._view) for lane in self._lanes)
+        now, work = time.perf_counter(), sum(f.step * f.algorithm.particles for f in frames)
+        self._recent.append((now, work))
+        while len(self._recent) > 2 and self._recent[1][0] < now - 1:
+            self._recent.popleft()
+        then, before = self._recent[0]
+        used = (f"{lane.job.device}" for lane in self._lanes)
+        self._snapshot = Snapshot(
+            state="paused" if self._paused else "running",
+            seed=self._conditions.seed,
+            frames=frames,
+            device=" and ".join(dict.fromkeys(used)),
+            rate=(work - before) / (now - then) if now > then else 0.0,
+        )

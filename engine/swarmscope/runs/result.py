@@ -1,0 +1,87 @@
+"""What a run leaves behind."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from swarmscope.algorithms import Algorithm
+from swarmscope.backends.backend import Device
+from swarmscope.problems.problem import Problem
+from swarmscope.runs.frame import Frame
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Result:
+    """Values keep the user's sign."""
+
+    best_value: float
+    best_x: np.ndarray
+    positions: np.ndarray
+    """The particles after the last step, as a (particles, d) array. A diverged one is NaN."""
+    values: np.ndarray
+    """f at `positions`, in the working precision; the worst infinity where f is not finite."""
+    seed: int
+    stop_reason: str
+    """steps, max_evaluations, max_seconds or interrupted."""
+    algorithm: Algorithm
+    """As it was given. `frame.algorithm` has the settings that were used."""
+    device: Device
+    precision: str
+    frame: Frame
+    """The last frame, with its histograms and distances."""
+
+    @property
+    def problem(self) -> Problem:
+        return self.frame.problem
+
+    @property
+    def steps(self) -> int:
+        return self.frame.step
+
+    @property
+    def seconds(self) -> float:
+        """The time in the algorithm itself, without compiling and analysis."""
+        return self.frame.seconds
+
+    @property
+    def evaluations(self) -> int:
+        return self.frame.evaluations
+
+    @property
+    def gradient_evaluations(self) -> int:
+        """How many of the evaluations gave a gradient too."""
+        return self.evaluations * self.algorithm.needs_gradient
+
+    @property
+    def notes(self) -> list[str]:
+        return list(self.frame.notes)
+
+    @cached_property
+    def history(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(dict(self.frame.history))
+
+    def export(self, folder: str | PathLike[str], **options: Any) -> list[Path]:
+        """Write plots and CSV files, never over existing ones. `formats` chooses among them."""
+        from swarmscope.figures.export import export
+
+        return export([self], folder, **options)
+
+    def __repr__(self) -> str:
+        point = np.array2string(self.best_x, precision=6, separator=", ", threshold=6)
+        lines = [
+            f"{self.algorithm.label} on {self.problem.name}",
+            f"best {self.best_value:.10g} at {point}",
+            f"{len(self.values):,} particles, {self.steps:,} steps, "
+            f"{self.evaluations:,} evaluations, seed {self.seed}",
+            f"{self.device}, {self.precision}, {self.seconds:.3g} s",
+        ]
+        return "\n  ".join([*lines, *self.notes])

@@ -1,0 +1,110 @@
+"""Run one algorithm to a limit."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from swarmscope.algorithms import Algorithm
+from swarmscope.backends.backend import Device
+from swarmscope.errors import SwarmscopeError
+from swarmscope.problems.problem import Problem
+from swarmscope.runs.frame import Frame
+from swarmscope.runs.job import Conditions, Job
+from swarmscope.runs.observer import Observer
+from swarmscope.runs.result import Result
+
+_SLICE_SECONDS = 0.04
+_QUIET_SECONDS = 1.0
+"""A run that ends sooner shows no progress bar."""
+
+
+def run(
+    problem: Problem,
+    algorithm: Algorithm,
+    *,
+    steps: int | None = None,
+    max_evaluations: int | None = None,
+    max_seconds: float | None = None,
+    start: Any = None,
+    seed: int | None = None,
+    backend: str | Device = "auto",
+    precision: str = "auto",
+    progress: bool | None = None,
+) -> Result:
+    """Run until the first limit is reached; with none, for 1,000 steps.
+
+    `start` is a point, an (n, d) array or a `Normal`. `backend` is "auto", "numba", "opencl" or
+    one of `devices()`. `progress` turns the bar on or off; by default it shows in a terminal.
+    Ctrl-C, or an error in the function, carries the result so far as its `result` attribute.
+    """
+    conditions = Conditions(
+        steps=steps,
+        max_evaluations=max_evaluations,
+        max_seconds=max_seconds,
+        start=start,
+        seed=seed,
+        backend=backend,
+        precision=precision,
+    )
+    observer = Observer(Job(problem, algorithm, conditions))
+    try:
+        for _ in _rows(observer, progress):
+            pass
+    except BaseException as error:
+        with contextlib.suppress(SwarmscopeError, AttributeError):
+            error.result = observer.result("interrupted", last=True)  # type: ignore[attr-defined]
+        raise
+    return observer.result(str(observer.stop_reason), last=True)
+
+
+def stream(
+    problem: Problem, algorithm: Algorithm, *, progress: bool | None = False, **conditions: Any
+) -> Iterator[Frame]:
+    """Like `run`, but yields a frame for each row of the history, the first and last included."""
+    observer = Observer(Job(problem, algorithm, Conditions(**conditions)))
+
+    def frames() -> Iterator[Frame]:
+        for _ in _rows(observer, progress):
+            yield observer.frame()
+        observer.require_best()
+
+    return frames()
+
+
+def _rows(observer: Observer, progress: bool | None) -> Iterator[None]:
+    """Step to the end, pausing at each row of the history."""
+    yield
+    with contextlib.ExitStack() as stack:
+        show = None
+        while not observer.stop_reason:
+            if observer.advance(observer.steps_within(_SLICE_SECONDS)) or observer.stop_reason:
+                yield
+            if progress is not False and observer.elapsed > _QUIET_SECONDS:
+                show = show or stack.enter_context(_bar(observer, forced=bool(progress)))
+                show()
+
+
+@contextlib.contextmanager
+def _bar(observer: Observer, forced: bool) -> Iterator[Callable[[], object]]:
+    from tqdm import tqdm
+
+    job = observer.job
+
+    def done() -> float:
+        timed = observer.elapsed / job.conditions.max_seconds if job.conditions.max_seconds else 0
+        return min(max(observer.lane.step / job.steps if job.steps else 0, timed), 1.0)
+
+    with tqdm(
+        desc=job.algorithm.title,
+        total=1.0,
+        initial=done(),
+        leave=False,
+        disable=False if forced else None,
+        bar_format="{l_bar}{bar}| {remaining} left{postfix}",
+    ) as bar:
+
+        def show() -> object:
+            bar.set_postfix_str(f"step {observer.lane.step:,}", refresh=False)
+            return bar.update(max(done() - bar.n - 1e-12, 0))
+
+        yield show

@@ -1,0 +1,58 @@
+"""The part of the space worth showing, and the Gibbs target on it."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from swarmscope.analysis.target import Gibbs
+from swarmscope.errors import SwarmscopeError
+from swarmscope.problems.energy import Energy
+from swarmscope.problems.problem import Problem
+from swarmscope.problems.scale import Scale
+from swarmscope.problems.start import Start
+from swarmscope.runs.frame import View
+
+_COSTLIEST_TARGET = 5000
+"""Integrating the target takes about 100,000 evaluations, each of at most so many operations."""
+
+
+def default_view(problem: Problem, start: Any = None, axes: Sequence[int] | None = None) -> View:
+    """The box where there are walls; elsewhere, the start and the target's mass."""
+    energy = Energy.of(problem, "" if problem.black_box else problem.graph(problem.function()))
+    begun = Start(problem.start if start is None else start, problem.bounds, problem.variables)
+    return fitted_view(problem, Scale.of(energy, begun), 1.0, axes)
+
+
+def fitted_view(
+    problem: Problem, scale: Scale, temperature: float, axes: Sequence[int] | None = None
+) -> View:
+    axes = tuple(axes or problem.free[:2])
+    shown = free_axes(problem, axes)
+    walls, box = scale.energy.walls, scale.box
+    if scale.energy.graph and not np.isfinite(walls[shown]).all():
+        targets = gibbs(scale)
+        extent = targets.extent(temperature or 1.0) if targets else None
+        if extent is None:
+            ends = scale.minima[(abs(scale.minima) < scale.reach).all(axis=1)]
+            extent = np.quantile(ends, [0.05, 0.95], axis=0).T if len(ends) else box
+        box = np.stack([np.minimum(box, extent)[:, 0], np.maximum(box, extent)[:, 1]], axis=1)
+        box = np.clip((box + np.ptp(box, axis=1)[:, None] * [-0.05, 0.05]).T, *walls.T).T
+    low, high = box[shown].T.tolist()
+    return View(axes, tuple(low), tuple(high))
+
+
+def free_axes(problem: Problem, axes: Sequence[int]) -> list[int]:
+    """The positions of some variables among those that are not fixed."""
+    if not (1 <= len(axes) <= 2 and set(axes) <= set(problem.free)):
+        raise SwarmscopeError(f"The view's axes are {axes}. Show one or two variables that vary.")
+    return [problem.free.index(axis) for axis in axes]
+
+
+@functools.lru_cache(8)
+def gibbs(scale: Scale) -> Gibbs | None:
+    energy = scale.energy
+    if energy.graph is None or energy.dim > 2 or energy.cost > _COSTLIEST_TARGET:
+        return None
+    return Gibbs(energy, energy.walls, scale.box)
