@@ -60,9 +60,9 @@ class OpenClBackend(Backend):
         return program
 
     def zeros(self, size: int, dtype: np.dtype) -> _Array:
+        flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
         with self._reporting():
-            buffer = cl.Buffer(self._context, cl.mem_flags.READ_WRITE, size * dtype.itemsize)
-            cl.enqueue_fill_buffer(self._queue, buffer, dtype.type(0), 0, buffer.size).wait()
+            buffer = cl.Buffer(self._context, flags, hostbuf=np.zeros(size, dtype))
         return _Array(buffer, size, dtype)
 
     def write(self, array: _Array, start: int, values: np.ndarray) -> None:

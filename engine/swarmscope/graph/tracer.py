@@ -185,10 +185,8 @@ def alike(values: Sequence[Any], least: Kind = BOOL) -> list[Tracer]:
 
 def elementwise(op: str, *values: Any, least: Kind = BOOL) -> Tracer:
     """Apply a graph operation with NumPy's broadcasting."""
-    if op == "where":
-        args = [lift(values[0]).to(BOOL), *alike(values[1:])]
-    else:
-        args = alike(values, least)
+    args = [lift(values[0]).to(BOOL)] if op == "where" else []
+    args += alike(values[len(args) :], least)
     shapes = {arg.shape for arg in args if arg.node.length != SCALAR}
     shape = np.broadcast_shapes(*shapes) if len(shapes) > 1 else next(iter(shapes), ())
     for k, arg in enumerate(args):

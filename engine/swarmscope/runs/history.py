@@ -6,8 +6,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-_COLUMNS = ["step", "evaluations", "seconds", "best", "mean", "kl", "kl_floor", "tv", "tv_floor", "acceptance"]
-_ALWAYS = _COLUMNS[:5]
+_ALWAYS = ("step", "evaluations", "seconds", "best", "mean")
+OPTIONAL = ("kl", "kl_floor", "tv", "tv_floor", "acceptance")
+_COLUMNS = _ALWAYS + OPTIONAL
 
 
 class History:

@@ -12,6 +12,7 @@ from swarmscope.algorithms.kernels import VALUE, setting_arguments
 from swarmscope.backends.devices import open_backend
 from swarmscope.backends.emitter import LANES
 from swarmscope.backends.swarm import Swarm
+from swarmscope.errors import SwarmscopeError
 from swarmscope.problems.energy import Energy, embedded
 from swarmscope.problems.scale import Scale
 from swarmscope.runs.job import Job
@@ -131,4 +132,6 @@ def _inside(walls: np.ndarray, real: np.dtype) -> tuple[np.ndarray, np.ndarray]:
     with np.errstate(over="ignore"):
         low = np.where(low < walls[:, 0], np.nextafter(low, real.type(math.inf)), low)
         high = np.where(high > walls[:, 1], np.nextafter(high, real.type(-math.inf)), high)
+    if (low >= high).any():
+        raise SwarmscopeError(f"The bounds are too close together for {real}. Use float64.")
     return low, high

@@ -16,7 +16,7 @@ from swarmscope.analysis.target import Target
 from swarmscope.errors import SwarmscopeError
 from swarmscope.problems.energy import embedded
 from swarmscope.runs.frame import Frame, View
-from swarmscope.runs.history import History
+from swarmscope.runs.history import OPTIONAL, History
 from swarmscope.runs.job import Job
 from swarmscope.runs.lane import Lane
 from swarmscope.runs.notes import diagnosis
@@ -68,7 +68,7 @@ class Observer:
         )
 
     def steps_within(self, seconds: float) -> int:
-        """How many steps to take next, so as to be back in about that time and within the limits."""
+        """How many steps to take next, to be back in about that time and within the limits."""
         lane = self.lane
         steps = 4 * lane.step
         if not self.stop_reason:
@@ -172,7 +172,7 @@ class Observer:
         lane, tally = self.lane, self._survey.tally()
         self._tallied, sign = lane.step, lane.problem.sign
         best = min(tally.best, lane.function.best_energy) if self.job.black_box else tally.best
-        row = dict.fromkeys(("kl", "kl_floor", "tv", "tv_floor", "acceptance")) | {
+        row = dict.fromkeys(OPTIONAL) | {
             "step": lane.step,
             "evaluations": lane.evaluations,
             "seconds": lane.seconds,

@@ -1,0 +1,76 @@
+"""OpenCL loads its drivers once, so each case has a process of its own."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's OpenCL loader")
+
+WITHOUT_OPENCL = """
+import swarmscope as ss
+print([device.backend for device in ss.devices()])
+try:
+    ss.run(ss.Problem("x^2"), ss.ULA(), backend="opencl")
+except ss.SwarmscopeError as error:
+    print(error)
+large = ss.ULA(particles=200_000)
+print(ss.run(ss.Problem("x^2"), large, max_seconds=0.01).device.backend)
+"""
+
+UNDER_OCLGRIND = """
+import numpy as np
+import swarmscope as ss
+from swarmscope.backends.devices import open_backend
+from swarmscope.backends.swarm import Swarm
+from swarmscope.graph import node as nodes
+from swarmscope.graph.kernel import Kernel
+
+[device] = ss.devices()[1:]
+small = ss.Problem("sin(x) + y^2 + x^2"), "float32"
+long = ss.Problem("sum((x[1:] - x[:-1])^2) + max(cumsum(x))", (-1, 1), dim=19), "float64"
+for problem, precision in small, long:
+    for algorithm in ss.ALGORITHMS.values():
+        swarm = algorithm(particles=37)
+        ss.run(problem, swarm, steps=2, seed=0, backend=device, precision=precision)
+print("every kernel ran on", device, flush=True)
+
+# A read past a buffer's end shows that a fault would have been reported.
+x = nodes.field("x", length=20)
+faulty = Kernel.of({nodes.field("y"): nodes.take(x, nodes.const(99, nodes.INT))})
+Swarm(open_backend(device, np.float32), 1).run(faulty)
+"""
+
+
+def python(script, **environment):
+    command = [sys.executable, "-c", script]
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    child = subprocess.run(command, env=os.environ | environment, **options)
+    assert child.returncode == 0, child.stdout
+    return child.stdout
+
+
+def test_no_driver_leaves_numba_and_a_reason(tmp_path):
+    listed, refusal, used = python(WITHOUT_OPENCL, OCL_ICD_VENDORS=str(tmp_path)).splitlines()
+    assert (listed, used) == ("['numba']", "numba")
+    assert "No OpenCL driver" in refusal
+
+
+def test_a_driver_that_crashes_leaves_numba_and_a_reason(tmp_path):
+    (tmp_path / "pyopencl.py").write_text("import os; os.abort()")
+    listed, refusal, used = python(WITHOUT_OPENCL, PYTHONPATH=str(tmp_path)).splitlines()
+    assert (listed, used) == ("['numba']", "numba")
+    assert "driver crashed" in refusal
+
+
+def test_every_kernel_is_clean_under_oclgrind():
+    library = next(Path("/usr/lib").glob("oclgrind/liboclgrind-rt-icd.so"), None)
+    if library is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Oclgrind is not installed")
+    checks = {"OCLGRIND_DATA_RACES": "1", "OCLGRIND_UNINITIALIZED": "1"}
+    log = python(UNDER_OCLGRIND, OCL_ICD_VENDORS=str(library), **checks)
+    before, _, after = log.partition("every kernel ran on Oclgrind")
+    assert before == ""
+    assert "Invalid read" in after

@@ -1,0 +1,51 @@
+import os
+
+import numpy as np
+import pytest
+
+import swarmscope as ss
+from swarmscope.backends.devices import open_backend
+from swarmscope.backends.swarm import Swarm
+from swarmscope.graph import node as nodes
+from swarmscope.graph.kernel import Kernel
+
+
+@pytest.fixture(scope="session")
+def opencl():
+    usable = [device for device in ss.devices() if device.backend == "opencl" and device.float64]
+    if not usable:
+        reason = f"No OpenCL device with float64: {ss.devices(unusable=True)[1:]}"
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    return usable[0]
+
+
+@pytest.fixture(params=["numba", "opencl"])
+def backend(request):
+    return request.getfixturevalue("opencl") if request.param == "opencl" else ss.devices()[0]
+
+
+@pytest.fixture
+def launch():
+    """Work out some nodes in one kernel. `inputs` gives fields a row for each particle."""
+
+    def launch(device, roots, inputs, real=np.float64, black_box=None):
+        particles = len(next(iter(inputs.values())))
+        swarm = Swarm(open_backend(device, real), particles, black_box)
+        for field, values in inputs.items():
+            swarm.write(field, np.asarray(values))
+        outputs = [nodes.field(f"out {k}", root.kind, root.length) for k, root in enumerate(roots)]
+        swarm.run(Kernel.of(dict(zip(outputs, roots, strict=True))))
+        return [swarm.read(output) for output in outputs]
+
+    return launch
+
+
+@pytest.fixture
+def differences():
+    """Central differences of a function of (n, d) points."""
+
+    def differences(function, points, h=1e-6):
+        shifts = h * np.eye(points.shape[1])
+        return np.stack([function(points + s) - function(points - s) for s in shifts], 1) / (2 * h)
+
+    return differences
