@@ -60,6 +60,7 @@ class LlvmEmitter(Emitter):
             function.args
         )
         self._loops: list[Any] = []
+        self._halves: dict[Value, tuple[Value, ...]] = {}
         self._lanes = ir.VectorType(I32, LANES)(list(range(LANES)))
         self.particles = b.trunc(particles, I32)
         first = b.trunc(b.mul(self._block, I64(LANES)), I32)
@@ -76,6 +77,9 @@ class LlvmEmitter(Emitter):
     def apply(self, op: str, kind: Kind, args: Sequence[Value]) -> Value:
         b = self._builder
         if any(map(_varies, args)):
+            halved = any(_varies(arg) and arg in self._halves for arg in args)
+            if op == "mulhi" or (halved and op in ("mul", "xor")):
+                return self._in_halves(op, *args)
             args = [self._spread(arg) for arg in args]
         real = _element(args[-1]) == self._types[REAL]
         if op in COMPARISONS:
@@ -93,7 +97,7 @@ class LlvmEmitter(Emitter):
             case "cast":
                 return (b.fptosi if real else b.sitofp)(args[0], _like(args[0], self._types[kind]))
             case "mulhi":
-                return self._high_product(*args)
+                return b.trunc(b.lshr(b.mul(*(b.zext(arg, I64) for arg in args)), I64(32)), I32)
             case "exponent" | "exp2i":
                 return self._exponent_bits(op, args[0])
         return getattr(b, _ON_WORDS.get(op, op))(*args)
@@ -245,19 +249,29 @@ class LlvmEmitter(Emitter):
 
         return self._each_lane(scalar, args, real) if _varies(args[0]) else scalar(*args)
 
-    def _high_product(self, x: Value, y: Value) -> Value:
-        b = self._builder
-        if not _varies(x):
-            return b.trunc(b.lshr(b.mul(b.zext(x, I64), b.zext(y, I64)), I64(32)), I32)
-        # Even and odd lanes in turn, which is the one widening multiply that x86 has.
-        pairs = ir.VectorType(I64, LANES // 2)
-        halves = (
-            lambda word: b.and_(b.bitcast(word, pairs), _filled(pairs, 2**32 - 1)),
-            lambda word: b.lshr(b.bitcast(word, pairs), _filled(pairs, 32)),
-        )
-        even, odd = (b.bitcast(b.mul(half(x), half(y)), x.type) for half in halves)
-        high_words = [lane + LANES if lane % 2 else lane + 1 for lane in range(LANES)]
-        return b.shuffle_vector(even, odd, x.type(high_words))
+    def _in_halves(self, op: str, x: Value, y: Value) -> Value:
+        """x86 has one widening multiply, of the low words of 64-bit lanes. A chain of products and
+        xors, such as Philox, stays in that form: LLVM drops the joins that nothing uses."""
+        b, pairs = self._builder, ir.VectorType(I64, LANES // 2)
+        low, width = _filled(pairs, 2**32 - 1), _filled(pairs, 32)
+
+        def halves(word: Value) -> tuple[Value, ...]:
+            if _varies(word):
+                both = b.bitcast(word, pairs)
+                return self._halves.get(word) or (both, b.lshr(both, width))
+            return (b.bitcast(self._spread(word), pairs),) * 2
+
+        def combined(u: Value, v: Value) -> Value:
+            if op == "xor":
+                return b.xor(u, v)
+            product = b.mul(b.and_(u, low), b.and_(v, low))
+            return b.lshr(product, width) if op == "mulhi" else product
+
+        results = tuple(map(combined, halves(x), halves(y)))
+        order = self._lanes.type([lane + (LANES - 1) * (lane % 2) for lane in range(LANES)])
+        joined = b.shuffle_vector(*(b.bitcast(half, order.type) for half in results), order)
+        self._halves[joined] = results
+        return joined
 
     def _exponent_bits(self, op: str, x: Value) -> Value:
         b, limits = self._builder, np.finfo(self._real)

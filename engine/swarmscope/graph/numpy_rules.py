@@ -180,7 +180,7 @@ Tracer.rules.update(
         "logical_or": _logical("or"),
         "logical_xor": _logical("xor"),
         "logical_not": _logical("not"),
-        "where": _op("where"),
+        "where": _op("where", BOOL),
         "power": _power,
         "float_power": _power,
         "positive": lambda x: x,
