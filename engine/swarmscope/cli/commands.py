@@ -40,7 +40,8 @@ def run(options: Namespace) -> int:
             results.append(unfinished)
         raise
     except SwarmscopeError as error:
-        if len(algorithms) == 1:
+        # What the first lane meets is most often wrong for them all, such as a bad start.
+        if not results:
             raise
         raise SwarmscopeError(f"{lane_labels(algorithms)[len(results)]}: {error}") from error
     finally:
@@ -60,5 +61,7 @@ def _hand_over(results: Sequence[ss.Result], out: str | None) -> None:
     finally:
         # The files are written even if nobody reads the table.
         if out is not None:
+            if sys.stderr.isatty():
+                print("Exporting...", end="\r", file=sys.stderr, flush=True)
             paths = export(results, out)
             print(f"Exported {len(paths)} files to {paths[0].parent}", file=sys.stderr)

@@ -80,6 +80,9 @@ def _from_formula(options: Namespace, unset_parameter: float | None) -> ss.Probl
     except MissingDimensionError as error:
         reason = "x is a vector here. Give its length, as in --dim 10."
         raise ss.FormulaError.at(error, text, reason) from None
+    for name in params:
+        if name not in formula.parameters or name in formula.variables:
+            raise SwarmscopeError(f"The formula has no parameter {name}. Leave out --param {name}.")
     if unset_parameter is not None:
         params = dict.fromkeys(formula.parameters, unset_parameter) | params
     try:

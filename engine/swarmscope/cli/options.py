@@ -5,6 +5,7 @@ import re
 import shutil
 import textwrap
 from collections.abc import Callable, Sequence
+from difflib import get_close_matches
 from typing import Any, NoReturn
 
 import swarmscope as ss
@@ -29,8 +30,6 @@ _SHIELD = "\0"
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         message = message.replace(_SHIELD, "").replace(r"\x00", "").rstrip(".")
-        if message.startswith("unrecognized") and "--" not in message:
-            message += ". A formula with spaces needs quotes around it"
         raise SwarmscopeError(f"{message}. See `{self.prog} --help`.")
 
 
@@ -43,7 +42,23 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
         _SHIELD + word if word.startswith("-") and not _OPTION.fullmatch(word) else word
         for word in words
     ]
-    return _parser(command).parse_args(shielded, argparse.Namespace(command=command))
+    parser = _parser(command)
+    options, unknown = parser.parse_known_args(shielded, argparse.Namespace(command=command))
+    if unknown:
+        hint = "" if command == "devices" else _hint(unknown[0].removeprefix(_SHIELD), parser)
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}. {hint}".strip())
+    return options
+
+
+def _hint(word: str, parser: _Parser) -> str:
+    """The likely remedy for a word that no option took."""
+    if word.startswith("--"):
+        known = re.findall(r"--[a-z-]+", parser.format_help())
+        close = get_close_matches(word.partition("=")[0], known, 1, 0.7)
+        return f"The nearest option is {close[0]}" if close else ""
+    if word.removeprefix("-a").partition(":")[0] in ss.ALGORITHMS:
+        return f"Each lane needs its own -a, as in -a {word.removeprefix('-a')}"
+    return "A formula with spaces needs quotes around it"
 
 
 def _parser(command: str) -> _Parser:
@@ -101,7 +116,7 @@ def _add_problem(add: Callable[..., Any], *, required: bool) -> None:
         metavar="NAME=VALUE",
         help="a value for a name in the formula; may be repeated",
     )
-    add("--maximize", action="store_true", help="seek the largest value")
+    add("--maximize", "--maximise", action="store_true", help="seek the largest value")
 
 
 def _add_lanes(add: Callable[..., Any]) -> None:

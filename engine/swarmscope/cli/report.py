@@ -7,20 +7,26 @@ from collections.abc import Sequence
 import swarmscope as ss
 from swarmscope.figures import COLUMNS, lane_labels, number_text, table_row
 
-_LEFT_ALIGNED = ("algorithm", "where", "device", "backend", "kind", "float64")
+_LEFT_ALIGNED = ("algorithm", "where", "device", "backend", "kind", "float64", "precision")
 
 
 def results_report(results: Sequence[ss.Result]) -> str:
     """The results table, the lanes' notes, and what it takes to repeat the run."""
     labels = lane_labels([result.algorithm for result in results])
-    rows, notes = [], []
+    rows = []
+    noted_by: dict[str, list[str]] = {}
     for label, result in zip(labels, results, strict=True):
         row = dict(zip(COLUMNS, table_row(label, result.frame), strict=True))
         del row["notes"]
-        rows.append(row | {"seconds": f"{result.seconds:.2f}"})
-        notes += [_paragraph(f"{label}: {note}") for note in result.notes]
-    engines = dict.fromkeys(f"{result.device.name}, {result.precision}" for result in results)
-    footer = f"Seed {results[0].seed}. {'; '.join(engines)}."
+        rows.append(row | {"seconds": f"{result.seconds:.3f}", "precision": result.precision})
+        for note in result.notes:
+            noted_by.setdefault(note, []).append(label)
+    notes = [
+        _paragraph(note if lanes == labels else f"{'; '.join(lanes)}: {note}")
+        for note, lanes in noted_by.items()
+    ]
+    devices = dict.fromkeys(result.device.name for result in results)
+    footer = f"Seed {results[0].seed}. {'; '.join(devices)}."
     if (optimum := results[0].problem.optimum) is not None:
         footer = f"The optimum is {number_text(optimum.value, 8)}. {footer}"
     return "\n\n".join(filter(None, [_table(rows), "\n".join(notes), footer]))
@@ -40,7 +46,7 @@ def devices_report(devices: Sequence[ss.Device]) -> str:
         }
         for number, device in enumerate(usable)
     ]
-    faults = [f"Cannot use {each.name}: {each.fault}" for each in devices if each.fault is not None]
+    faults = [_paragraph(f"Cannot use {each.name}: {each.fault}") for each in devices if each.fault]
     return "\n\n".join([_table(rows), *faults])
 
 

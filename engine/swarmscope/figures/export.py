@@ -137,7 +137,7 @@ def _write_plots(
     frames = [result.frame for result in results]
     paths = []
     with _drawing:
-        figures = {"swarms": draw_swarms(frames, labels)} | {
+        figures = {"swarms": draw_swarms(results, labels)} | {
             quantity: figure
             for quantity in _QUANTITIES
             if (figure := draw_progress(frames, labels, quantity)) is not None

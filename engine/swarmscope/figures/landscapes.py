@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import time
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,6 +17,9 @@ if TYPE_CHECKING:
 _COARSEST = {1: 65, 2: 13}
 _FINEST = {1: 1201, 2: 241}
 _CONTOURS = 14
+# The length of contour, in widths of the view, past which the lines would hide the particles.
+_MOST_INK = 120
+_ZOOMS = 4
 # Limits the memory of one evaluation, and keeps its intermediate arrays in cache.
 _NUMBERS_PER_CALL = 2**16
 
@@ -76,26 +80,22 @@ def landscape(
         return None
     point = _middle(problem) if through is None else np.asarray(through, float)
     count = len(view.axes)
-    coarsest = _COARSEST[count]
-    # Thread time, so that a busy machine does not blur the plot.
-    began = time.thread_time()
-    ticks, values = _evaluate(problem, view, point, coarsest)
-    affordable = seconds / max(time.thread_time() - began, 1e-5)
-    side = min(int(coarsest * affordable ** (1 / count)) | 1, _FINEST[count])
-    if side > coarsest:
-        ticks, values = _evaluate(problem, view, point, side)
-
+    ticks, values = _affordable(problem, view, point, seconds)
     sliced = not set(problem.free) <= set(view.axes)
     sign = -1.0 if problem.maximize else 1.0
     if count == 1:
-        low, high = sorted(sign * limit for limit in _limits(sign * values))
+        limits = _limits(sign * values, lambda: _dips(problem, view, point, sign, values.size))
+        low, high = sorted(sign * limit for limit in limits)
         return Profile(view, ticks[0], values, (low, high), sliced)
     x, y = ticks
     ordered = np.sort(sign * values[np.isfinite(values)])
     levels = sign * _levels(ordered)
     shade = np.searchsorted(ordered, sign * values) / max(ordered.size - 1, 1)
     shade[np.isnan(values)] = np.nan
-    return Surface(view, x, y, values, shade, levels, _contours(x, y, values, levels), sliced)
+    contours = _contours(x, y, values, levels)
+    every = min(1 + sum(map(len, contours)) // (_MOST_INK * x.size), 4)
+    kept = slice(every // 2, None, every)
+    return Surface(view, x, y, values, shade, levels[kept], contours[kept], sliced)
 
 
 def _middle(problem: Problem) -> np.ndarray:
@@ -104,6 +104,24 @@ def _middle(problem: Problem) -> np.ndarray:
     closed = np.isfinite(low) & np.isfinite(high)
     middle[closed] = low[closed] / 2 + high[closed] / 2
     return middle
+
+
+def _affordable(
+    problem: Problem, view: View, point: np.ndarray, seconds: float
+) -> tuple[list[np.ndarray], np.ndarray]:
+    """Refine the grid in stages, since the cost of a small one is mostly overhead."""
+    count = len(view.axes)
+    side = _COARSEST[count]
+    # A problem's first evaluation also builds its graph.
+    problem.value(point[None])
+    while True:
+        # Thread time, so that a busy machine does not blur the plot.
+        began = time.thread_time()
+        ticks, values = _evaluate(problem, view, point, side)
+        growth = (seconds / max(time.thread_time() - began, 1e-5)) ** (1 / count)
+        if growth < 1.4 or side == _FINEST[count]:
+            return ticks, values
+        side = min(int(side * growth) | 1, _FINEST[count])
 
 
 def _evaluate(
@@ -126,21 +144,48 @@ def _evaluate(
     return ticks, values.reshape((side,) * len(axes))
 
 
-def _limits(costs: np.ndarray) -> tuple[float, float]:
+def _dips(problem: Problem, view: View, point: np.ndarray, sign: float, side: int) -> list[float]:
+    """The least cost on a profile's grid, then on ever finer grids around it."""
+    dips = []
+    for _ in range(1 + _ZOOMS):
+        (x,), values = _evaluate(problem, view, point, side)
+        costs = np.nan_to_num(sign * values, nan=np.inf)
+        at = int(costs.argmin())
+        dips.append(float(costs[at]))
+        view = replace(view, low=(x[max(at - 1, 0)],), high=(x[min(at + 1, side - 1)],))
+        side = _COARSEST[1]
+    return dips
+
+
+def _limits(costs: np.ndarray, dips: Callable[[], list[float]]) -> tuple[float, float]:
     """A padded range of `costs`, in which lower is better."""
     finite = costs[np.isfinite(costs)]
     if finite.size == 0:
         return 0.0, 1.0
     # Clipped so that no difference overflows.
-    shares = np.quantile(np.clip(finite, -1e300, 1e300), [0, 0.02, 0.6, 1])
-    least, low, typical, most = shares.tolist()
+    finite = np.clip(finite, -1e300, 1e300)
+    least, low, modest, typical, most = np.quantile(finite, [0, 0.02, 0.4, 0.6, 1]).tolist()
     spread = typical - low
     if spread > 0:
         most = min(most, typical + 3 * spread)
-        if least < low - 20 * spread and most > typical + spread:
-            least = low - 3 * spread
+        if least < low - 3 * spread:
+            # A narrow well has a bottom. A pole keeps deepening as the grid closes in on it.
+            _, near, *nearer = dips()
+            if low - min(nearer) > 2 * (low - near):
+                least = low - 3 * spread
+        if (barrier := _highest_barrier(finite)) is not None:
+            # Steep flanks would flatten the wells between them.
+            most = min(most, max(barrier + 4 * (barrier - least), modest))
     margin = 0.06 * (most - least) or 0.5 * abs(least) or 1.0
     return least - margin, most + margin
+
+
+def _highest_barrier(costs: np.ndarray) -> float | None:
+    """The highest local maximum that is not at an end."""
+    distinct = costs[np.diff(costs, prepend=np.inf) != 0]
+    inner = distinct[1:-1]
+    peaks = inner[(inner > distinct[:-2]) & (inner > distinct[2:])]
+    return float(peaks.max()) if peaks.size else None
 
 
 def _levels(ordered: np.ndarray) -> np.ndarray:

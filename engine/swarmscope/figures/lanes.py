@@ -28,7 +28,8 @@ def lane_colour(lane: int, *, dark: bool = False) -> str:
 
 def lane_dash(lane: int) -> tuple[float, ...]:
     """Lengths of ink and gap in line widths, for print without colour. Empty is a solid line."""
-    return _DASHES[lane % MAX_LANES]
+    # A lane that repeats a colour takes another dash.
+    return _DASHES[(lane + lane // MAX_LANES) % MAX_LANES]
 
 
 def density_colours(colour: str) -> np.ndarray:

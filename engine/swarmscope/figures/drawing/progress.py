@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
@@ -14,6 +15,8 @@ from swarmscope.figures.lanes import lane_colour, lane_dash
 from swarmscope.runs.frame import Frame
 
 _WIDTH = 9.0
+_INFINITE_ROW = 0.035
+"""The share of the height for each lane's marks of an infinite distance."""
 
 
 def draw_progress(frames: Sequence[Frame], labels: Sequence[str], quantity: str) -> Figure | None:
@@ -37,9 +40,12 @@ def draw_progress(frames: Sequence[Frame], labels: Sequence[str], quantity: str)
 
     figure = new_figure(problem, _WIDTH, 3.2 + 0.1 * len(frames))
     row = figure.subplots(1, len(panels), sharey=True)
+    infinite = [lane for lane, each in by_step.items() if each.infinite.size]
     for axes, (against, curves) in zip(row, panels.items(), strict=True):
         for lane, each in curves.items():
             _draw_curve(axes, each, lane, held=quantity in ("best", "gap"))
+        for rank, lane in enumerate(infinite):
+            _mark_infinite(axes, curves[lane], lane, 1 - _INFINITE_ROW * (rank + 0.5))
         if optimum is not None:
             axes.axhline(optimum.value, color=MUTED, linewidth=0.7, zorder=1)
         # Lanes can differ a thousandfold in cost, which only a log axis shows.
@@ -48,16 +54,25 @@ def draw_progress(frames: Sequence[Frame], labels: Sequence[str], quantity: str)
         axes.grid(color=FAINT, linewidth=0.6)
         axes.set_axisbelow(True)
     drawn = [y for each in by_step.values() for y in (each.y, each.floor) if y is not None]
-    if log and _widen(row[0], "y", drawn):
+    # The marks go above every curve, so that none reads as a value.
+    headroom = min(_INFINITE_ROW * (len(infinite) + 1), 0.5) if infinite else 0.0
+    if log and _widen(row[0], "y", drawn, headroom):
         row[0].set_yscale("log", nonpositive="mask")
     for axes, against in zip(row, panels, strict=True):
         dress(axes, AGAINST[against], QUANTITIES[quantity].title if axes is row[0] else "")
+    if not any(frame.step for frame in frames):
+        row[0].set_xticks([0])
+    else:
+        row[0].locator_params("x", integer=True)
     add_legend(figure, _entries(by_step, labels, marked=optimum is not None), _WIDTH)
     return figure
 
 
-def _widen(axes: Axes, name: str, arrays: Sequence[np.ndarray]) -> bool:
-    """Set log limits that hold the positive values and two labelled decades, if there are any."""
+def _widen(axes: Axes, name: str, arrays: Sequence[np.ndarray], headroom: float = 0.0) -> bool:
+    """Set log limits that hold the positive values and two labelled decades, if there are any.
+
+    `headroom` is the share of the axis to leave empty at its high end.
+    """
     values = np.concatenate(arrays)
     values = values[values > 0]
     if values.size == 0:
@@ -68,6 +83,7 @@ def _widen(axes: Axes, name: str, arrays: Sequence[np.ndarray]) -> bool:
     low, high = low - margin, high + margin
     if math.floor(high) <= math.ceil(low):
         low, high = math.floor(low), math.ceil(high)
+    high = min(high + (high - low) * headroom / (1 - headroom), 250)
     axes.set(**{f"{name}lim": (10.0**low, 10.0**high)})
     return True
 
@@ -87,17 +103,21 @@ def _draw_curve(axes: Axes, curve: Curve, lane: int, *, held: bool) -> None:
         markevery=[-1],
     )
     if curve.floor is not None:
-        axes.plot(curve.x, curve.floor, color=colour, linewidth=4, alpha=0.22, zorder=1)
-    if curve.infinite.size:
-        axes.plot(
-            curve.infinite,
-            np.full(curve.infinite.size, 0.98 - 0.025 * lane),
-            "^",
-            color=colour,
-            markersize=3,
-            markevery=max(curve.infinite.size // 30, 1),
-            transform=axes.get_xaxis_transform(),
-        )
+        # Opaque, because lanes of one size share a floor, and translucent bands add up to mud.
+        pale = tuple(0.78 + 0.22 * part for part in to_rgb(colour))
+        axes.plot(curve.x, curve.floor, color=pale, linewidth=4, zorder=1)
+
+
+def _mark_infinite(axes: Axes, curve: Curve, lane: int, height: float) -> None:
+    axes.plot(
+        curve.infinite,
+        np.full(curve.infinite.size, height),
+        "^",
+        color=lane_colour(lane),
+        markersize=3,
+        markevery=max(curve.infinite.size // 30, 1),
+        transform=axes.get_xaxis_transform(),
+    )
 
 
 def _entries(curves: dict[int, Curve], labels: Sequence[str], *, marked: bool) -> list[Line2D]:

@@ -17,6 +17,7 @@ from swarmscope.problems import Problem
 INK = "#1F2430"
 MUTED = "#667085"
 FAINT = "#E6E9EF"
+ALERT = "#B42318"
 
 # Names and formulas are the user's text, in which $ and \ mean nothing.
 TEXT: dict[str, Any] = {"parse_math": False, "usetex": False, "color": INK, "fontsize": 9}
@@ -29,16 +30,23 @@ def new_figure(problem: Problem, width: float, height: float) -> Figure:
     figure = Figure(figsize=(width, height), facecolor="white")
     figure.set_layout_engine("constrained", w_pad=0.08, h_pad=0.06, wspace=0, hspace=0)
     params = "".join(f", {name} = {value:g}" for name, value in problem.params.items())
-    heading = f"{'Maximise' if problem.maximize else 'Minimise'} {problem.name}{params}"
+    dim = f" in {problem.dim:,} dimensions" if len(problem.free) > 2 else ""
+    heading = f"{'Maximise' if problem.maximize else 'Minimise'} {problem.name}{dim}{params}"
     figure.suptitle(fitted(heading, width, size=11), **TEXT | {"fontsize": 11})
     return figure
 
 
 def fitted(text: str, inches: float, size: float = 9) -> str:
     """`text` on one or two lines of that width, cut short if need be."""
-    # A character of DejaVu Sans is about 0.57 of the font size wide.
-    columns = int(72 * inches / (0.57 * size))
-    return textwrap.fill(text, columns, max_lines=2, placeholder=" …")
+    # A character of DejaVu Sans is about 0.6 of the font size wide.
+    columns = int(72 * inches / (0.6 * size))
+    # A control character has no glyph, and makes an SVG file invalid.
+    words = "".join(letter if letter.isprintable() else " " for letter in text).split()
+    first, *rest = textwrap.wrap(" ".join(words), columns, break_on_hyphens=False) or [""]
+    second = " ".join(words).removeprefix(first).strip()
+    if len(rest) > 1:
+        second = second[: columns - 1] + "…"
+    return f"{first}\n{second}".strip()
 
 
 def dress(axes: Axes, x: str = "", y: str = "") -> None:
@@ -81,7 +89,7 @@ def _number(axis: Axis, log: bool) -> None:
         axis.set_major_formatter(FuncFormatter(_power_of_ten))
         axis.set_minor_formatter(NullFormatter())
     else:
-        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], min_n_ticks=3))
         axis.set_major_formatter(ScalarFormatter(useMathText=False))
         axis.get_offset_text().set(color=MUTED, fontsize=8)
 

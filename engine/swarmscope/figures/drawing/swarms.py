@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
@@ -11,7 +12,9 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
 
+from swarmscope.analysis.grid import Grid, Histogram
 from swarmscope.figures.drawing.style import (
+    ALERT,
     INK,
     MUTED,
     TEXT,
@@ -25,10 +28,13 @@ from swarmscope.figures.landscapes import Landscape, Profile, Surface, landscape
 from swarmscope.figures.lanes import density_colours, lane_colour
 from swarmscope.figures.pictures import Distribution, Picture, picture
 from swarmscope.figures.table import number_text
-from swarmscope.runs.frame import Frame
+from swarmscope.runs.frame import Frame, View
+from swarmscope.runs.result import Result
 
 _PANEL_INCHES = 3.7
 _LANDSCAPE_SECONDS = 0.3
+_ON_A_PROFILE = 200
+"""More particles than this would hide the curve that they stand on."""
 _RELIEF = LinearSegmentedColormap.from_list("relief", ["#FFFFFF", "#E3E7EE"]).with_extremes(
     bad="#BFC5D0"
 )
@@ -42,8 +48,11 @@ _BEST: dict[str, Any] = {
 }
 
 
-def draw_swarms(frames: Sequence[Frame], labels: Sequence[str]) -> Figure:
+def draw_swarms(results: Sequence[Result], labels: Sequence[str]) -> Figure:
     """One panel for each lane, in rows of at most four."""
+    views = [result.frame.view for result in results]
+    results = [_over_shared_view(result, views) for result in results]
+    frames = [result.frame for result in results]
     pictures = [picture(frame) for frame in frames]
     lands = [
         landscape(frame.problem, frame.view, frame.best_x, seconds=_LANDSCAPE_SECONDS)
@@ -53,25 +62,47 @@ def draw_swarms(frames: Sequence[Frame], labels: Sequence[str]) -> Figure:
     columns = math.ceil(len(frames) / rows)
     width = max(_PANEL_INCHES * columns, 4.6)
     height = width / columns + (1.2 if any(each.values is not None for each in pictures) else 0.3)
+    titles = _titles(frames, labels, width / columns)
+    height += 0.15 * (titles[0].count("\n") - 1)
     figure = new_figure(frames[0].problem, width, height * rows + 0.6)
     panels = figure.subfigures(rows, columns, squeeze=False).ravel()
-    for lane, (frame, shown, land) in enumerate(zip(frames, pictures, lands, strict=True)):
-        title = "\n".join(fitted(line, width / columns) for line in (labels[lane], _caption(frame)))
-        panels[lane].suptitle(title, **TEXT)
-        _draw_lane(panels[lane], frame, shown, land, lane_colour(lane))
+    for lane, (panel, result) in enumerate(zip(panels, results, strict=False)):
+        panel.suptitle(titles[lane], **TEXT)
+        _draw_lane(panel, result, pictures[lane], lands[lane], lane_colour(lane))
     add_legend(figure, _entries(pictures, lands), width)
     return figure
 
 
-def _caption(frame: Frame) -> str:
-    parts = [f"step {frame.step:,}", f"best {number_text(frame.best_value) or 'none'}"]
-    if kl := number_text(frame.kl, 2):
-        parts.append(f"KL {kl} at T = {frame.temperature:.2g}")
-    return " · ".join(parts)
+def _over_shared_view(result: Result, views: Sequence[View]) -> Result:
+    """The result, counted again over all the views of its variables, so that panels compare."""
+    frame = result.frame
+    alike = [view for view in views if view.axes == frame.view.axes]
+    low = tuple(np.min([view.low for view in alike], axis=0).tolist())
+    high = tuple(np.max([view.high for view in alike], axis=0).tolist())
+    view = View(frame.view.axes, low, high)
+    if view == frame.view:
+        return result
+    grid = Grid(low, high, frame.histogram.counts.shape)
+    edges = [grid.edges(axis) for axis in range(len(view.axes))]
+    counts = np.histogramdd([result.positions[:, axis] for axis in view.axes], edges)[0].astype(int)
+    histogram = Histogram(grid, counts, len(result.values) - int(counts.sum()))
+    return replace(result, frame=replace(frame, view=view, histogram=histogram))
+
+
+def _titles(frames: Sequence[Frame], labels: Sequence[str], inches: float) -> list[str]:
+    """Each lane's label and outcome. All have as many lines, so that the panels line up."""
+    titles = []
+    for frame, label in zip(frames, labels, strict=True):
+        lines = [label, f"best {number_text(frame.best_value)} by step {frame.step:,}"]
+        if kl := number_text(frame.kl, 2):
+            lines.append(f"KL {kl} at T = {frame.temperature:.2g}")
+        titles.append("\n".join(fitted(line, inches) for line in lines))
+    most = max(title.count("\n") for title in titles)
+    return [title + "\n" * (most - title.count("\n")) for title in titles]
 
 
 def _draw_lane(
-    panel: SubFigure, frame: Frame, shown: Picture, land: Landscape | None, colour: str
+    panel: SubFigure, result: Result, shown: Picture, land: Landscape | None, colour: str
 ) -> None:
     flat = len(shown.names) == 1
     layout: list[Any] = [["main"], ["x"]] if flat else [["x", "."], ["main", "y"]]
@@ -83,7 +114,7 @@ def _draw_lane(
     main = axes["main"]
     _draw_distribution(axes["x"], shown.marginals[0], colour)
     if flat:
-        _draw_profile(main, frame, shown, land if isinstance(land, Profile) else None, colour)
+        _draw_profile(main, result, shown, land if isinstance(land, Profile) else None, colour)
         dress(main, y="f")
         main.tick_params(labelbottom=False)
         dress(axes["x"], shown.names[0], "density")
@@ -99,14 +130,39 @@ def _draw_lane(
             axes[name].set_axis_off()
     for name in "main", "x":
         axes[name].set_xlim(shown.view.low[0], shown.view.high[0])
+    _say_missing(main, result)
     if shown.values is not None:
         _draw_distribution(axes["values"], shown.values, colour)
         dress(axes["values"], "f", "density")
         axes["values"].set_yticks([])
+        if not shown.values.density.any():
+            axes["values"].set_xticks([])
+
+
+def _say_missing(axes: Axes, result: Result) -> None:
+    """Account for the particles that are not drawn, so that an empty panel explains itself."""
+    particles, diverged = len(result.values), result.frame.diverged
+    strayed = result.frame.histogram.outside - diverged
+    lines = [f"{diverged:,} of {particles:,} diverged"] if diverged else []
+    if strayed > 0.01 * particles:
+        lines.append(f"{strayed:,} of {particles:,} out of view")
+    if lines:
+        axes.text(
+            0.5,
+            0.96,
+            "\n".join(lines),
+            transform=axes.transAxes,
+            ha="center",
+            va="top",
+            bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.85, "pad": 2},
+            zorder=5,
+            color=ALERT,
+            fontsize=9,
+        )
 
 
 def _draw_profile(
-    axes: Axes, frame: Frame, shown: Picture, profile: Profile | None, colour: str
+    axes: Axes, result: Result, shown: Picture, profile: Profile | None, colour: str
 ) -> None:
     if profile is not None:
         low, high = profile.limits
@@ -114,11 +170,13 @@ def _draw_profile(
         heights = np.clip(profile.values, 2 * low - high, 2 * high - low)
         axes.plot(profile.x, heights, color=MUTED, linewidth=1.1)
         axes.set_ylim(low, high)
-        # More than this many would hide the curve.
-        x = shown.sample[:200, 0]
-        _draw_sample(axes, x, profile.height(x), colour, size=4.5)
-    if shown.best is not None and frame.best_value is not None:
-        axes.plot(shown.best[0], frame.best_value, **_BEST)
+    # The particles' own values are all that is known of a black box.
+    points = result.positions[:_ON_A_PROFILE, shown.view.axes]
+    seen = _in_view(shown, points)
+    values = result.values[:_ON_A_PROFILE][seen]
+    _draw_sample(axes, points[seen, 0], values, colour, size=4.5)
+    if shown.best is not None:
+        axes.plot(shown.best[0], result.best_value, **_BEST)
 
 
 def _draw_surface(axes: Axes, surface: Surface) -> None:
@@ -166,7 +224,8 @@ def _draw_distribution(
 ) -> None:
     upright = orientation == "vertical"
     axes.stairs(
-        distribution.density,
+        # Some SVG viewers ignore clipping, and would run a spike across the page.
+        np.minimum(distribution.density, distribution.top),
         distribution.edges,
         orientation=orientation,
         fill=True,
