@@ -16,7 +16,8 @@ from swarmscope_gui.model.setup import Setup
 if TYPE_CHECKING:
     from swarmscope_gui.window import Window
 
-_SIZE = (1366, 768)
+_LEAST_SIZE = (1366, 768)
+_SHARE_OF_SCREEN = 0.85
 # Painting takes Python's lock back many times a frame, and waits this long for it each time.
 _SWITCH_SECONDS = 0.0005
 
@@ -64,11 +65,15 @@ def opened(
     setup: Setup, limits: Mapping[str, Any] | None = None, out: Path | None = None
 ) -> Iterator["Window"]:
     """The window, on show until the block ends. The caller runs Qt's event loop."""
-    with closing(Session(setup, limits)) as session:
+    with _sharing_the_interpreter(), closing(Session(setup, limits)) as session:
         # The race compiles while the window is being built.
         session.poll()
         # pyqtgraph takes the Qt binding that is already imported, so the order matters.
+        from PySide6.QtCore import QSize
         from PySide6.QtWidgets import QApplication
+
+        # isort: split
+        from pyqtgraph.util.garbage_collector import GarbageCollector
 
         from swarmscope_gui import theme
         from swarmscope_gui.window import Window
@@ -76,28 +81,32 @@ def opened(
         application = QApplication.instance() or QApplication(["SwarmScope"])
         assert isinstance(application, QApplication)
         theme.dress(application)
-        with _sharing_the_interpreter(), closing(Window(session, out)) as window:
-            room = window.screen().availableGeometry()
-            window.resize(min(_SIZE[0], room.width()), min(_SIZE[1], room.height()))
+        with closing(Window(session, out)) as window:
+            room = window.screen().availableSize()
+            window.resize((room * _SHARE_OF_SCREEN).expandedTo(QSize(*_LEAST_SIZE)).boundedTo(room))
             window.show()
-            yield window
+            # What is loaded by now lasts as long as the window, so collections can skip it.
+            gc.freeze()
+            collector = GarbageCollector(interval=0.5)
+            try:
+                yield window
+            finally:
+                collector.timer.stop()
 
 
 @contextmanager
 def _sharing_the_interpreter() -> Iterator[None]:
-    """Keep painting prompt beside the engine's threads, and collect garbage only in this one.
+    """Keep painting prompt beside the engine's threads, and leave collecting garbage to a timer.
 
     A collection in another thread can destroy a Qt object there, which crashes.
     """
-    from pyqtgraph.util.garbage_collector import GarbageCollector
-
     interval, collecting = sys.getswitchinterval(), gc.isenabled()
     sys.setswitchinterval(_SWITCH_SECONDS)
-    collector = GarbageCollector(interval=0.5)
+    gc.disable()
     try:
         yield
     finally:
-        collector.timer.stop()
         sys.setswitchinterval(interval)
+        gc.unfreeze()
         if collecting:
             gc.enable()

@@ -15,16 +15,17 @@ from swarmscope_gui.controls.sidebar import Sidebar
 from swarmscope_gui.controls.toolbar import Toolbar
 from swarmscope_gui.help import GUIDE
 from swarmscope_gui.model.camera import Backdrop
-from swarmscope_gui.model.session import Scene, Session
+from swarmscope_gui.model.scenes import Scene
+from swarmscope_gui.model.session import Session
 from swarmscope_gui.model.setup import Setup
-from swarmscope_gui.model.status import status_line
+from swarmscope_gui.model.status import pressing_note, status_line
 from swarmscope_gui.plots.arena import Arena
 from swarmscope_gui.plots.charts import Charts
 from swarmscope_gui.plots.table import ResultsTable
 
 _TICK_MILLISECONDS = 8
 # Numbers that change faster than this cannot be read.
-_SECONDS_BETWEEN_READINGS = 0.15
+_SECONDS_BETWEEN_READINGS = 0.2
 
 
 class Window(QMainWindow):
@@ -42,6 +43,7 @@ class Window(QMainWindow):
         self.charts = Charts()
         self.table = ResultsTable()
         self.status = ElidedLabel(role="muted")
+        self.note = ElidedLabel(role="error")
         self.export_dialog = ExportDialog(session, out or Path.cwd() / "results", self)
         self._lay_out()
         self._fill_menus()
@@ -76,8 +78,7 @@ class Window(QMainWindow):
         begun_or_ended = (scene is None) != (self._scene is None)
         self._setup, self._backdrop, self._scene = setup, backdrop, scene
         if edited:
-            for part in (self.toolbar, self.sidebar, self.arena, self.table):
-                part.show_setup(setup)
+            self._show_setup(setup)
         if moved and backdrop is not None:
             self.arena.show_backdrop(backdrop)
         if moved or stepped:
@@ -94,16 +95,22 @@ class Window(QMainWindow):
                 reader.show_frames(scene.frames if scene else ())
         if self._readings_due is None:
             self.status.say(status_line(session))
+            self.note.say(pressing_note(session))
         self.toolbar.poll()
         if (session.error or "") != self.banner.text():
             self.banner.say(session.error)
 
+    def _show_setup(self, setup: Setup) -> None:
+        rows = self.arena.rows
+        for part in (self.toolbar, self.sidebar, self.arena, self.table):
+            part.show_setup(setup)
+        if rows != self.arena.rows:
+            self._plots.setSizes([6800, 3200] if self.arena.rows == 1 else [7700, 2300])
+
     def _lay_out(self) -> None:
-        plots = QSplitter(Qt.Orientation.Vertical)
-        for part, share in ((self.arena, 68), (self.charts, 32)):
-            plots.addWidget(part)
-            plots.setStretchFactor(plots.count() - 1, share)
-        plots.setSizes([680, 320])
+        plots = self._plots = QSplitter(Qt.Orientation.Vertical)
+        plots.addWidget(self.arena)
+        plots.addWidget(self.charts)
         stage = QWidget()
         stage.setObjectName("stage")
         margin = row(self.table)
@@ -121,7 +128,10 @@ class Window(QMainWindow):
         column(page, self.toolbar, body, spacing=0).setStretch(1, 1)
         self.setCentralWidget(page)
         self.status.setContentsMargins(8, 0, 8, 0)
-        self.statusBar().addWidget(self.status, 1)
+        self.note.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.note.setContentsMargins(8, 0, 8, 0)
+        self.statusBar().addWidget(self.status)
+        self.statusBar().addWidget(self.note, 1)
         self.statusBar().setSizeGripEnabled(False)
 
     def _fill_menus(self) -> None:

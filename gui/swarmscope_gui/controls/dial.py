@@ -4,10 +4,11 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from swarmscope_gui import theme
-from swarmscope_gui.controls.fields import ElidedLabel, NumberField, Slider, ems, row
+from swarmscope_gui.controls.fields import NumberField, Slider, ems, label, row
 from swarmscope_gui.model.numbers import Scale, read_finite, read_whole, write
 
 _TRAILING = QLineEdit.ActionPosition.TrailingPosition
+_LONGEST_AUTO = 6
 
 
 class Dial(QWidget):
@@ -20,10 +21,11 @@ class Dial(QWidget):
     ) -> None:
         super().__init__()
         self._whole = whole
-        self.name = ElidedLabel(name)
+        self.name = label(name)
+        self.name.setWordWrap(True)
         self.slider = Slider(name, scale)
         self.field = NumberField(name, read_whole if whole else read_finite, optional=optional)
-        self.field.setFixedWidth(ems(self, 7.4))
+        self.field.setFixedWidth(ems(self, 7.6))
         self.to_auto = self.field.addAction(theme.icon("remove"), _TRAILING)
         self.to_auto.setToolTip("Back to auto")
         self.to_auto.setVisible(False)
@@ -42,9 +44,13 @@ class Dial(QWidget):
 
     def show_auto(self, in_use: float | None) -> None:
         """Show what auto has chosen, if it has chosen one number."""
-        self.field.setPlaceholderText("auto" if in_use is None else f"auto {write(in_use, 3)}")
-        if in_use is not None:
-            self.slider.show_value(in_use)
+        if in_use is None:
+            self.field.setPlaceholderText("auto")
+            return
+        if len(text := write(in_use, 3)) > _LONGEST_AUTO:
+            text = write(float(in_use), 2, scientific=True)
+        self.field.setPlaceholderText(f"auto {text}")
+        self.slider.show_value(in_use)
 
     def _slide(self, value: float) -> None:
         self.changed.emit(round(value) if self._whole else value)

@@ -5,6 +5,7 @@ import html
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 import swarmscope as ss
+from swarmscope.formula.styles import Html
 from swarmscope_gui.controls.dial import Dial
 from swarmscope_gui.controls.fields import NumberField, column, discard, ems, label, row
 from swarmscope_gui.controls.formula_editor import Echo, FormulaEditor
@@ -59,9 +60,7 @@ class FunctionPanel(Panel):
     def _load(self, setup: Setup) -> None:
         self.editor.show_text(setup.draft.text)
         self.editor.setPlaceholderText(
-            "Type a formula, such as x^2 + 5sin(3y)"
-            if setup.problem.formula
-            else "Type a formula to replace the Python function"
+            "Type a formula" if setup.problem.formula else "Type a formula to replace it"
         )
         self.editor.show_fault(None)
         self.message.say(None)
@@ -74,7 +73,8 @@ class FunctionPanel(Panel):
         for index, (name, value) in enumerate(problem.params.items()):
             if name not in self.params:
                 self.params[name] = dial = Dial(name, Scale.around(value))
-                dial.name.setFixedWidth(ems(self, 3.6))
+                dial.name.setMinimumWidth(ems(self, 3.9))
+                dial.name.setMaximumWidth(ems(self, 10))
                 dial.changed.connect(self._set_param)
                 dial.refused.connect(self.message.say)
                 self._dial_column.insertWidget(index, dial)
@@ -113,4 +113,6 @@ class FunctionPanel(Panel):
 def _typeset(problem: ss.Problem) -> str:
     if problem.formula is None:
         return f"{html.escape(problem.name)}, a Python function"
-    return f"<i>f</i> = {problem.formula.html}"
+    inside = problem.formula.html.removeprefix("<span>").removesuffix("</span>")
+    *definitions, result = inside.split(Html.marks[";"])
+    return "<br>".join([f"<i>f</i> = {result}", *definitions])

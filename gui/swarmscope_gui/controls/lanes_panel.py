@@ -1,13 +1,11 @@
 """The list of lanes, each with a form made from its algorithm's declared settings."""
 
-from dataclasses import replace
-
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QCheckBox, QFrame, QMenu, QPushButton, QWidget
 
 import swarmscope as ss
-from swarmscope.figures import MAX_LANES
+from swarmscope.figures import MAX_LANES, lane_labels
 from swarmscope_gui import theme
 from swarmscope_gui.controls.dial import Dial
 from swarmscope_gui.controls.fields import (
@@ -26,8 +24,8 @@ from swarmscope_gui.model.numbers import Scale
 from swarmscope_gui.model.session import Session
 from swarmscope_gui.model.setup import Setup
 
-# With more lanes than this, only the newest is unfolded.
-_MOST_UNFOLDED = 3
+# Older lanes are folded to keep the list within so many rows, which a small screen can show.
+_MOST_ROWS = 19
 
 
 class LaneCard(QFrame):
@@ -45,8 +43,10 @@ class LaneCard(QFrame):
         self.dials = {name: self._dial(name, each) for name, each in algorithm.settings().items()}
         self._form = QWidget()
         column(self._form, *self.dials.values(), self.message, spacing=3)
-        title = ElidedLabel(algorithm.title, "title")
-        header = row(self._swatch, title, None, self.duplicate, self.remove, self.fold, spacing=5)
+        self.title = ElidedLabel(algorithm.title, "title")
+        header = row(
+            self._swatch, self.title, None, self.duplicate, self.remove, self.fold, spacing=5
+        )
         column(self, header, self._form, spacing=3).setContentsMargins(8, 4, 6, 5)
 
         self.fold.clicked.connect(self._toggle)
@@ -56,6 +56,8 @@ class LaneCard(QFrame):
     def show_lane(self, setup: Setup, index: int) -> None:
         self._algorithm = setup.lanes[index]
         self._swatch.show_lane(index)
+        twins = sum(type(lane) is self.kind for lane in setup.lanes) > 1
+        self.title.say(lane_labels(setup.lanes)[index] if twins else self.kind.title)
         self.duplicate.setEnabled(len(setup.lanes) < MAX_LANES)
         self.remove.setEnabled(len(setup.lanes) > 1)
         self.message.say(None)
@@ -68,6 +70,10 @@ class LaneCard(QFrame):
         for name, dial in self.dials.items():
             if getattr(self._algorithm, name) is None:
                 dial.show_auto(None if in_use is None else getattr(in_use, name))
+
+    @property
+    def rows(self) -> float:
+        return 1.5 + (0 if self._form.isHidden() else len(self.dials))
 
     def unfold(self, shown: bool) -> None:
         self._form.setVisible(shown)
@@ -153,14 +159,13 @@ class LanesPanel(QWidget):
             discard(card)
 
     def _add(self, action: QAction) -> None:
-        """A new lane has as many particles as the last, which keeps the race fair."""
-        algorithm = ss.ALGORITHMS[action.data()]()
-        lanes = self.session.setup.lanes
-        self.insert(replace(algorithm, particles=lanes[-1].particles), len(lanes))
+        setup = self.session.setup
+        lane = setup.new_lane(ss.ALGORITHMS[action.data()], linked=self.linked.isChecked())
+        self.insert(lane, len(setup.lanes))
 
     def _add_card(self, algorithm: ss.Algorithm, index: int) -> None:
-        if len(self.cards) >= _MOST_UNFOLDED:
-            for card in self.cards:
-                card.unfold(False)
+        older = list(self.cards)
         self.cards.insert(index, LaneCard(algorithm, self))
         self._column.insertWidget(index + 1, self.cards[index])
+        while older and sum(card.rows for card in self.cards) > _MOST_ROWS:
+            older.pop(0).unfold(False)

@@ -20,6 +20,7 @@ from swarmscope_gui.model.setup import Setup
 _PACES = Scale(1, 16_000, log=True)
 _FASTEST_PACE = 10_000
 _PRECISIONS = ("auto", "float32", "float64")
+_BACKENDS = {"numba": "Numba", "opencl": "OpenCL"}
 _LONGEST_REASON = 90
 
 
@@ -41,12 +42,16 @@ class DeviceButton(QPushButton):
         self.setMenu(self.choices)
 
     def show_setup(self, setup: Setup) -> None:
-        name = setup.backend if isinstance(setup.backend, str) else setup.backend.name
-        self.setText(self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, ems(self, 8)))
+        backend = setup.backend if isinstance(setup.backend, str) else setup.backend.backend
+        self.setText(_BACKENDS.get(backend, backend))
 
     def poll(self) -> None:
         if self._search is not None and self._search.done() and not self._listed:
             self._fill()
+            if self.choices.isVisible():
+                # The menu has grown, perhaps off the screen, and Qt places it only as it opens.
+                self.choices.hide()
+                self.choices.popup(self.mapToGlobal(self.rect().bottomLeft()))
 
     def _open(self) -> None:
         # The search starts a child process, so it waits until it is wanted.
@@ -68,7 +73,9 @@ class DeviceButton(QPushButton):
             self._offer(f"Precision: {precision}", precisions, "precision", precision)
 
     def _offer_device(self, device: ss.Device, group: QActionGroup) -> None:
-        action = self._offer(device.name, group, "backend", device)
+        kind = _BACKENDS[device.backend]
+        name = device.name if kind in device.name else f"{kind}: {device.name}"
+        action = self._offer(name, group, "backend", device)
         if device.fault:
             action.setEnabled(False)
             for line in textwrap.wrap(device.fault, _LONGEST_REASON):
@@ -103,12 +110,10 @@ class Toolbar(QFrame):
         self.export = self._button("export", "Export", "Save plots and data (Ctrl+E)")
         self.speed = Slider("Speed", _PACES)
         self.speed.setMaximumWidth(ems(self, 14))
-        self.speed.show_value(session.pace or _PACES.high)
         self._pace = label()
         self._pace.setFixedWidth(ems(self, 8))
-        self._show_pace()
         self.seed = NumberField("Seed", read_whole, optional=True)
-        self.seed.setFixedWidth(ems(self, 9))
+        self.seed.setFixedWidth(ems(self, 10.6))
         self.seed.setToolTip(
             "The same seed gives the same race. Leave empty for a new one each time."
         )
@@ -139,6 +144,8 @@ class Toolbar(QFrame):
     def show_setup(self, setup: Setup) -> None:
         self.seed.show_value(None if setup.seed is None else str(setup.seed))
         self.device.show_setup(setup)
+        self.speed.show_value(self._session.pace or _PACES.high)
+        self._show_pace()
 
     def poll(self) -> None:
         session = self._session

@@ -1,6 +1,8 @@
 """The part of the space on show, and the landscape drawn there."""
 
+import math
 import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -12,6 +14,10 @@ from swarmscope_gui.model.latest import Latest
 from swarmscope_gui.model.setup import Setup
 
 _SECONDS_BETWEEN_SLICES = 1.0
+# Seconds of evaluation. A quick landscape answers an edit, and a fine one follows once edits stop.
+_QUICK, _FINE = 0.006, 0.06
+_SECONDS_BEFORE_REFINING = 0.5
+_FARTHEST = 1e100
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +40,8 @@ class Camera:
         self._axes: tuple[int, ...] | None = None
         self._through: np.ndarray | None = None
         self._sliced_at = 0.0
+        self._samples: Sequence[np.ndarray] = ()
+        self._refine_at = math.inf
         self._worker: Latest[Backdrop] = Latest("landscape")
         self.fit()
 
@@ -49,9 +57,11 @@ class Camera:
         elif after is not before:
             self._ask()
 
-    def fit(self, axes: tuple[int, ...] | None = None) -> None:
-        """Go to the default view, of `axes` or of those already chosen."""
+    def fit(self, axes: tuple[int, ...] | None = None, frames: Sequence[ss.Frame] = ()) -> None:
+        """Go to the default view, of `axes` or of those already chosen, and take in the swarms."""
         self._axes = axes or self._axes
+        variables = self._setup.problem.variables
+        self._samples = [frame.sample for frame in frames if frame.problem.variables == variables]
         self.view = None
         self._worker.forget()
         self._ask()
@@ -65,24 +75,44 @@ class Camera:
         """Hold the variables that are not on show at `point`, if there are any."""
         shown = self.backdrop and self.backdrop.landscape
         due = time.monotonic() > self._sliced_at + _SECONDS_BETWEEN_SLICES
-        if shown and shown.sliced and due and not np.array_equal(point, self._through):
+        moved = self._through is None or not np.array_equal(point, self._through)
+        if shown and shown.sliced and due and moved:
             self._through, self._sliced_at = point, time.monotonic()
-            self._ask()
+            self._ask(_FINE)
 
     def poll(self) -> None:
         if (backdrop := self._worker.take()) is not None:
             self.backdrop = backdrop
             self.view = self.view or backdrop.view
+        if self.view is not None and time.monotonic() > self._refine_at:
+            self._ask(_FINE)
 
     def close(self) -> None:
         self._worker.close()
 
-    def _ask(self) -> None:
-        self._worker.ask(partial(_backdrop, self._setup, self.view, self._axes, self._through))
+    def _ask(self, seconds: float = _QUICK) -> None:
+        wait = _SECONDS_BEFORE_REFINING if seconds == _QUICK else math.inf
+        self._refine_at = time.monotonic() + wait
+        view = self.view or partial(_fitted, self._setup, self._axes, self._samples)
+        self._worker.ask(partial(_backdrop, self._setup.problem, view, self._through, seconds))
 
 
 def _backdrop(
-    setup: Setup, view: ss.View | None, axes: tuple[int, ...] | None, through: np.ndarray | None
+    problem: ss.Problem,
+    view: ss.View | Callable[[], ss.View],
+    through: np.ndarray | None,
+    seconds: float,
 ) -> Backdrop:
-    shown = view or ss.default_view(setup.problem, setup.start, axes)
-    return Backdrop(setup.problem, shown, landscape(setup.problem, shown, through), view is None)
+    shown = view() if callable(view) else view
+    ground = landscape(problem, shown, through, seconds=seconds)
+    return Backdrop(problem, shown, ground, fitted=callable(view))
+
+
+def _fitted(setup: Setup, axes: tuple[int, ...] | None, samples: Sequence[np.ndarray]) -> ss.View:
+    view = ss.default_view(setup.problem, setup.start, axes)
+    ends = [view.low, view.high]
+    for sample in samples:
+        points = sample[:, list(view.axes)].astype(float)
+        if len(points := points[(abs(points) < _FARTHEST).all(axis=1)]):
+            ends.extend(np.quantile(points, [0.01, 0.99], axis=0))
+    return ss.View(view.axes, tuple(np.min(ends, 0).tolist()), tuple(np.max(ends, 0).tolist()))

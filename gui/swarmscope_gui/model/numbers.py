@@ -56,14 +56,17 @@ def read_point(text: str) -> tuple[float, ...]:
     return tuple(read_finite(part) for part in parts)
 
 
-def write(value: float | tuple[float, ...] | str, digits: int = 10) -> str:
+def write(
+    value: float | tuple[float, ...] | str, digits: int = 10, *, scientific: bool = False
+) -> str:
     if isinstance(value, str):
         return value
     if isinstance(value, tuple):
         return ", ".join(write(each, digits) for each in value)
     if isinstance(value, int):
         return f"{value:,}"
-    return re.sub(r"e\+?(-?)0*", r"e\1", f"{value + 0.0:.{digits}g}")
+    text = f"{value:.{digits - 1}e}" if scientific else f"{value + 0.0:.{digits}g}"
+    return re.sub(r"(?:\.|(\.\d*?[1-9]))?0*e\+?(-?)0*(?=\d)", r"\1e\2", text)
 
 
 @dataclass(frozen=True)

@@ -4,28 +4,20 @@ import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import swarmscope as ss
-from swarmscope.figures import Picture, picture
 from swarmscope_gui.model.camera import Camera
 from swarmscope_gui.model.latest import Latest
+from swarmscope_gui.model.scenes import Scene, Sketcher, crowded
 from swarmscope_gui.model.setup import Setup
 
-FOLLOWABLE_PACE = 60.0
+# Steps a second. Single dots can be followed only at the slower pace.
+_PACE_FOR_DOTS, _PACE_FOR_CLOUDS = 20.0, 60.0
 # Longer than the gap between keystrokes, since compiled code is never freed.
-SETTLING_SECONDS = 0.35
-
-
-@dataclass(frozen=True, eq=False)
-class Scene:
-    """A moment of the race, ready to draw."""
-
-    frames: tuple[ss.Frame, ...]
-    pictures: tuple[Picture, ...]
+SETTLING_SECONDS = 0.3
 
 
 class Session:
@@ -41,13 +33,16 @@ class Session:
         self.snapshot: ss.Snapshot | None = None
         self.scene: Scene | None = None
         self.error: str | None = None
-        self.pace: float | None = FOLLOWABLE_PACE
+        self.pace: float | None = _followable_pace(setup)
+        """It suits the size of the swarms until the user sets it."""
+        self._pace_is_chosen = False
         self._limits = {name: at for name, at in (limits or {}).items() if at is not None}
         self._held = False
         self._race: ss.Race | None = None
         self._view: ss.View | None = None
         self._start_at = 0.0
         self._painter: Latest[Scene] = Latest("pictures")
+        self._sketcher = Sketcher(0)
         self._errands = ThreadPoolExecutor(4, thread_name_prefix="errand")
 
     @property
@@ -59,6 +54,8 @@ class Session:
         """Adjust the race, or start another. `settle` first waits for typing or dragging to end."""
         old, self.setup = self.setup, setup
         self.camera.follow(setup)
+        if not self._pace_is_chosen:
+            self.pace = _followable_pace(setup)
         if self._race is None or self.error or not setup.continues(old):
             self.reset(SETTLING_SECONDS if settle else 0.0)
             return
@@ -97,7 +94,7 @@ class Session:
             self._race.step()
 
     def set_pace(self, pace: float | None) -> None:
-        self.pace = pace
+        self.pace, self._pace_is_chosen = pace, True
         if self._race:
             self._race.set_pace(pace)
 
@@ -143,12 +140,13 @@ class Session:
             self.snapshot = snapshot
             self.error = snapshot.error or self.error
             if snapshot.frames:
-                self._painter.ask(partial(_scene, snapshot.frames))
+                self._painter.ask(partial(self._sketcher.scene, snapshot))
 
     def _start(self) -> None:
         self._start_at = math.inf
         self._view = None
         setup = self.setup
+        self._sketcher = Sketcher(len(setup.lanes))
         self._race = ss.Race(
             setup.problem,
             setup.lanes,
@@ -177,8 +175,9 @@ class Session:
                 self.camera.slice_through(point)
 
 
-def _scene(frames: tuple[ss.Frame, ...]) -> Scene:
-    return Scene(frames, tuple(map(picture, frames)))
+def _followable_pace(setup: Setup) -> float:
+    dots = all(lane.particles and not crowded(lane) for lane in setup.lanes)
+    return _PACE_FOR_DOTS if dots else _PACE_FOR_CLOUDS
 
 
 def _export(results: Future[list[ss.Result]], folder: Path, formats: Sequence[str]) -> list[Path]:

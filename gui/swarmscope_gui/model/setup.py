@@ -96,6 +96,14 @@ class Setup:
     def with_lane(self, algorithm: ss.Algorithm, index: int) -> "Setup":
         return replace(self, lanes=(*self.lanes[:index], algorithm, *self.lanes[index:]))
 
+    def new_lane(self, kind: type[ss.Algorithm], *, linked: bool) -> ss.Algorithm:
+        """With the last lane's particles, for a fair race, or if `linked` all that it can share."""
+        names = kind.settings().keys() if linked else {"particles"}
+        shared = {
+            n: getattr(lane, n) for lane in self.lanes for n in names & lane.settings().keys()
+        }
+        return kind(**shared)
+
     def without_lane(self, index: int) -> "Setup":
         return replace(self, lanes=self.lanes[:index] + self.lanes[index + 1 :])
 

@@ -1,5 +1,6 @@
 """The line at the foot of the window."""
 
+from swarmscope.figures import lane_labels
 from swarmscope_gui.model.session import Session
 
 _PREFIXES = ((1e9, " billion"), (1e6, " million"), (1e3, " thousand"), (1.0, ""))
@@ -13,7 +14,20 @@ def status_line(session: Session) -> str:
         return "Compiling…"
     particles = sum(frame.algorithm.particles or 0 for frame in scene.frames)
     size, word = next((each for each in _PREFIXES if snapshot.rate >= each[0]), _PREFIXES[-1])
-    rate = f"{float(f'{snapshot.rate / size:.3g}'):g}{word} particle-steps a second"
+    rate = f"{float(f'{snapshot.rate / size:.3g}'):g}{word} particle-steps/s"
     return "  ·  ".join(
         (f"{particles:,} particles", "paused" if session.paused else rate, snapshot.device)
     )
+
+
+def pressing_note(session: Session) -> str:
+    """The one note that most needs reading in full. The table has them all."""
+    if session.scene is None:
+        return ""
+    lanes = zip(lane_labels(session.setup.lanes), session.scene.frames, strict=True)
+    name, frame = max(lanes, key=lambda lane: (lane[1].diverged, bool(lane[1].notes)))
+    if not frame.notes:
+        return ""
+    shared = all(frame.notes[0] in each.notes for each in session.scene.frames)
+    note = frame.notes[0] if shared else f"{name.partition(',')[0]}: {frame.notes[0]}"
+    return f"{note} Reset brings them back." if frame.diverged else note

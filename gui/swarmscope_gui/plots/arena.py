@@ -3,10 +3,11 @@
 import math
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QGridLayout, QPushButton, QWidget
+from PySide6.QtWidgets import QGridLayout, QPushButton, QSizePolicy, QWidget
 
 import swarmscope as ss
 from swarmscope.figures import lane_colour, lane_labels
+from swarmscope_gui import theme
 from swarmscope_gui.controls.fields import (
     Choice,
     ElidedLabel,
@@ -18,11 +19,14 @@ from swarmscope_gui.controls.fields import (
     row,
 )
 from swarmscope_gui.model.camera import Backdrop, Camera
-from swarmscope_gui.model.session import Scene
+from swarmscope_gui.model.scenes import Scene
 from swarmscope_gui.model.setup import Setup
-from swarmscope_gui.plots.canvas import Canvas, canvas_kind, ground
+from swarmscope_gui.model.ticks import round_range
+from swarmscope_gui.plots.canvas import Canvas, SliceCanvas, canvas_kind, ground
+from swarmscope_gui.plots.pane import Pane
 
 _MOST_IN_A_ROW = 4
+_MANY = 0.1
 
 
 class LaneTile(QWidget):
@@ -32,15 +36,31 @@ class LaneTile(QWidget):
         super().__init__()
         self.canvas = kind(lane_colour(lane))
         self.title = ElidedLabel(role="title")
-        self.warning = label(role="error")
+        self.settings = ElidedLabel(role="muted")
+        self.warning = label(role="muted")
         swatch = Swatch()
         swatch.show_lane(lane)
-        header = row(swatch, spacing=5)
-        header.addWidget(self.title, 1)
+        self.settings.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        header = row(swatch, self.title, spacing=5)
+        header.addWidget(self.settings, 1)
         header.addWidget(self.warning)
         header.setContentsMargins(ems(self, 1.2), 0, 8, 0)
         column(self, header, self.canvas, spacing=0)
         self.canvas.setMinimumSize(ems(self, 10), ems(self, 8))
+
+    def show_missing(self, frame: ss.Frame) -> None:
+        """Account for the particles that cannot be seen."""
+        outside = frame.histogram.outside / frame.algorithm.particles
+        if frame.diverged:
+            self.warning.setText(f"{frame.diverged:,} diverged")
+        else:
+            self.warning.setText(f"{outside:.0%} out of view" if outside >= _MANY else "")
+        theme.mark(self.warning, "grave", bool(frame.diverged))
+
+    def show_label(self, text: str) -> None:
+        title, _, settings = text.partition(", ")
+        self.title.say(title)
+        self.settings.say(settings)
 
 
 class Arena(QWidget):
@@ -53,6 +73,7 @@ class Arena(QWidget):
         super().__init__()
         self._camera = camera
         self._backdrop: Backdrop | None = None
+        self._frames: tuple[ss.Frame, ...] = ()
         self._labels: list[str] = []
         self._owing_frame: set[object] = set()
         self._owing_landscape: set[object] = set()
@@ -78,6 +99,10 @@ class Arena(QWidget):
         for choice in self.axes:
             choice.activated.connect(self._choose_axes)
 
+    @property
+    def rows(self) -> int:
+        return math.ceil(len(self._labels) / _MOST_IN_A_ROW)
+
     def show_setup(self, setup: Setup) -> None:
         self._labels = lane_labels(setup.lanes)
         if self._backdrop is not None:
@@ -95,7 +120,7 @@ class Arena(QWidget):
         self._show_axes(backdrop)
 
     def show_scene(self, scene: Scene | None) -> None:
-        backdrop = self._backdrop
+        backdrop, self._frames = self._backdrop, scene.frames if scene else ()
         if backdrop is None:
             return
         # A scene and its backdrop are made apart, so either can be the first to follow an edit.
@@ -106,11 +131,21 @@ class Arena(QWidget):
             self._owing_frame.clear()
             self.key.say(_key(backdrop, None))
             return
-        for tile, picture, frame in zip(self.tiles, scene.pictures, scene.frames, strict=True):
-            tile.canvas.show_picture(picture, frame)
-            tile.warning.setText(f"{frame.diverged:,} diverged" if frame.diverged else "")
+        lanes = zip(self.tiles, scene.pictures, scene.frames, scene.trails, strict=True)
+        for tile, picture, frame, trails in lanes:
+            tile.canvas.show_picture(picture, frame, trails)
+            tile.show_missing(frame)
+        self._link_values(scene)
         self._owing_frame = {tile.canvas.main for tile in self.tiles}
         self.key.say(_key(backdrop, scene))
+
+    def _link_values(self, scene: Scene) -> None:
+        """Give the histograms of f one range, so that they can be compared."""
+        if edges := [each.values.edges for each in scene.pictures if each.values is not None]:
+            limits = round_range(edges, log=False, margin=0.02)
+            for tile in self.tiles:
+                if isinstance(tile.canvas, SliceCanvas):
+                    tile.canvas.values.span(0, *limits)
 
     def _arrange(self, backdrop: Backdrop) -> None:
         """Have a tile of the right kind for each lane."""
@@ -123,7 +158,7 @@ class Arena(QWidget):
                 discard(self.tiles.pop())
             while len(self.tiles) < count:
                 self.tiles.append(self._new_tile(kind, backdrop))
-            columns = count if count <= _MOST_IN_A_ROW else math.ceil(count / 2)
+            columns = math.ceil(count / self.rows)
             for lane, tile in enumerate(self.tiles):
                 self._grid.removeWidget(tile)
                 self._grid.addWidget(tile, *divmod(lane, columns))
@@ -131,7 +166,7 @@ class Arena(QWidget):
                 self._grid.setColumnStretch(k, int(k < columns))
                 self._grid.setRowStretch(k, int(k * columns < count))
         for tile, text in zip(self.tiles, self._labels, strict=True):
-            tile.title.say(text)
+            tile.show_label(text)
 
     def _new_tile(self, kind: type[Canvas], backdrop: Backdrop) -> LaneTile:
         tile = LaneTile(len(self.tiles), kind)
@@ -155,19 +190,20 @@ class Arena(QWidget):
         if self._backdrop is not None:
             free = self._backdrop.problem.free
             across, up = (int(free[choice.currentIndex()]) for choice in self.axes)
-            self._camera.fit(self._backdrop.view.axes[::-1] if across == up else (across, up))
+            axes = self._backdrop.view.axes[::-1] if across == up else (across, up)
+            self._camera.fit(axes, self._frames)
 
     def _pan(self) -> None:
-        if self._backdrop is not None:
+        if self._backdrop is not None and isinstance(pane := self.sender(), Pane):
             axes = self._backdrop.view.axes
-            low, high = zip(*self.sender().viewRange()[: len(axes)], strict=True)
+            low, high = zip(*pane.viewRange()[: len(axes)], strict=True)
             view = ss.View(axes, tuple(map(float, low)), tuple(map(float, high)))
             for tile in self.tiles:
                 tile.canvas.show_view(view)
             self._camera.move(view)
 
     def _fit(self) -> None:
-        self._camera.fit()
+        self._camera.fit(frames=self._frames)
 
     def _count_paint(self) -> None:
         pane = self.sender()
@@ -189,7 +225,7 @@ def _suits(scene: Scene, backdrop: Backdrop) -> bool:
 
 def _key(backdrop: Backdrop, scene: Scene | None) -> str:
     """What the marks on show mean."""
-    parts = ["● particles", "★ best so far"]
+    parts = ["● particles", "☆ best so far"]
     if scene and any(picture.marginals[0].target for picture in scene.pictures):
         parts.append(f"— target, exp({'+' if backdrop.problem.maximize else '−'}f/T)")
     if backdrop.landscape is None:

@@ -6,12 +6,13 @@ from PySide6.QtGui import QResizeEvent
 import swarmscope as ss
 from swarmscope.figures import Distribution, Landscape, Picture, Profile, Surface, density_colours
 from swarmscope_gui import theme
-from swarmscope_gui.plots.marks import Bars, Dots, Image, Line, Mark, Star, Tag, tint
+from swarmscope_gui.model.scenes import crowded
+from swarmscope_gui.plots.marks import Bars, Dots, Image, Line, Mark, Star, Tag, pastel, tint
 from swarmscope_gui.plots.pane import Pane, Sheet
 
-# A swarm up to this size is all dots. A larger one is a density, with a few dots to show motion.
-_MOST_DOTS = 1000
-_DOTS_OVER_DENSITY = 150
+_DOTS_OVER_DENSITY = 100
+# The contours' length, in widths of the view, beyond which they fade so as not to hide the swarm.
+_CLEAR_CONTOURS = 30
 
 # Valleys are light, so that the particles that gather there stand out. The last entry is for
 # points beyond a wall or with no finite value.
@@ -30,7 +31,10 @@ def ground(landscape: Landscape | None) -> list[Mark]:
         shade = np.nan_to_num(254 * landscape.shade, nan=255).astype(np.uint8)
         x, y = landscape.lines.T
         view = landscape.view
-        return [Image(shade, _SHADES, view.low, view.high), Line(x, y, tint(theme.MUTED, 0.5))]
+        moves = np.diff(landscape.lines, axis=0) / np.subtract(view.high, view.low)
+        length = max(np.nansum(np.hypot(*moves.T)), _CLEAR_CONTOURS)
+        ink = tint(theme.MUTED, 0.07 + 0.43 * _CLEAR_CONTOURS / length)
+        return [Image(shade, _SHADES, view.low, view.high), Line(x, y, ink)]
     return []
 
 
@@ -43,10 +47,12 @@ def canvas_kind(problem: ss.Problem, view: ss.View) -> type["Canvas"]:
 class Canvas(Sheet):
     """`main` holds the landscape, and is the pane that the mouse moves."""
 
-    def __init__(self, colour: str, *, axes: int) -> None:
+    AXES = 2
+
+    def __init__(self, colour: str) -> None:
         super().__init__()
         self.colour = colour
-        self.main = Pane(x=True, y=axes == 2)
+        self.main = Pane(x=True, y=self.AXES == 2)
         self.panes = [self.main]
         self.landscape: Landscape | None = None
         self._density_colours = density_colours(colour)
@@ -59,7 +65,7 @@ class Canvas(Sheet):
         self.landscape = landscape
         self.main.show_ground(marks)
 
-    def show_picture(self, picture: Picture, frame: ss.Frame) -> None:
+    def show_picture(self, picture: Picture, frame: ss.Frame, trails: np.ndarray | None) -> None:
         raise NotImplementedError
 
     def clear_picture(self) -> None:
@@ -71,40 +77,44 @@ class Canvas(Sheet):
         self.ci.addItem(self.panes[-1], row, column)
         return self.panes[-1]
 
-    def _show_cloud(self, picture: Picture, frame: ss.Frame) -> None:
+    def _show_cloud(self, picture: Picture, frame: ss.Frame, trails: np.ndarray | None) -> None:
         marks: list[Mark] = []
-        if picture.density is not None and _crowded(frame):
+        if picture.density is not None and crowded(frame.algorithm):
             view = picture.view
             marks.append(Image(picture.density, self._density_colours, view.low, view.high))
-        marks.append(self._dots(picture.sample, frame))
+        if trails is not None:
+            marks.append(Line(trails[:, 0], trails[:, 1], tint(self.colour, 0.65)))
+        size = int(np.clip(min(self.main.width(), self.main.height()) / 60 + 3, 5, 10))
+        if crowded(frame.algorithm):
+            dark = tint(self.colour).darker(125).name()
+            marks.append(Dots(picture.sample[:_DOTS_OVER_DENSITY], dark, size - 1))
+        else:
+            marks.append(Dots(picture.sample, self.colour, size))
         if picture.best is not None:
-            marks.append(Star(*picture.best))
+            marks.append(Star(picture.best[0], picture.best[1], 2 * size + 1))
         across, up = picture.names
         self.main.show_marks([*marks, Tag(up), Tag(across, low_right=True)])
-
-    def _dots(self, points: np.ndarray, frame: ss.Frame) -> Dots:
-        if _crowded(frame):
-            return Dots(points[:_DOTS_OVER_DENSITY], tint(self.colour).darker(135).name(), 4)
-        return Dots(points, self.colour, 7 if self.main.height() > 200 else 5)
 
     def _show_distribution(
         self, pane: Pane, shown: Distribution, *tags: Tag, sideways: bool = False
     ) -> None:
-        colour = tint(self.colour, 0.6)
-        heights = np.minimum(shown.density, 2 * shown.top)
-        marks: list[Mark] = [Bars(shown.edges, heights, colour, sideways=sideways)]
+        # Heights are shares of the pane, since giving a pane a new range at each frame is slow.
+        heights = np.minimum(shown.density / shown.top, 2)
+        marks: list[Mark] = [Bars(shown.edges, heights, pastel(self.colour), sideways=sideways)]
         if shown.target is not None:
-            x, y = shown.target[::-1] if sideways else shown.target
-            marks.append(Line(x, y, tint(theme.INK), bold=pane.height() > 60 and not sideways))
-        pane.span(0 if sideways else 1, 0, shown.top)
+            curve = shown.target[0], shown.target[1] / shown.top
+            x, y = curve[::-1] if sideways else curve
+            marks.append(Line(x, y, tint(theme.INK), bold=pane.height() > 90 and not sideways))
         pane.show_marks([*marks, *tags])
 
 
 class LineCanvas(Canvas):
     """The particles on the graph of f, above their histogram and the target's density."""
 
+    AXES = 1
+
     def __init__(self, colour: str) -> None:
-        super().__init__(colour, axes=1)
+        super().__init__(colour)
         self.ci.addItem(self.main, 0, 1)
         self.histogram = self._side_pane(1, 1)
         self.add_axis("left", self.main, 0, 0)
@@ -117,15 +127,18 @@ class LineCanvas(Canvas):
 
     def show_landscape(self, landscape: Landscape | None, marks: list[Mark]) -> None:
         super().show_landscape(landscape, marks)
-        self.main.span(1, *(landscape.limits if isinstance(landscape, Profile) else (-1, 1)))
+        low, high = landscape.limits if isinstance(landscape, Profile) else (-1, 1)
+        # Room for the star at either end.
+        self.main.span(1, low - (high - low) / 20, high + (high - low) / 20)
 
-    def show_picture(self, picture: Picture, frame: ss.Frame) -> None:
-        x = picture.sample[:, 0]
+    def show_picture(self, picture: Picture, frame: ss.Frame, trails: np.ndarray | None) -> None:
+        x = picture.sample[: _DOTS_OVER_DENSITY if crowded(frame.algorithm) else None, 0]
         profile = self.landscape if isinstance(self.landscape, Profile) else None
         heights = profile.height(x) if profile else np.zeros_like(x)
-        marks: list[Mark] = [self._dots(np.column_stack([x, heights]), frame), Tag("f")]
+        size = 9 if self.main.height() > 120 else 6
+        marks: list[Mark] = [Dots(np.column_stack([x, heights]), self.colour, size), Tag("f")]
         if picture.best is not None and frame.best_value is not None:
-            marks.append(Star(picture.best[0], frame.best_value if profile else 0.0))
+            marks.append(Star(picture.best[0], frame.best_value if profile else 0.0, 2 * size - 2))
         self.main.show_marks(marks)
         tags = Tag("density"), Tag(picture.names[0], low_right=True)
         self._show_distribution(self.histogram, picture.marginals[0], *tags)
@@ -135,7 +148,7 @@ class PlaneCanvas(Canvas):
     """The swarm over the contours of f, with each variable's marginal against the target's."""
 
     def __init__(self, colour: str) -> None:
-        super().__init__(colour, axes=2)
+        super().__init__(colour)
         self.ci.addItem(self.main, 1, 1)
         self.marginals = self._side_pane(0, 1), self._side_pane(1, 2)
         self.add_axis("left", self.main, 1, 0)
@@ -148,8 +161,8 @@ class PlaneCanvas(Canvas):
         for axis, pane in enumerate(self.marginals):
             pane.span(axis, view.low[axis], view.high[axis])
 
-    def show_picture(self, picture: Picture, frame: ss.Frame) -> None:
-        self._show_cloud(picture, frame)
+    def show_picture(self, picture: Picture, frame: ss.Frame, trails: np.ndarray | None) -> None:
+        self._show_cloud(picture, frame, trails)
         for axis, pane in enumerate(self.marginals):
             self._show_distribution(pane, picture.marginals[axis], sideways=axis == 1)
 
@@ -165,20 +178,19 @@ class SliceCanvas(Canvas):
     """The swarm on two of its coordinates, above the histogram of f."""
 
     def __init__(self, colour: str) -> None:
-        super().__init__(colour, axes=2)
+        super().__init__(colour)
         self.ci.addItem(self.main, 0, 1)
         self.values = self._side_pane(2, 1)
         self.add_axis("left", self.main, 0, 0)
         self.add_axis("bottom", self.main, 1, 1)
         self.add_axis("bottom", self.values, 3, 1)
-        self.ci.layout.setRowStretchFactor(0, 4)
 
-    def show_picture(self, picture: Picture, frame: ss.Frame) -> None:
-        self._show_cloud(picture, frame)
+    def show_picture(self, picture: Picture, frame: ss.Frame, trails: np.ndarray | None) -> None:
+        self._show_cloud(picture, frame, trails)
         if picture.values is not None:
-            self.values.span(0, picture.values.edges[0], picture.values.edges[-1])
             self._show_distribution(self.values, picture.values, Tag("f", low_right=True))
 
-
-def _crowded(frame: ss.Frame) -> bool:
-    return (frame.algorithm.particles or 0) > _MOST_DOTS
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        if event is not None:
+            self.ci.layout.setRowFixedHeight(2, round(0.17 * self.height()))

@@ -1,13 +1,12 @@
 """The lanes' histories as curves."""
 
-import math
-
 import numpy as np
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 import swarmscope as ss
 from swarmscope.figures import AGAINST, QUANTITIES, Curve, curve, lane_colour, spans_decades
 from swarmscope_gui.controls.fields import Choice, ElidedLabel, column, ems, label, row
+from swarmscope_gui.model.ticks import round_range
 from swarmscope_gui.plots.marks import Dots, Line, Mark, tint
 from swarmscope_gui.plots.pane import Pane, Sheet
 
@@ -38,7 +37,6 @@ class Chart(QWidget):
             sheet.add_axis("bottom", self.pane, 1, 1),
             sheet.add_axis("left", self.pane, 0, 0),
         )
-        self._axes[1].setWidth(ems(self, 4.2))
         header = row(self.quantity)
         header.addWidget(self.key, 1)
         for control in controls:
@@ -62,14 +60,15 @@ class Chart(QWidget):
         if not curves:
             self.pane.show_marks((), _ABSENT.get(self.chosen, "") if frames else "")
             self.key.say("")
+            for axis in self._axes:
+                axis.show_scale(labelled=False)
             return
         floors = [each.floor for each in curves.values() if each.floor is not None]
-        across = _round_range([each.x for each in curves.values()], log_x)
-        up = _round_range([*(each.y for each in curves.values()), *floors], log_y, margin=0.04)
+        across = round_range([each.x for each in curves.values()], log_x)
+        up = round_range([*(each.y for each in curves.values()), *floors], log_y, margin=0.04)
         for k, (limits, log) in enumerate(((across, log_x), (up, log_y))):
             self.pane.span(k, *limits)
-            if self._axes[k].logMode != log:
-                self._axes[k].setLogMode(log)
+            self._axes[k].show_scale(log=log)
         marks: list[Mark] = []
         for lane, each in curves.items():
             colour = lane_colour(lane)
@@ -129,16 +128,3 @@ def _plotted(data: Curve, log_x: bool, log_y: bool) -> Curve:
 
 def _scaled(values: np.ndarray, log: bool) -> np.ndarray:
     return np.log10(np.where(values > 0, values, np.nan)) if log else values.clip(-1e300, 1e300)
-
-
-def _round_range(arrays: list[np.ndarray], log: bool, margin: float = 0.0) -> tuple[float, float]:
-    """A range that holds the values and ends on round numbers, so that the axis seldom moves."""
-    values = np.concatenate(arrays)
-    values = values[np.isfinite(values)]
-    low, high = (float(values.min()), float(values.max())) if values.size else (0.0, 1.0)
-    width = max(high - low, 1e-9 * abs(high)) if high > low else abs(high) or 1.0
-    decade = 10.0 ** math.floor(math.log10(width))
-    unit = 0.5 if log else decade / (5 if width < 2 * decade else 2)
-    low = math.floor(low / unit) * unit
-    high = max(math.ceil(high / unit) * unit, low + unit)
-    return low - margin * (high - low), high + margin * (high - low)

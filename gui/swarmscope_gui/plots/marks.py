@@ -25,6 +25,7 @@ from swarmscope_gui import theme
 _BOLD = ((0.0, 0.0), (-0.45, -0.45), (0.45, -0.45), (-0.45, 0.45), (0.45, 0.45))
 # In pixels. Qt rounds coordinates to integers, which a diverging particle would overflow.
 _FAR = 1e5
+_NARROWEST_BAR, _MOST_SPIKES = 4, 16
 
 
 class Mark(Protocol):
@@ -35,6 +36,13 @@ def tint(colour: str, opacity: float = 1.0) -> QColor:
     tinted = QColor(colour)
     tinted.setAlphaF(opacity)
     return tinted
+
+
+@cache
+def pastel(colour: str) -> QColor:
+    """The colour thinned with white, and opaque."""
+    red, green, blue = (round(0.62 * each + 0.38 * 255) for each in bytes.fromhex(colour[1:]))
+    return QColor(red, green, blue)
 
 
 def _path(x: np.ndarray, y: np.ndarray) -> QPainterPath:
@@ -76,11 +84,24 @@ class Bars:
     ) -> None:
         along, up = np.repeat(edges, 2), np.concatenate([[0], np.repeat(heights, 2), [0]])
         self._path = _path(up, along) if sideways else _path(along, up)
-        self._colour = colour
+        self._colour, self._sideways = colour, sideways
+        # A swarm that has come to rest fills lone bars, which may be narrower than a pixel.
+        padded = np.concatenate([[0, 0], heights, [0, 0]])
+        lone = (heights > 8 * (padded[:-4] + padded[4:])) & (heights > heights.max() / 4)
+        self._spikes = []
+        for k in np.flatnonzero(lone)[:_MOST_SPIKES]:
+            ends = (edges[k], 0.0), (edges[k + 1], heights[k])
+            self._spikes.append(QRectF(*(QPointF(*(e[::-1] if sideways else e)) for e in ends)))
 
     def paint(self, painter: QPainter, to_pixels: QTransform) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         painter.fillPath(to_pixels.map(self._path), self._colour)
+        whole = to_pixels.mapRect(self._path.boundingRect())
+        breadth = whole.height() if self._sideways else whole.width()
+        sliver = [whole] if breadth < _NARROWEST_BAR else []
+        for bar in sliver or map(to_pixels.mapRect, self._spikes):
+            x, y = (max(_NARROWEST_BAR - side, 0) / 2 for side in (bar.width(), bar.height()))
+            painter.fillRect(bar.adjusted(-x, -y, x, y), self._colour)
 
 
 class Image:
@@ -102,23 +123,17 @@ class Image:
 
 
 class Star:
-    """The mark of the best point."""
+    """The mark of the best point. It is hollow, since the whole swarm may lie under it."""
 
-    _OUTLINE = QPolygonF(
-        [
-            QPointF(radius * np.sin(k * np.pi / 5), -radius * np.cos(k * np.pi / 5))
-            for k, radius in enumerate((9.0, 4.0) * 5)
-        ]
-    )
-
-    def __init__(self, x: float, y: float) -> None:
+    def __init__(self, x: float, y: float, radius: int) -> None:
         self._place = QPointF(x, y)
+        self._radius = radius
 
     def paint(self, painter: QPainter, to_pixels: QTransform) -> None:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(QPen(QColor(theme.INK), 0))
-        painter.setBrush(QColor(theme.GOLD))
-        painter.drawPolygon(self._OUTLINE.translated(to_pixels.map(self._place)))
+        place = to_pixels.map(self._place)
+        if place.manhattanLength() < _FAR:
+            stamp = _star(self._radius, painter.device().devicePixelRatioF())
+            painter.drawPixmap(place - QPointF(self._radius, self._radius), stamp)
 
 
 class Tag:
@@ -130,10 +145,11 @@ class Tag:
         self._corner = side.AlignBottom | side.AlignRight if low_right else side.AlignTop
 
     def paint(self, painter: QPainter, to_pixels: QTransform) -> None:
+        room = painter.clipBoundingRect().adjusted(5, 2, -4, -2)
+        box = painter.boundingRect(room, self._corner, self._text)
+        painter.fillRect(box.adjusted(-2, 0, 2, 0), tint(theme.PAPER, 0.75))
         painter.setPen(theme.MUTED)
-        painter.drawText(
-            painter.clipBoundingRect().adjusted(5, 1, -4, -2), self._corner, self._text
-        )
+        painter.drawText(box, self._corner, self._text)
 
 
 class Dots:
@@ -160,7 +176,23 @@ class Dots:
         fragments.ndarray()[:, 2:] = 0, 0, stamp.width(), stamp.height(), 1 / ratio, 1 / ratio, 0, 1
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
-        painter.drawPixmapFragments(*fragments.drawargs(), stamp)
+        first, count = fragments.drawargs()
+        painter.drawPixmapFragments(first, count, stamp)
+
+
+@cache
+def _star(radius: int, ratio: float) -> QPixmap:
+    stamp = QPixmap(round(2 * radius * ratio), round(2 * radius * ratio))
+    stamp.setDevicePixelRatio(ratio)
+    stamp.fill(Qt.GlobalColor.transparent)
+    corners = np.tile([0.78, 0.41], 5) * radius * -1j * np.exp(1j * np.pi / 5 * np.arange(10))
+    outline = QPolygonF([QPointF(radius + each.real, radius + each.imag) for each in corners])
+    with QPainter(stamp) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for colour, width in ((theme.INK, radius / 4.2), (theme.GOLD, radius / 8)):
+            painter.setPen(QPen(QColor(colour), width, j=Qt.PenJoinStyle.RoundJoin))
+            painter.drawPolygon(outline)
+    return stamp
 
 
 @cache

@@ -9,6 +9,7 @@ from PySide6.QtGui import QPainter, QPixmap, QTransform
 
 from swarmscope_gui import theme
 from swarmscope_gui.controls.fields import ems
+from swarmscope_gui.plots.axis import Axis
 from swarmscope_gui.plots.marks import Mark
 
 
@@ -37,8 +38,9 @@ class Pane(pg.ViewBox):
 
     def show_marks(self, marks: Sequence[Mark], caption: str = "") -> None:
         """The caption goes in the middle, to say why there is nothing to see."""
+        if marks or self.marks or caption != self.caption:
+            self.update()
         self.marks, self.caption = marks, caption
-        self.update()
 
     def span(self, axis: int, low: float, high: float) -> None:
         if self.viewRange()[axis] != [low, high]:
@@ -90,19 +92,13 @@ class Sheet(pg.GraphicsLayoutWidget):
         super().__init__()
         self.setBackground(theme.PAPER)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.ci.setContentsMargins(0, 4, 8, 0)
+        self.ci.setContentsMargins(0, 6, 12, 0)
         self.ci.setSpacing(0)
 
-    def add_axis(self, side: str, pane: Pane, row: int, column: int) -> pg.AxisItem:
-        axis = pg.AxisItem(side, pen=theme.EDGE, textPen=theme.MUTED, linkView=pane)
+    def add_axis(self, side: str, pane: Pane, row: int, column: int) -> Axis:
         font = self.font()
-        font.setPixelSize(ems(self, 0.9))
-        axis.setTickFont(font)
-        axis.setStyle(tickLength=3, maxTickLevel=1, maxTextLevel=1, tickTextOffset=3)
-        axis.enableAutoSIPrefix(False)
-        if side == "left":
-            axis.setWidth(ems(self, 3.3))
-        else:
-            axis.setHeight(ems(self, 1.7))
+        font.setPixelSize(ems(self, 0.92))
+        axis = Axis(side, font)
+        axis.linkToView(pane)
         self.ci.addItem(axis, row, column)
         return axis

@@ -19,6 +19,7 @@ class ResultsTable(QTableWidget):
         super().__init__(0, len(COLUMNS))
         self._labels: list[str] = []
         self._wanted = dict.fromkeys(COLUMNS, 0)
+        self._racing = False
         self.setAccessibleName("Results")
         self.setShowGrid(False)
         self.setWordWrap(False)
@@ -56,7 +57,10 @@ class ResultsTable(QTableWidget):
             rows = [table_row(*lane) for lane in zip(self._labels, frames, strict=True)]
         else:
             rows = [(text, *[""] * (len(COLUMNS) - 1)) for text in self._labels]
+        # The columns stay while a race starts again, and are then chosen afresh.
+        if frames and not self._racing:
             self._wanted = dict.fromkeys(COLUMNS, 0)
+        self._racing = bool(frames)
         metrics = self.fontMetrics()
         for k, (heading, cells) in enumerate(zip(COLUMNS, zip(*rows, strict=True), strict=True)):
             for lane, text in enumerate(cells):

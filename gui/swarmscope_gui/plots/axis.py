@@ -1,0 +1,62 @@
+"""An axis whose labels never overlap or run off its edge."""
+
+from typing import Any
+
+import pyqtgraph as pg
+from PySide6.QtGui import QFont, QFontMetrics
+
+from swarmscope_gui import theme
+from swarmscope_gui.model.ticks import Ticks, linear_ticks, log_ticks
+
+
+class Axis(pg.AxisItem):
+    """pyqtgraph's own ticks pile up on a short logarithmic axis, and are cut in a narrow range."""
+
+    def __init__(self, side: str, font: QFont) -> None:
+        self._metrics = QFontMetrics(font)
+        self._log = False
+        self._labelled = True
+        self._ticks: Ticks | None = None
+        super().__init__(side, pen=theme.EDGE, textPen=theme.MUTED)
+        self.setTickFont(font)
+        self.setStyle(tickLength=3, tickTextOffset=3, hideOverlappingLabels=False)
+        self.enableAutoSIPrefix(False)
+        # The pane beside it is painted at every frame, and the two overlap.
+        self.setCacheMode(self.CacheMode.DeviceCoordinateCache)
+        if side == "bottom":
+            self.setHeight(self._metrics.height() + 5)
+
+    def show_scale(self, *, log: bool = False, labelled: bool = True) -> None:
+        self._log, self._labelled = log, labelled
+        self._mark()
+
+    def setRange(self, low: float, high: float) -> None:
+        super().setRange(low, high)
+        self._mark()
+
+    def resizeEvent(self, event: Any = None) -> None:
+        super().resizeEvent(event)
+        self._mark()
+
+    def _mark(self) -> None:
+        line = self._metrics.height()
+        if self.orientation == "left":
+            ticks = self._spread(self.height(), line * (1.5 + self.height() / (14 * line)))
+        else:
+            gap = 2.2 * line + self.width() / 30
+            ticks = self._spread(self.width(), gap)
+            ticks = self._spread(self.width(), max(self._widest(ticks) + 1.5 * line, gap))
+        if ticks != self._ticks:
+            self._ticks = ticks
+            self.setTicks([ticks])
+            if self.orientation == "left":
+                self.setWidth(max(self._widest(ticks), line) + line)
+
+    def _spread(self, length: float, gap: float) -> Ticks:
+        if not self._labelled:
+            return []
+        low, high = self.range
+        return (log_ticks if self._log else linear_ticks)(low, high, max(int(length / gap), 3))
+
+    def _widest(self, ticks: Ticks) -> int:
+        return max((self._metrics.horizontalAdvance(text) for _, text in ticks), default=0)
