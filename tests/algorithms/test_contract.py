@@ -11,7 +11,7 @@ import swarmscope as ss
 
 def bowl(bounds=(-1, 1), a=1.0, b=0.0, c=0.0, **options):
     """Parameters and bounds are kernel arguments, so all these bowls share their kernels."""
-    return ss.Problem("a*((x - b)^2 + y^2) + c", bounds, params=dict(a=a, b=b, c=c), **options)
+    return ss.Problem("a*((x - b)^2 + y^2) + c", bounds, params={"a": a, "b": b, "c": c}, **options)
 
 
 @pytest.fixture(params=ss.ALGORITHMS.values(), ids=ss.ALGORITHMS)

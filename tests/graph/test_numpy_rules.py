@@ -52,7 +52,7 @@ FUNCTIONS = {
     "matrix": lambda x: np.sum(np.tanh(MATRIX @ x)) + x @ MATRIX.T @ MATRIX @ x,
     "axes": lambda x: np.sum(x.reshape(2, 3).sum(axis=0) ** 2) + x.reshape(3, 2).max(1).prod(),
     "pairs": lambda x: np.sum(np.exp(-((x[:, None] - x) ** 2))) + np.outer(x, x).T[1, 2],
-    "unpacked": lambda x: sum(a * b for a, b in zip(x, x[1:], strict=False)) + len(x),
+    "unpacked": lambda x: sum(k * each for k, each in enumerate(x)) + len(x),
     "rebuilt": lambda x: np.sin(np.array([x[0] * x[1], x[2]])) @ np.array([x[3], 1.0]),
     "asarray": lambda x: np.sum(np.exp(np.asarray(x)) * 2),
     "polynomial": lambda x: np.polyval([1, -2, 0.5], x).sum(),

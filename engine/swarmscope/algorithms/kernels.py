@@ -58,6 +58,7 @@ def _kernels(kind: type[Algorithm], graph: Node | None, dim: int, walls: str) ->
     first = f.at(Tracer(x))
     begin = updates(first, f) | {BEST: first.value, best_x: first.x}
     begin[VALUE] = np.where(first.inside, first.value, np.nan)
+    begin |= {slope: first.slope} if kind.needs_gradient else {}
 
     f, traced = objective(), object.__new__(kind)
     for name in kind.settings():

@@ -27,6 +27,11 @@ class Particle:
     """Whether the latest move was made."""
     memory: Mapping[str, Any] = field(default_factory=dict)
 
+    @property
+    def slope(self) -> Any:
+        """The gradient to keep. Where f is not finite there is none to follow."""
+        return np.where(self.value < np.inf, self.gradient, 0.0)
+
     def remember(self, **memory: Any) -> "Particle":
         return replace(self, memory={**self.memory, **memory})
 
@@ -57,10 +62,12 @@ class Objective:
         """Evaluate a point. A black box is never called outside the walls."""
         inside = np.all((x >= self._low) & (x <= self._high))
         found = substitute(self._graph, {nodes.point(self.dim): x.node})
-        value, *slope = map(Tracer, found or [nodes.call(x.node, lift(inside).node)])
+        traced: list[Any] = [*map(Tracer, found or [nodes.call(x.node, lift(inside).node)])]
+        value, *slope = traced
         finite = np.isfinite(value)
         self._note("not finite", inside & ~finite)
-        there = Particle(x, np.where(inside & finite, value, np.inf), *slope or [None], inside)
+        value = np.where(inside & finite, value, np.inf)
+        there = Particle(x, value, slope[0] if slope else None, inside)
         self.evaluated.append(there)
         return there
 
@@ -79,7 +86,7 @@ class Objective:
             near = np.all(abs(there.x) <= argument("reach", self.dim))
             diverged = ~finite & ~near & where
             x, value = np.where(diverged, np.nan, x), np.where(diverged, np.nan, value)
-        slope = None if here.gradient is None else np.where(accepted, there.gradient, here.gradient)
+        slope = None if here.gradient is None else np.where(accepted, there.slope, here.gradient)
         return replace(here, x=x, value=value, gradient=slope, accepted=accepted)
 
     def clip(self, x: Any) -> Any:
@@ -90,7 +97,7 @@ class Objective:
         wall = self.clip(x)
         return x if wall is x else wall + (wall - x)
 
-    def peer(self, index: Tracer) -> Particle:
+    def peer(self, index: Any) -> Particle:
         """Another particle, as it was before this step."""
         dim, one, zero = (nodes.const(number, INT) for number in (self.dim, 1, 0))
         x = nodes.peer("x", REAL, dim, index.node, nodes.iota(self.dim))

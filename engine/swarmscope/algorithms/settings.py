@@ -26,10 +26,10 @@ class Setting:
     def checked(self, name: str, value: Any) -> Any:
         if value is None:
             return self.default
+        numeric: bool = isinstance(value, Real) and not isinstance(value, bool)
         if (
-            isinstance(value, Real)
-            and not isinstance(value, bool)
-            and abs(value) < 1e300
+            numeric
+            and -1e300 < value < 1e300
             and (self.kind is float or value == math.floor(value))
             and (self.above is None or float(value) > self.above)
             and (self.at_least is None or float(value) >= self.at_least)

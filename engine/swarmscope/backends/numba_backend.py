@@ -3,7 +3,6 @@
 import ctypes
 import functools
 import os
-import threading
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
@@ -32,7 +31,6 @@ from swarmscope.graph.loops import substitute
 _SECONDS_FOR_A_THREAD = 1.5e-4
 """A thread with less to do costs more to wake than it saves."""
 _CALLBACK = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 4)
-_compiling = threading.Lock()
 
 
 class NumbaBackend(Backend):
@@ -42,8 +40,8 @@ class NumbaBackend(Backend):
         self._scratch: dict[tuple[int, Buffer], np.ndarray] = {}
 
     def compile(self, kernel: Kernel) -> Program:
-        with _compiling:
-            return _compile(kernel, self.real)
+        # Ctrl-C would be swallowed inside LLVM's callbacks, so the caller only waits.
+        return _pool(os.getpid(), "compiler", 1).submit(_compile, kernel, self.real).result()
 
     def zeros(self, size: int, dtype: np.dtype) -> np.ndarray:
         raw = np.zeros(size * dtype.itemsize + 64, np.uint8)
@@ -80,7 +78,8 @@ class NumbaBackend(Backend):
             addresses = _address(table), server.address if server else 0, _address(cursor)
             program.code(*addresses, grain, launch.particles, launch.last, *launch[-2:])
 
-        helpers = [_pool(os.getpid(), self._threads).submit(work, table) for table in tables[1:]]
+        pool = _pool(os.getpid(), "kernel", max(self._threads - 1, 1))
+        helpers = [pool.submit(work, table) for table in tables[1:]]
         try:
             work(tables[0])
         finally:
@@ -138,9 +137,9 @@ def _address(array: np.ndarray) -> int:
 
 
 @functools.cache
-def _pool(process: int, threads: int) -> ThreadPoolExecutor:
+def _pool(process: int, purpose: str, threads: int) -> ThreadPoolExecutor:
     """One for each process, because threads do not survive a fork."""
-    return ThreadPoolExecutor(threads - 1, thread_name_prefix="swarmscope-kernel")
+    return ThreadPoolExecutor(threads, thread_name_prefix=f"swarmscope-{purpose}")
 
 
 @functools.lru_cache(REMEMBERED_KERNELS)

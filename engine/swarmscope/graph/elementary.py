@@ -19,16 +19,28 @@ from swarmscope.graph.tracer import Tracer, elementwise
 _HALF_PI = Fraction("1.57079632679489661923132169163975144209858469968755291048747")
 _LN2 = Fraction("0.69314718055994530941723212145817656807550013436025525412068")
 
+
+def _sine_term(k: int) -> Fraction:
+    return Fraction((-1) ** (k + 1), math.factorial(2 * k + 3))
+
+
+def _cosine_term(k: int) -> Fraction:
+    return Fraction((-1) ** (k + 1), math.factorial(2 * k + 2))
+
+
 _SERIES: dict[str, tuple[Callable[[int], Fraction], float, float]] = {
-    # (sin r − r) / r³ and (cos r − 1) / r², in powers of r²
-    "sin": (lambda k: Fraction((-1) ** (k + 1), math.factorial(2 * k + 3)), 0, 0.63),
-    "cos": (lambda k: Fraction((-1) ** (k + 1), math.factorial(2 * k + 2)), 0, 0.63),
+    # (sin r − r) / r³ and (cos r − 1) / r², in powers of r², up to π/4 and up to π/2
+    "sin": (_sine_term, 0, 0.63),
+    "cos": (_cosine_term, 0, 0.63),
+    "wide sin": (_sine_term, 0, 2.47),
+    "wide cos": (_cosine_term, 0, 2.47),
     # (exp r − 1 − r) / r², in powers of r
     "exp": (lambda k: Fraction(1, math.factorial(k + 2)), -0.35, 0.35),
     # (2 atanh s − 2s) / s³, in powers of s²
     "log": (lambda k: Fraction(2, 2 * k + 3), 0, 0.0295),
 }
 _TERMS = {"sin": (3, 6), "cos": (4, 7), "exp": (5, 11), "log": (3, 7)}
+_TERMS |= {"wide sin": (4, 8), "wide cos": (4, 8)}
 """How many terms float32 and float64 need."""
 
 
@@ -42,7 +54,8 @@ def _coefficients(name: str, terms: int) -> list[float]:
     chebyshev = [[Fraction(1)], [shift, scale]]
     while len(chebyshev) < len(series):
         before, last = chebyshev[-2:]
-        rows = zip([*last, 0], [0, *last], [*before, 0, 0], strict=True)
+        zero = Fraction(0)
+        rows = zip([*last, zero], [zero, *last], [*before, zero, zero], strict=True)
         chebyshev.append([2 * (shift * a + scale * b) - c for a, b, c in rows])
     while len(series) > terms:
         polynomial = chebyshev[len(series) - 1]
@@ -72,8 +85,10 @@ class Polynomials:
         if method is None:
             return node
         if node.detail == "tame":
-            tame = self._log_of_normal if node.op == "log" else lambda x: method(x)[0]
-            return tame(Tracer(node.args[0])).node
+            x = Tracer(node.args[0])
+            if node.op == "log":
+                return self._log_of_normal(x).node
+            return self._circle(x, "wide ")[node.op == "cos"].node
         value, rare = method(*map(Tracer, node.args))
         if rare is None:
             return value.node
@@ -91,12 +106,14 @@ class Polynomials:
             x, unit = _fma(n, -piece, x), unit - Fraction(piece)
         return x
 
+    def _circle(self, r: Any, width: str = "") -> tuple[Any, Any]:
+        square = r * r
+        sine = _fma(self._series(f"{width}sin", square), square * r, r)
+        return sine, _fma(self._series(f"{width}cos", square), square, 1.0)
+
     def _sine(self, x: Any, quarter_turns: int) -> tuple[Any, Any]:
         n = np.rint(x * (2 / math.pi))
-        r = self._less_multiple(x, n, _HALF_PI, 3)
-        square = r * r
-        sine = _fma(self._series("sin", square), square * r, r)
-        cosine = _fma(self._series("cos", square), square, 1.0)
+        sine, cosine = self._circle(self._less_multiple(x, n, _HALF_PI, 3))
         odd = (n.to(INT) & 1) != 0
         value = np.where(odd, sine, cosine) if quarter_turns else np.where(odd, cosine, sine)
         negative = ((n.to(INT) + quarter_turns) & 2) != 0

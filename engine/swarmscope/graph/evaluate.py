@@ -75,7 +75,7 @@ class Evaluator:
         state, captured = args[: len(body.carried)], args[len(body.carried) :]
         for count in range(body.count):
             given = dict(zip(body.carried + body.captured, state + captured, strict=True))
-            *state, running = advance._run({**given, body.counter: np.int32([[count]])})
+            *state, running = advance._run({**given, body.counter: np.array([[count]], np.int32)})
             if not running.any():
                 break
         return state

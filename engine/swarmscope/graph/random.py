@@ -33,16 +33,18 @@ def _uniform(word: Tracer) -> Tracer:
     return (word >> 9).to(REAL) * 2.0**-23 + 2.0**-24
 
 
-def _tame(op: str, x: Tracer) -> Tracer:
-    """An elementary function whose argument is known to need no special case."""
+def _tame(op: str, x: Tracer) -> Any:
+    """A logarithm of a normal number, or a sine or cosine within ±π/2: it needs no special case."""
     return Tracer(nodes.make(op, (x.node,), REAL, x.node.length, "tame"))
 
 
 def _normal_pair(first: Tracer, second: Tracer) -> list[Tracer]:
-    """Box-Muller. The radius uses 31 bits, so that the tails reach 6.6 standard deviations."""
-    radius = np.sqrt(-2 * _tame("log", (first >> 1).to(REAL) * 2.0**-31 + 2.0**-32))
-    angle = second.to(REAL) * (np.pi * 2.0**-31)
-    return [radius * _tame("cos", angle), radius * _tame("sin", angle)]
+    """Box-Muller on half a circle, with a signed radius. Its 31 bits reach 6.7 deviations."""
+    signed = first.to(REAL) * 2.0**-31 + 2.0**-32
+    radius = np.sqrt(-2 * _tame("log", abs(signed)))
+    radius = np.where(signed < 0, -radius, radius)
+    angle = second.to(REAL) * (np.pi * 2.0**-32)
+    return [_tame("cos", angle) * radius, _tame("sin", angle) * radius]
 
 
 class Random:

@@ -2,6 +2,7 @@
 
 import functools
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -37,7 +38,7 @@ class Energy:
         if len(free) < problem.dim:
             x = Tracer(nodes.point(len(free)))
             order = np.argsort([*free, *np.setdiff1d(np.arange(problem.dim), free)])
-            whole = np.concatenate([x, np.delete(problem.bounds[:, 0], free)])[order]
+            whole: Any = np.concatenate([x, np.delete(problem.bounds[:, 0], free)])[order]
             graph = substitute([graph], {nodes.point(problem.dim): whole.node})[0]
         return cls(nodes.apply("mul", graph, nodes.const(problem.sign)), arguments, bounds)
 

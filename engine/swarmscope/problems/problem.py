@@ -73,6 +73,8 @@ class Problem:
             raise SwarmscopeError(
                 f"The function has {self.dim} variables, not {dim}. Check dim and bounds."
             )
+        if both := self.params.keys() & set(self.variables):
+            raise SwarmscopeError(f"{min(both)} is a variable. Take it out of params.")
         self.bounds = for_variables(pairs, self.variables)
         self.free = tuple(np.flatnonzero(self.bounds[:, 0] < self.bounds[:, 1]).tolist())
         """The indices of the variables that are not fixed."""

@@ -20,7 +20,7 @@ class Scale:
 
     def __init__(self, energy: Energy, box: np.ndarray, values: np.ndarray | None = None) -> None:
         """`box` holds the start. A black box is never probed, so it brings its start's `values`."""
-        self.energy, self.dim = energy, energy.dim
+        self.energy, self.dim, self.start_box = energy, energy.dim, box
         low, high = energy.walls.T
         middle, spread = box.mean(axis=1), np.ptp(box, axis=1)
         open_width = np.where(spread > 0, spread, np.maximum(abs(middle), 4.0))
@@ -115,23 +115,26 @@ class Scale:
     def _langevin_step(self, temperature: float) -> float:
         if not temperature:
             return self.descent_step
-        largest = (self.widths.min() / 10) ** 2 / (2 * temperature)
-        if not np.isfinite(self.energy.walls).all():
-            largest *= 1e12
         starts = self._points(self._near)
         points, directions = np.concatenate([self.minima, starts]), None
-        step = min(self.descent_step, largest)
+        # Against a wall, or on an endless slope, the slope sets the length of the target.
+        slope = _typical(abs(self._slope(self.minima)).max(axis=1), 0.25)
+        by_slope = _STIFFNESS * temperature / slope / slope
+        by_width = (self.widths.min() / 10) ** 2 / (2 * temperature)
+        step = min(self.descent_step, by_width)
         # Curvature is measured over the length of the noise, so that a kink has a finite one.
         for _ in range(10):
             distance = np.full(len(points), math.sqrt(2 * step * temperature))
             curvature, directions = self._curvature(points, distance, directions)
             at_minima, at_start = np.split(curvature, 2)
-            wanted = min(_STIFFNESS / _typical(at_minima, 0.75), 1 / _typical(at_start, 1), largest)
-            step = step**0.25 * wanted**0.75
+            wanted = min(_STIFFNESS / _typical(at_minima, 0.75), 1 / _typical(at_start, 1))
+            if wanted > 1e290 or np.isfinite(self.energy.walls).all():
+                wanted = min(wanted, by_width)
+            step = step**0.25 * min(wanted, max(by_slope, 1e-3 * wanted)) ** 0.75
         return rounded(step)
 
     def _points(self, box: np.ndarray) -> np.ndarray:
-        return np.random.default_rng(0).uniform(*box, (self._count, self.dim))
+        return np.random.default_rng(0).uniform(box[0], box[1], (self._count, self.dim))
 
     def _slope(self, points: np.ndarray) -> np.ndarray:
         value, slope = self.energy.with_gradient(points)

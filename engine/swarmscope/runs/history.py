@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -15,15 +16,16 @@ class History:
     """The gaps grow geometrically, so that a billion steps make a few hundred rows."""
 
     def __init__(self, steps: int | None) -> None:
-        self._growth, self._widest = (0.2, -(-steps // 40)) if steps else (0.05, math.inf)
-        self._columns: dict[str, list[float]] = defaultdict(list)
+        self._growth = 0.2 if steps else 0.05
+        self._widest = math.ceil(steps / 40) if steps else math.inf
+        self._columns: dict[str, list[Any]] = defaultdict(list)
         self._function_since = 0
         self.due = 0
         """The step of the next row."""
 
     def add(self, row: Mapping[str, float | None]) -> None:
         for name in _COLUMNS:
-            self._columns[name].append(math.nan if row[name] is None else row[name])
+            self._columns[name].append(row[name])
         step = self._columns["step"][-1]
         self.due = int(step + min(max(step * self._growth, 1), self._widest))
 

@@ -70,7 +70,7 @@ class Observer:
     def steps_within(self, seconds: float) -> int:
         """How many steps to take next, to be back in about that time and within the limits."""
         lane = self.lane
-        steps = 4 * lane.step
+        steps: float = 4 * lane.step
         if not self.stop_reason:
             seconds = min(seconds, (self.job.conditions.max_seconds or math.inf) - self.elapsed)
             steps = min(steps, (self.job.steps or math.inf) - lane.step)
@@ -209,11 +209,11 @@ class Observer:
 
     def _value_histogram(self) -> Histogram:
         """Over the range of a sample's values, less its far outliers."""
-        values = np.sort(self.lane.swarm.read(VALUE, 0, _SAMPLE).astype(float))
-        values = np.clip(values[np.isfinite(values)], -1e300, 1e300).tolist() or [0.0]
+        sample = np.sort(self.lane.swarm.read(VALUE, 0, _SAMPLE).astype(float))
+        values = np.clip(sample[np.isfinite(sample)], -1e300, 1e300).tolist() or [0.0]
         low, usual = values[0], values[int(0.98 * (len(values) - 1))]
         high = min(values[-1], 2 * usual - low)
-        margin = max(0.05 * (high - low), 1e-5 * abs(high), 1e-30)
+        margin = max(0.05 * (high - low), 1e-5 * abs(high), 1e-30 if high else 1e-9)
         low, high = low - margin, high + margin
         counted = self._survey.histogram(VALUE, [0], Grid((low,), (high,), (128,)))
         if not self.lane.problem.maximize:

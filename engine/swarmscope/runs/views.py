@@ -37,6 +37,8 @@ def fitted_view(
         if extent is None:
             ends = scale.minima[(abs(scale.minima) < scale.reach).all(axis=1)]
             extent = np.quantile(ends, [0.05, 0.95], axis=0).T if len(ends) else box
+        else:
+            box = scale.start_box
         box = np.stack([np.minimum(box, extent)[:, 0], np.maximum(box, extent)[:, 1]], axis=1)
         box = np.clip((box + np.ptp(box, axis=1)[:, None] * [-0.05, 0.05]).T, *walls.T).T
     low, high = box[shown].T.tolist()
