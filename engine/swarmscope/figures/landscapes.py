@@ -94,8 +94,7 @@ def landscape(
     shade[np.isnan(values)] = np.nan
     contours = _contours(x, y, values, levels)
     every = min(1 + sum(map(len, contours)) // (_MOST_INK * x.size), 4)
-    kept = slice(every // 2, None, every)
-    return Surface(view, x, y, values, shade, levels[kept], contours[kept], sliced)
+    return Surface(view, x, y, values, shade, levels[::every], contours[::every], sliced)
 
 
 def _middle(problem: Problem) -> np.ndarray:
