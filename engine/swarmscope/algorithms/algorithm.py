@@ -25,6 +25,8 @@ class Algorithm(ABC):
     """Whether it targets a density. If not, its answer is a point, to be found in float64."""
     selective: ClassVar[bool] = True
     """Whether it can reject a move, so that the share accepted means something."""
+    greedy: ClassVar[bool] = False
+    """Whether a particle takes every better point and no worse one, and so is its own best."""
     memory: ClassVar[dict[str, float]] = {}
     """The numbers that each particle remembers between steps, with their first values."""
 

@@ -24,6 +24,7 @@ class GeneticAlgorithm(Algorithm):
 
     title = "Genetic algorithm"
     independent = False
+    greedy = True
 
     mutation_rate: Any = setting(
         at_least=0, at_most=1, span=(1e-3, 1), help="The chance that a coordinate mutates."

@@ -15,7 +15,7 @@ from swarmscope.graph.random import Random
 from swarmscope.graph.tracer import Tracer, lift
 from swarmscope.problems.energy import Energy
 
-VALUE, BEST = nodes.field("value"), nodes.field("best")
+VALUE = nodes.field("value")
 EVENTS = {name: nodes.field(name, INT) for name in ("accepted", "not finite", "overshot")}
 """Each particle's running counts. They wrap, so only their differences have meaning."""
 
@@ -26,6 +26,7 @@ class Kernels:
     """Evaluates each particle where it is, and makes that its best."""
     step: Kernel
     x: Node
+    best: Node
     best_x: Node
     memory: dict[Node, float]
     numbers: int
@@ -45,24 +46,24 @@ def setting_arguments(algorithm: Algorithm) -> dict[str, Any]:
 @functools.lru_cache(128)
 def _kernels(kind: type[Algorithm], graph: Node | None, dim: int, walls: str) -> Kernels:
     x, best_x, slope = (nodes.field(name, length=dim) for name in ("x", "best x", "gradient"))
+    best, best_x = (VALUE, x) if kind.greedy else (nodes.field("best"), best_x)
     memory = {name: nodes.field(f"memory {name}") for name in kind.memory}
-    objective = functools.partial(Objective, graph, dim, kind.needs_gradient, walls)
 
-    def updates(particle: Particle, f: Objective) -> dict[Node, Any]:
-        new = {x: particle.x, VALUE: particle.value}
+    def kernel(particle: Particle, record: Particle, f: Objective) -> Kernel:
+        new = {best: record.value, best_x: record.x} | {x: particle.x, VALUE: particle.value}
         new |= {slope: particle.gradient} if kind.needs_gradient else {}
         new |= {memory[name]: value for name, value in particle.memory.items()}
-        return new | {EVENTS[name]: Tracer(EVENTS[name]) + n for name, n in f.events.items()}
+        for event, count in f.events.items():
+            if event != "accepted" or kind.selective:
+                new[EVENTS[event]] = Tracer(EVENTS[event]) + count
+        return Kernel.of({field: lift(value).node for field, value in new.items()})
 
-    f = objective()
+    f = Objective(graph, dim, kind.needs_gradient, walls)
     first = f.at(Tracer(x))
-    begin = updates(first, f) | {BEST: first.value, best_x: first.x}
-    begin[VALUE] = np.where(first.inside, first.value, np.nan)
-    begin |= {slope: first.slope} if kind.needs_gradient else {}
+    value = np.where(first.inside, first.value, np.nan)
+    begin = kernel(Particle(first.x, value, first.slope), first, f)
 
-    f, traced = objective(), object.__new__(kind)
-    for name in kind.settings():
-        object.__setattr__(traced, name, argument(f"setting {name}"))
+    f = Objective(graph, dim, kind.needs_gradient, walls)
     here = Particle(
         Tracer(x),
         Tracer(VALUE),
@@ -70,17 +71,24 @@ def _kernels(kind: type[Algorithm], graph: Node | None, dim: int, walls: str) ->
         memory={name: Tracer(field) for name, field in memory.items()},
     )
     *key, era = (Tracer(nodes.argument(name, INT)) for name in ("key 0", "key 1", "era"))
-    step = updates(traced.step(here, f, Random(key, era)), f)
-    best: Any = Particle(Tracer(best_x), Tracer(BEST))
-    for there in f.evaluated:
-        better = there.value < best.value
-        best = Particle(
-            np.where(better, there.x, best.x), np.where(better, there.value, best.value)
-        )
-    step |= {BEST: best.value, best_x: best.x}
+    moved = _with_arguments(kind).step(here, f, Random(key, era))
+    record = functools.reduce(_better, f.evaluated, Particle(Tracer(best_x), Tracer(best)))
+    step = kernel(moved, record, f)
 
-    both = [Kernel.of({old: lift(new).node for old, new in u.items()}) for u in (begin, step)]
-    numbers = sum(max(field.length, 1) for field in both[1].nodes("field"))
+    numbers = sum(max(field.length, 1) for field in step.nodes("field"))
     numbers += (not kind.independent) * (dim + 1)
     first_values = {memory[name]: value for name, value in kind.memory.items()}
-    return Kernels(both[0], both[1], x, best_x, first_values, numbers)
+    return Kernels(begin, step, x, best, best_x, first_values, numbers)
+
+
+def _with_arguments(kind: type[Algorithm]) -> Algorithm:
+    """An algorithm whose settings are kernel arguments, so that changing one compiles nothing."""
+    algorithm = object.__new__(kind)
+    for name in kind.settings():
+        object.__setattr__(algorithm, name, argument(f"setting {name}"))
+    return algorithm
+
+
+def _better(old: Particle, new: Particle) -> Particle:
+    improves = new.value < old.value
+    return Particle(np.where(improves, new.x, old.x), np.where(improves, new.value, old.value))

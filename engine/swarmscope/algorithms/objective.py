@@ -30,7 +30,7 @@ class Particle:
     @property
     def slope(self) -> Any:
         """The gradient to keep. Where f is not finite there is none to follow."""
-        return np.where(self.value < np.inf, self.gradient, 0.0)
+        return None if self.gradient is None else np.where(self.value < np.inf, self.gradient, 0.0)
 
     def remember(self, **memory: Any) -> "Particle":
         return replace(self, memory={**self.memory, **memory})
@@ -79,7 +79,8 @@ class Objective:
         finite = there.value < np.inf
         accepted = (finite & where) | ((here.value == np.inf) & there.inside)
         self._note("accepted", accepted)
-        self._note("overshot", ~there.inside & where & (here.value < np.inf))
+        if where is True:
+            self._note("overshot", ~there.inside & (here.value < np.inf))
         x = np.where(accepted, there.x, here.x)
         value = np.where(accepted, there.value, here.value)
         if self._walls != "all":

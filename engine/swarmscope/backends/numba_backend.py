@@ -4,7 +4,7 @@ import ctypes
 import functools
 import os
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numba
@@ -26,7 +26,6 @@ from swarmscope.backends.lowering import lower
 from swarmscope.backends.numba_emitter import I64, LlvmEmitter
 from swarmscope.graph.elementary import Polynomials
 from swarmscope.graph.kernel import Kernel
-from swarmscope.graph.loops import substitute
 
 _SECONDS_FOR_A_THREAD = 1.5e-4
 """A thread with less to do costs more to wake than it saves."""
@@ -83,7 +82,9 @@ class NumbaBackend(Backend):
         try:
             work(tables[0])
         finally:
-            wait([helper for helper in helpers if not helper.cancel()])
+            for helper in helpers:
+                if not helper.cancel():
+                    helper.result()
         if server and server.error:
             raise server.error
         if (counts := Buffer("counts")) in arrays:
@@ -144,9 +145,7 @@ def _pool(process: int, purpose: str, threads: int) -> ThreadPoolExecutor:
 
 @functools.lru_cache(REMEMBERED_KERNELS)
 def _compile(kernel: Kernel, real: np.dtype) -> Program:
-    roots = substitute(kernel.roots, {}, Polynomials(real))
-    fields = [old for old, _ in kernel.updates]
-    kernel = Kernel(tuple(zip(fields, roots, strict=False)), tuple(roots[len(fields) :]))
+    kernel = kernel.rewritten(Polynomials(real))
     layouts = []
 
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> Any:

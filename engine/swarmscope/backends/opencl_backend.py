@@ -22,6 +22,7 @@ from swarmscope.backends.emitter import LANES, Buffer
 from swarmscope.backends.lowering import lower
 from swarmscope.backends.opencl_emitter import OpenClEmitter
 from swarmscope.errors import SwarmscopeError
+from swarmscope.graph.elementary import Polynomials
 from swarmscope.graph.kernel import Kernel
 
 _GROUP = 64
@@ -88,13 +89,14 @@ class OpenClBackend(Backend):
     ) -> None:
         kernel, layout = self._kernels[program], program.layout
         first, last = launch.first * LANES, launch.last * LANES
-        room = min(_MOST_SCRATCH, self.device.largest_buffer) // 8 // max(layout.scratch.total(), 1)
+        each = max(layout.scratch.total(), 1) * self.real.itemsize
+        room = min(_MOST_SCRATCH, self.device.largest_buffer) // each
         part = min(max(room // _GROUP, 1), -((first - last) // _GROUP)) * _GROUP
         for kind, length in layout.scratch.items():
             buffer = Buffer("scratch", kind)
             if buffer not in self._scratch or self._scratch[buffer].size < length * part:
                 self._scratch[buffer] = self.zeros(length * part, kind.dtype(self.real))
-        buffers = [(self._scratch.get(each) or arrays[each]).buffer for each in layout.buffers]
+        buffers = [(self._scratch.get(key) or arrays[key]).buffer for key in layout.buffers]
         with self._reporting():
             info = cl.kernel_work_group_info.WORK_GROUP_SIZE
             fits = kernel.get_work_group_info(info, self._queue.device) >= _GROUP
@@ -127,7 +129,9 @@ def _context(address: tuple[int, ...]) -> cl.Context:
 @functools.lru_cache(REMEMBERED_KERNELS)
 def _compile(kernel: Kernel, real: np.dtype, address: tuple[int, ...]) -> Program:
     emitter = OpenClEmitter(real)
-    layout = lower(kernel, emitter)
+    # The built-in functions serve, except where the argument's range makes a polynomial enough.
+    polynomials = Polynomials(real)
+    layout = lower(kernel.rewritten(lambda n: polynomials(n) if n.detail == "tame" else n), emitter)
     with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
         code = cl.Program(_context(address), emitter.source()).build("-cl-std=CL1.2")
     return Program(layout, code)

@@ -29,8 +29,14 @@ _OPERATORS = {
     "abs": "fabs({0})",
     "where": "{0} ? {1} : {2}",
     "cast": "{0}",
-    "exponent": "ilogb({0})",
-    "exp2i": "ldexp((real)1, {0})",
+    "fma": "{0} * {1} + {2}",
+}
+_ON_BITS = {
+    4: {"exponent": "(as_int({0}) >> 23 & 255) - 127", "exp2i": "as_float(({0} + 127) << 23)"},
+    8: {
+        "exponent": "(as_long({0}) >> 52 & 2047) - 1023",
+        "exp2i": "as_double((long)({0} + 1023) << 52)",
+    },
 }
 _ON_WORDS = {
     # Signed overflow is undefined, so words wrap as unsigned.
@@ -57,6 +63,7 @@ class OpenClEmitter(Emitter):
     def __init__(self, real: np.dtype) -> None:
         super().__init__()
         self._real = real
+        self._operators = _OPERATORS | _ON_BITS[real.itemsize]
         self._names = itertools.count()
         self._arrays: list[str] = []
         self._lines: list[str] = []
@@ -95,7 +102,7 @@ class OpenClEmitter(Emitter):
         return f"((real){'NAN' if math.isnan(number) else '-' * (number < 0) + 'INFINITY'})"
 
     def apply(self, op: str, kind: Kind, args: Sequence[str]) -> str:
-        form = (kind is INT and _ON_WORDS.get(op)) or _OPERATORS.get(op)
+        form = (kind is INT and _ON_WORDS.get(op)) or self._operators.get(op)
         return self._named(kind, form.format(*args) if form else f"{op}({', '.join(args)})")
 
     def private(self, kind: Kind, length: int) -> _Region:

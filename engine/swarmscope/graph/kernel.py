@@ -1,9 +1,10 @@
 """What a backend compiles: one step of one particle."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from swarmscope.graph import node as nodes
+from swarmscope.graph.loops import substitute
 from swarmscope.graph.node import Node
 
 
@@ -24,6 +25,11 @@ class Kernel:
     @property
     def roots(self) -> list[Node]:
         return [*(new for _, new in self.updates), *self.counts]
+
+    def rewritten(self, rule: Callable[[Node], Node]) -> "Kernel":
+        roots = substitute(self.roots, {}, rule)
+        fields = [old for old, _ in self.updates]
+        return Kernel(tuple(zip(fields, roots, strict=False)), tuple(roots[len(fields) :]))
 
     def nodes(self, op: str) -> list[Node]:
         everything = nodes.ordered([*(old for old, _ in self.updates), *self.roots])

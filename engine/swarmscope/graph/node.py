@@ -21,6 +21,9 @@ class Kind(enum.Enum):
     INT = "int"
     BOOL = "bool"
 
+    # Enum's own hash is Python code, and every launch looks buffers up by kind.
+    __hash__ = object.__hash__
+
     def dtype(self, real: Any = np.float64) -> np.dtype:
         return np.dtype(real if self is REAL else np.int32 if self is INT else np.bool_)
 

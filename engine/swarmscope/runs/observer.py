@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -41,7 +41,7 @@ class Observer:
     def __init__(self, job: Job) -> None:
         """Compile, and evaluate the start."""
         self.job, self.lane = job, Lane(job)
-        self._survey = Survey(self.lane.swarm)
+        self._survey = Survey(self.lane.swarm, job.kernels.best)
         self._survey.compile()
         began = time.perf_counter()
         self.lane.begin()
@@ -66,6 +66,11 @@ class Observer:
         return (
             "max_seconds" if self.elapsed >= (self.job.conditions.max_seconds or math.inf) else None
         )
+
+    @property
+    def share_done(self) -> float:
+        by_steps = self.lane.step / (self.job.steps or math.inf)
+        return min(max(by_steps, self.elapsed / (self.job.conditions.max_seconds or math.inf)), 1.0)
 
     def steps_within(self, seconds: float) -> int:
         """How many steps to take next, to be back in about that time and within the limits."""
@@ -189,9 +194,7 @@ class Observer:
         if isinstance(target, Target):
             counted = self._survey.histogram(lane.kernels.x, range(lane.scale.dim), target.grid)
             independent = lane.algorithm.independent
-            row |= asdict(
-                distance(counted, target, diverged=tally.diverged, independent=independent)
-            )
+            row |= vars(distance(counted, target, diverged=tally.diverged, independent=independent))
         self._reading = _Reading(tally, row, temperature, target)
         return self._reading
 

@@ -1,8 +1,10 @@
 """Run one algorithm to a limit."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
+
+from tqdm import tqdm
 
 from swarmscope.algorithms import Algorithm
 from swarmscope.backends.backend import Device
@@ -74,37 +76,18 @@ def stream(
 def _rows(observer: Observer, progress: bool | None) -> Iterator[None]:
     """Step to the end, pausing at each row of the history."""
     yield
-    with contextlib.ExitStack() as stack:
-        show = None
+    with tqdm(
+        desc=observer.job.algorithm.title,
+        total=1.0,
+        leave=False,
+        disable=None if progress is None else not progress,
+        delay=0 if progress else _QUIET_SECONDS,
+        bar_format="{l_bar}{bar}| {remaining} left{postfix}",
+    ) as bar:
         while not observer.stop_reason:
             if observer.advance(observer.steps_within(_SLICE_SECONDS)) or observer.stop_reason:
                 yield
-            if progress is not False and observer.elapsed > _QUIET_SECONDS:
-                show = show or stack.enter_context(_bar(observer, forced=bool(progress)))
-                show()
-
-
-@contextlib.contextmanager
-def _bar(observer: Observer, forced: bool) -> Iterator[Callable[[], object]]:
-    from tqdm import tqdm
-
-    job = observer.job
-
-    def done() -> float:
-        timed = observer.elapsed / job.conditions.max_seconds if job.conditions.max_seconds else 0
-        return min(max(observer.lane.step / job.steps if job.steps else 0, timed), 1.0)
-
-    with tqdm(
-        desc=job.algorithm.title,
-        total=1.0,
-        initial=done(),
-        leave=False,
-        disable=False if forced else None,
-        bar_format="{l_bar}{bar}| {remaining} left{postfix}",
-    ) as bar:
-
-        def show() -> object:
-            bar.set_postfix_str(f"step {observer.lane.step:,}", refresh=False)
-            return bar.update(max(done() - bar.n - 1e-12, 0))
-
-        yield show
+            if not bar.disable:
+                bar.set_postfix_str(f"step {observer.lane.step:,}", refresh=False)
+                # Rounding must not take the bar past its total.
+                bar.update(max(observer.share_done - bar.n - 1e-12, 0))

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from swarmscope.algorithms.kernels import BEST, EVENTS, VALUE
+from swarmscope.algorithms.kernels import EVENTS, VALUE
 from swarmscope.algorithms.objective import argument
 from swarmscope.analysis.grid import Grid, Histogram
 from swarmscope.backends.emitter import LANES
@@ -37,8 +37,9 @@ class Tally:
 
 
 class Survey:
-    def __init__(self, swarm: Swarm) -> None:
+    def __init__(self, swarm: Swarm, best: Node) -> None:
         self._swarm = swarm
+        self._sources = {"value": VALUE, "best": best, **EVENTS}
         self._rounds = -(-swarm.blocks // _BLOCKS[swarm.backend.device.backend])
         self._surveyors = Swarm(swarm.backend, -(-swarm.blocks // self._rounds) * LANES)
         self._surveyors.set({"rounds": self._rounds, "surveyed": swarm.particles})
@@ -52,9 +53,7 @@ class Survey:
         self._surveyors.compile(_histogram_kernel())
 
     def tally(self) -> Tally:
-        peers = {
-            field.detail: self._swarm.array(field) for field in (VALUE, BEST, *EVENTS.values())
-        }
+        peers = {name: self._swarm.array(field) for name, field in self._sources.items()}
         self._surveyors.run(_tally_kernel(), steps=self._rounds, peers=peers)
         best, shares = self._surveyors.read(_REALS).T
         wholes = self._surveyors.read(_WHOLES)
@@ -105,7 +104,7 @@ def _tally_kernel() -> Kernel:
     particle, exists = _visit()
     begun = Tracer(nodes.STEP) > 0
     reals, wholes = Tracer(_REALS), Tracer(_WHOLES)
-    value, best = _seen(VALUE.detail), np.where(exists, _seen(BEST.detail), np.inf)
+    value, best = _seen("value"), np.where(exists & (_seen("best") < np.inf), _seen("best"), np.inf)
     keep = begun & (reals[0] <= best)
     finite = exists & (value < np.inf)
     # Dividing first keeps a sum of huge values from overflowing.

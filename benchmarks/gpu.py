@@ -1,0 +1,62 @@
+"""Check the kernels on a GPU against Numba, then time them beside JAX. Needs no display."""
+
+import argparse
+import statistics
+import sys
+from importlib.util import find_spec
+
+from agreement import check_kernels
+from jobs import add_job_options, chosen_jobs
+
+import swarmscope as ss
+
+TARGET = 3
+
+
+def pick_device(wanted: str | None) -> ss.Device:
+    devices = [device for device in ss.devices(unusable=True) if device.backend == "opencl"]
+    for device in devices:
+        suits = wanted.lower() in device.name.lower() if wanted else device.kind == "gpu"
+        if suits and device.fault is None:
+            return device
+    missing = f"device named {wanted!r}" if wanted else "GPU"
+    found = "".join(f"\n  {device.name}: {device.fault or device.kind}" for device in devices)
+    sys.exit(
+        f"OpenCL has no usable {missing}. Install its driver, or pick another with --device.{found}"
+    )
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", help="part of an OpenCL device's name (default: the first GPU)")
+    parser.add_argument("--only", choices=["check", "benchmark"], help="run one of the two parts")
+    add_job_options(parser, coordinates=12_800_000)
+    options = parser.parse_args()
+
+    device = pick_device(options.device)
+    if options.only != "benchmark" and not check_kernels(device):
+        return 1
+    if options.only == "check":
+        return 0
+    if not (find_spec("jax") and find_spec("blackjax")):
+        sys.exit('The benchmark needs its peers: pip install ".[benchmark]" "jax[cuda12]"')
+    import peers
+    from race import Entrant, race
+
+    gpu = peers.has_gpu()
+    if not gpu:
+        print(
+            'JAX is NOT on a GPU, so the peer runs on the CPU. pip install "jax[cuda12]" for one.'
+        )
+    entrants = [Entrant("OpenCL", device)]
+    ratios, agreed = race(chosen_jobs(options), entrants, options.repeats, gpu=gpu, tune=gpu)
+    if not (gpu and device.kind == "gpu"):
+        print(f"The target of {TARGET}× is NOT tested: it needs both sides on a GPU.")
+        return 0 if agreed else 1
+    met = statistics.geometric_mean(ratios) >= TARGET
+    print(f"The target, a geometric mean of {TARGET}×, is {'met' if met else 'NOT met'}.")
+    return 0 if met and agreed else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

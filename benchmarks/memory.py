@@ -1,0 +1,66 @@
+"""Measure the peak resident memory of a large 2-D run, in a fresh process for each algorithm."""
+
+import argparse
+import multiprocessing
+import sys
+from concurrent.futures import ProcessPoolExecutor
+
+import psutil
+from jobs import count
+
+import swarmscope as ss
+from swarmscope.problems import CATALOGUE
+
+TARGET_BYTES = 10**9
+TARGET_PARTICLES = 10_000_000
+
+
+def peak_bytes() -> int:
+    if sys.platform == "win32":
+        return psutil.Process().memory_info().peak_wset
+    import resource
+
+    # macOS counts bytes, and Linux KiB.
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
+
+
+def measure(name: str, particles: int, steps: int, backend: str) -> tuple[str, int]:
+    """The precision and the peak, with everything that a user would read from the result."""
+    algorithm = ss.ALGORITHMS[name](particles=particles)
+    problem = CATALOGUE["two_wells"]()
+    result = ss.run(problem, algorithm, steps=steps, seed=0, backend=backend, progress=False)
+    held = result.positions, result.values, result.history
+    assert held[0].shape == (particles, 2)
+    return result.precision, peak_bytes()
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    names = list(ss.ALGORITHMS)
+    parser.add_argument("--algorithms", nargs="+", choices=names, default=names)
+    parser.add_argument("--particles", type=count, default=TARGET_PARTICLES)
+    parser.add_argument("--steps", type=count, default=20)
+    parser.add_argument("--backend", choices=["numba", "opencl"], default="numba")
+    options = parser.parse_args()
+
+    print(f"{options.particles:,} particles on two_wells, on {options.backend}:\n")
+    print("| algorithm | precision | peak, MB |\n|---|---|--:|")
+    peaks = []
+    with ProcessPoolExecutor(
+        1, multiprocessing.get_context("spawn"), max_tasks_per_child=1
+    ) as pool:
+        for name in options.algorithms:
+            task = pool.submit(measure, name, options.particles, options.steps, options.backend)
+            precision, peak = task.result()
+            peaks.append(peak)
+            print(f"| {name} | {precision} | {peak / 1e6:,.0f} |", flush=True)
+    if options.particles != TARGET_PARTICLES:
+        return 0
+    met = max(peaks) < TARGET_BYTES
+    print(f"\nThe target, under {TARGET_BYTES / 1e6:,.0f} MB, is {'met' if met else 'NOT met'}.")
+    return 0 if met else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

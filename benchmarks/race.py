@@ -1,0 +1,99 @@
+"""Time SwarmScope beside its peers, and print the outcome as Markdown."""
+
+import statistics
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import peers
+from jobs import START_STD, TEMPERATURE, Job, Timing, fastest
+
+import swarmscope as ss
+from swarmscope.problems import CATALOGUE
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """A device of SwarmScope's, and the share of a job's steps that it runs."""
+
+    title: str
+    device: ss.Device
+    share: float = 1.0
+
+
+def time_swarmscope(job: Job, device: ss.Device, repeats: int) -> Timing:
+    """Time the whole `ss.run` call, after a short one that compiles."""
+    samplers: dict[str, type[ss.MALA | ss.ULA]] = {"mala": ss.MALA, "ula": ss.ULA}
+    problem = CATALOGUE[job.function](job.dim)
+    algorithm = samplers[job.algorithm](
+        particles=job.particles, step_size=job.step_size, temperature=TEMPERATURE
+    )
+
+    def run(steps: int) -> ss.Result:
+        return ss.run(
+            problem,
+            algorithm,
+            steps=steps,
+            start=ss.Normal(0, START_STD),
+            seed=0,
+            backend=device,
+            precision="float32",
+            progress=False,
+        )
+
+    run(2)
+    seconds, result = fastest(lambda: run(job.steps), repeats)
+    # Both sides must be given the same function, or the race means nothing.
+    theirs = [peers.FUNCTIONS[job.function](x) for x in result.positions[:4]]
+    np.testing.assert_allclose(result.values[:4], theirs, rtol=1e-3, atol=1e-3)
+    return Timing(job, seconds, np.asarray(result.values, dtype=np.float64))
+
+
+def race(
+    jobs: list[Job], entrants: list[Entrant], repeats: int, *, gpu: bool, tune: bool
+) -> tuple[list[float], bool]:
+    """Print the table. Gives the first entrant's ratios to the plain peer, and if all agreed."""
+    print(f"Peer: {peers.describe(gpu)}.")
+    for entrant in entrants:
+        print(f"{entrant.title}: {entrant.device.name}.")
+    print("Rates are millions of particle-steps a second.\n")
+    heads = ["algorithm", "function", "d", "plain", "tuned"]
+    heads += [head for entrant in entrants for head in (entrant.title, "× plain", "× tuned")]
+    _print_row([*heads, "means agree"])
+    _print_row(["---"] * 2 + ["--:"] * (len(heads) - 1))
+
+    ratios, agreed = [], []
+    for job in jobs:
+        plain = peers.time_plain(job, repeats, gpu=gpu)
+        tuned = max(plain, peers.time_tuned(job, repeats, gpu=gpu, tune=tune), key=lambda t: t.rate)
+        timings, agree = [], True
+        for entrant in entrants:
+            its_job = replace(job, steps=max(round(job.steps * entrant.share), 1))
+            timings.append(time_swarmscope(its_job, entrant.device, repeats))
+            # A shorter run ends elsewhere, so it is compared with one as short on the first device.
+            reference = plain if its_job == job else time_swarmscope(its_job, entrants[0].device, 1)
+            agree &= timings[-1].agrees_with(reference)
+        ratios.append([[ours.rate / peer.rate for peer in (plain, tuned)] for ours in timings])
+        agreed.append(agree and tuned.agrees_with(plain))
+        figures = [plain.rate / 1e6, tuned.rate / 1e6]
+        for timing, pair in zip(timings, ratios[-1], strict=True):
+            figures += [timing.rate / 1e6, *pair]
+        names = [job.algorithm.upper(), job.function, job.dim]
+        _print_row([*names, *map(_figure, figures), "yes" if agreed[-1] else "NO"])
+
+    print()
+    for entrant, columns in zip(entrants, np.transpose(ratios, (1, 2, 0)), strict=True):
+        for peer, column in zip(("plain", "tuned"), columns, strict=True):
+            mean, least = _figure(statistics.geometric_mean(column)), _figure(min(column))
+            print(f"{entrant.title} to the {peer} peer: geometric mean {mean}×, minimum {least}×.")
+    if not all(agreed):
+        print("The mean values disagree in some rows, so those timings compare unlike work.")
+    return [row[0][0] for row in ratios], all(agreed)
+
+
+def _figure(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def _print_row(cells: Iterable[object]) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)

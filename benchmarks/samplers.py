@@ -1,0 +1,41 @@
+"""Time MALA beside BlackJAX's and ULA beside a plain JAX one, on the CPU."""
+
+import argparse
+import statistics
+import sys
+
+from jobs import add_job_options, chosen_jobs
+from race import Entrant, race
+
+import swarmscope as ss
+
+TARGET_MEAN, TARGET_LEAST = 10, 4
+OPENCL_SHARE = 1 / 25
+"""OpenCL on a CPU is slow, so it runs this share of the steps."""
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_job_options(parser, coordinates=128_000)
+    parser.add_argument("--no-opencl", action="store_true", help="time Numba alone")
+    parser.add_argument("--tune", action="store_true", help="try each form of the peer on each job")
+    options = parser.parse_args()
+
+    numba, *others = ss.devices()
+    entrants = [Entrant("Numba", numba)]
+    if not options.no_opencl:
+        entrants += [Entrant("OpenCL", d, OPENCL_SHARE) for d in others if d.kind == "cpu"][:1]
+        if len(entrants) == 1:
+            print("OpenCL has no CPU device here. Install PoCL to time it too.")
+    jobs = chosen_jobs(options)
+    ratios, agreed = race(jobs, entrants, options.repeats, gpu=False, tune=options.tune)
+    met = statistics.geometric_mean(ratios) >= TARGET_MEAN and min(ratios) >= TARGET_LEAST
+    print(
+        f"The target for Numba against the plain peer, a geometric mean of {TARGET_MEAN}× and no case under "
+        f"{TARGET_LEAST}×, is {'met' if met else 'NOT met'} on these {len(jobs)} jobs."
+    )
+    return 0 if met and agreed else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
