@@ -69,7 +69,7 @@ def opened(
         # The race compiles while the window is being built.
         session.poll()
         # pyqtgraph takes the Qt binding that is already imported, so the order matters.
-        from PySide6.QtCore import QSize
+        from PySide6.QtCore import QSize, Qt
         from PySide6.QtWidgets import QApplication
 
         # isort: split
@@ -85,8 +85,10 @@ def opened(
             room = window.screen().availableSize()
             window.resize((room * _SHARE_OF_SCREEN).expandedTo(QSize(*_LEAST_SIZE)).boundedTo(room))
             window.show()
-            # What is loaded by now lasts as long as the window, so collections can skip it.
+            # The libraries last as long as the window, and a collection that visits them takes
+            # several frames. The compiler's are loaded by the first frame.
             gc.freeze()
+            window.arena.frame_painted.connect(gc.freeze, Qt.ConnectionType.SingleShotConnection)
             collector = GarbageCollector(interval=0.5)
             try:
                 yield window

@@ -12,7 +12,8 @@ GUIDE = """
 <p>A setting that is left empty is chosen from the function, and shows the value in use after
 “auto”. Sliders act while the race runs. With <b>link</b> ticked, a change goes to every lane.</p>
 <h3>Plots</h3>
-<p>Drag to pan, scroll to zoom, and double-click to fit. The dark line is the density that an exact
-sampler would reach. KL and TV say how far the particles are from it; below the dashed noise floor
+<p>Drag to pan, scroll to zoom, and double-click to fit. The star is the best point so far, and thin
+lines are the trails of a few particles. The dark line is the density that an exact sampler
+would reach. KL and TV say how far the particles are from it; below the dashed noise floor
 they cannot be told from exact samples.</p>
 """

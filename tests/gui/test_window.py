@@ -270,6 +270,10 @@ def test_zooming_one_lane_moves_all_and_their_histograms(open_window):
     assert whole.low[0] < left < right < whole.high[0]
     assert other.main.viewRange() == one.main.viewRange()
     user.sees(lambda frames: frames[1].view.low[0] == left)
+    for _ in range(100):
+        QApplication.sendEvent(one.viewport(), QWheelEvent(centre, one.mapToGlobal(centre), *turn))
+    (left, right), _ = other.main.viewRange()
+    assert 1e-9 < right - left < 1e-7
     user.click(user.window.arena.fit)
     user.sees(lambda frames: frames[1].view == whole)
 

@@ -154,9 +154,8 @@ class Toolbar(QFrame):
             self.run.setText(text)
             self.run.setIcon(theme.icon(text.lower()))
         self.export.setEnabled(session.scene is not None and not session.error)
-        self.seed.setPlaceholderText(
-            f"auto {session.snapshot.seed}" if session.snapshot else "auto"
-        )
+        seed = f"auto {session.snapshot.seed}" if session.snapshot else "auto"
+        self.seed.setPlaceholderText(seed)
         self.device.poll()
 
     def _button(self, icon: str, text: str, tip: str) -> QPushButton:

@@ -18,6 +18,8 @@ _SECONDS_BETWEEN_SLICES = 1.0
 _QUICK, _FINE = 0.006, 0.06
 _SECONDS_BEFORE_REFINING = 0.5
 _FARTHEST = 1e100
+# The narrowest and the widest view, in widths of the fitted one.
+_ZOOMS = (1e-9, 1e4)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +41,7 @@ class Camera:
         self._setup = setup
         self._axes: tuple[int, ...] | None = None
         self._through: np.ndarray | None = None
+        self._fitted_widths = np.ones(1)
         self._sliced_at = 0.0
         self._samples: Sequence[np.ndarray] = ()
         self._refine_at = math.inf
@@ -66,10 +69,16 @@ class Camera:
         self._worker.forget()
         self._ask()
 
-    def move(self, view: ss.View) -> None:
-        if self.view is not None:
+    def move(self, view: ss.View) -> ss.View:
+        """Go to `view`, unless it is zoomed past all use. Returns the view to show."""
+        if self.view is None:
+            return view
+        with np.errstate(all="ignore"):
+            zoom = np.subtract(view.high, view.low) / self._fitted_widths
+        if (zoom >= _ZOOMS[0]).all() and (zoom <= _ZOOMS[1]).all():
             self.view = view
             self._ask()
+        return self.view
 
     def slice_through(self, point: np.ndarray) -> None:
         """Hold the variables that are not on show at `point`, if there are any."""
@@ -83,7 +92,9 @@ class Camera:
     def poll(self) -> None:
         if (backdrop := self._worker.take()) is not None:
             self.backdrop = backdrop
-            self.view = self.view or backdrop.view
+            if self.view is None:
+                self.view = backdrop.view
+                self._fitted_widths = np.subtract(self.view.high, self.view.low)
         if self.view is not None and time.monotonic() > self._refine_at:
             self._ask(_FINE)
 

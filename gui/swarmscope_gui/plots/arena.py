@@ -197,10 +197,9 @@ class Arena(QWidget):
         if self._backdrop is not None and isinstance(pane := self.sender(), Pane):
             axes = self._backdrop.view.axes
             low, high = zip(*pane.viewRange()[: len(axes)], strict=True)
-            view = ss.View(axes, tuple(map(float, low)), tuple(map(float, high)))
+            view = self._camera.move(ss.View(axes, tuple(map(float, low)), tuple(map(float, high))))
             for tile in self.tiles:
                 tile.canvas.show_view(view)
-            self._camera.move(view)
 
     def _fit(self) -> None:
         self._camera.fit(frames=self._frames)

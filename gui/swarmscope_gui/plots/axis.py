@@ -41,7 +41,7 @@ class Axis(pg.AxisItem):
     def _mark(self) -> None:
         line = self._metrics.height()
         if self.orientation == "left":
-            ticks = self._spread(self.height(), line * (1.5 + self.height() / (14 * line)))
+            ticks = self._spread(self.height(), 1.2 * line + self.height() / 14)
         else:
             gap = 2.2 * line + self.width() / 30
             ticks = self._spread(self.width(), gap)

@@ -75,8 +75,9 @@ class Chart(QWidget):
             if each.floor is not None:
                 marks.insert(0, Line(each.x, each.floor, tint(colour), dashed=True))
             marks.append(Line(each.x, each.y, tint(colour), bold=True))
-            top = np.full_like(each.infinite, up[1] - 0.03 * (up[1] - up[0]))
-            marks.append(Dots(np.column_stack([each.infinite, top]), colour, 5))
+            if each.infinite.size:
+                top = np.full_like(each.infinite, up[1] - 0.03 * (up[1] - up[0]))
+                marks.append(Dots(np.column_stack([each.infinite, top]), colour, 6))
         self.pane.show_marks(marks)
         infinite = any(each.infinite.size for each in curves.values())
         self.key.say("   ".join(["- - noise floor"] * bool(floors) + ["● infinite"] * infinite))

@@ -1,7 +1,7 @@
 """Things to paint in a pane. Each holds data coordinates, and is painted through a transform."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Protocol
 
 import numpy as np
@@ -9,6 +9,8 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import (
     QColor,
+    QFont,
+    QFontMetrics,
     QImage,
     QPainter,
     QPainterPath,
@@ -25,6 +27,7 @@ from swarmscope_gui import theme
 _BOLD = ((0.0, 0.0), (-0.45, -0.45), (0.45, -0.45), (-0.45, 0.45), (0.45, 0.45))
 # In pixels. Qt rounds coordinates to integers, which a diverging particle would overflow.
 _FAR = 1e5
+_INSET = QPointF(3, 2)
 _NARROWEST_BAR, _MOST_SPIKES = 4, 16
 
 
@@ -46,7 +49,15 @@ def pastel(colour: str) -> QColor:
 
 
 def _path(x: np.ndarray, y: np.ndarray) -> QPainterPath:
-    return pg.arrayToQPath(x, y, connect="finite")
+    if not (np.isfinite(x).all() and np.isfinite(y).all()):
+        return pg.arrayToQPath(x, y, connect="finite")
+    # Much the quicker way, for a curve that is unbroken.
+    polygon = pg.functions.create_qpolygonf(len(x))
+    corners = pg.functions.ndarray_from_qpolygonf(polygon)
+    corners[:, 0], corners[:, 1] = x, y
+    path = QPainterPath()
+    path.addPolygon(polygon)
+    return path
 
 
 class Line:
@@ -141,15 +152,14 @@ class Tag:
 
     def __init__(self, text: str, *, low_right: bool = False) -> None:
         self._text = text
-        side = Qt.AlignmentFlag
-        self._corner = side.AlignBottom | side.AlignRight if low_right else side.AlignTop
+        self._low_right = low_right
 
     def paint(self, painter: QPainter, to_pixels: QTransform) -> None:
-        room = painter.clipBoundingRect().adjusted(5, 2, -4, -2)
-        box = painter.boundingRect(room, self._corner, self._text)
-        painter.fillRect(box.adjusted(-2, 0, 2, 0), tint(theme.PAPER, 0.75))
-        painter.setPen(theme.MUTED)
-        painter.drawText(box, self._corner, self._text)
+        stamp, size = _tag(self._text, painter.device().devicePixelRatioF())
+        if self._low_right:
+            painter.drawPixmap(painter.clipBoundingRect().bottomRight() - size - _INSET, stamp)
+        else:
+            painter.drawPixmap(_INSET, stamp)
 
 
 class Dots:
@@ -172,19 +182,38 @@ class Dots:
         fragments = pg.Qt.internals.PrimitiveArray(QPainter.PixmapFragment, 10)
         fragments.resize(len(pixels))
         # A fragment is its centre, the source rectangle, two scales, a rotation and an opacity.
-        fragments.ndarray()[:, :2] = pixels
-        fragments.ndarray()[:, 2:] = 0, 0, stamp.width(), stamp.height(), 1 / ratio, 1 / ratio, 0, 1
+        table = fragments.ndarray()
+        table[:, :2] = pixels
+        table[:, 2:] = 0, 0, stamp.width(), stamp.height(), 1 / ratio, 1 / ratio, 0, 1
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
         first, count = fragments.drawargs()
         painter.drawPixmapFragments(first, count, stamp)
 
 
-@cache
-def _star(radius: int, ratio: float) -> QPixmap:
-    stamp = QPixmap(round(2 * radius * ratio), round(2 * radius * ratio))
+@lru_cache(64)
+def _tag(text: str, ratio: float) -> tuple[QPixmap, QPointF]:
+    """The text as a picture, and its size."""
+    metrics = QFontMetrics(QFont())
+    box = QRectF(0, 0, metrics.horizontalAdvance(text) + 4, metrics.height())
+    stamp = _blank(box.width(), box.height(), ratio)
+    with QPainter(stamp) as painter:
+        painter.fillRect(box, tint(theme.PAPER, 0.75))
+        painter.setPen(theme.MUTED)
+        painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+    return stamp, box.bottomRight()
+
+
+def _blank(width: float, height: float, ratio: float) -> QPixmap:
+    stamp = QPixmap(round(width * ratio), round(height * ratio))
     stamp.setDevicePixelRatio(ratio)
     stamp.fill(Qt.GlobalColor.transparent)
+    return stamp
+
+
+@cache
+def _star(radius: int, ratio: float) -> QPixmap:
+    stamp = _blank(2 * radius, 2 * radius, ratio)
     corners = np.tile([0.78, 0.41], 5) * radius * -1j * np.exp(1j * np.pi / 5 * np.arange(10))
     outline = QPolygonF([QPointF(radius + each.real, radius + each.imag) for each in corners])
     with QPainter(stamp) as painter:
@@ -197,8 +226,7 @@ def _star(radius: int, ratio: float) -> QPixmap:
 
 @cache
 def _disc(colour: str, diameter: int) -> QPixmap:
-    stamp = QPixmap(diameter + 2, diameter + 2)
-    stamp.fill(Qt.GlobalColor.transparent)
+    stamp = _blank(diameter + 2, diameter + 2, 1)
     with QPainter(stamp) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(QPen(tint(theme.PAPER, 0.75), diameter / 8))

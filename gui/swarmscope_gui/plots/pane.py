@@ -92,7 +92,7 @@ class Sheet(pg.GraphicsLayoutWidget):
         super().__init__()
         self.setBackground(theme.PAPER)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.ci.setContentsMargins(0, 6, 12, 0)
+        self.ci.setContentsMargins(0, 6, 16, 0)
         self.ci.setSpacing(0)
 
     def add_axis(self, side: str, pane: Pane, row: int, column: int) -> Axis:
