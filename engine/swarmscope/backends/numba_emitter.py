@@ -1,5 +1,6 @@
 """LLVM vector code, with one particle in each lane. What all lanes share stays a scalar."""
 
+import functools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -13,6 +14,11 @@ from swarmscope.graph.node import BOOL, INT, REAL, Kind
 from swarmscope.graph.operations import COMPARISONS, LIBRARY
 
 I1, I32, I64, DOUBLE = ir.IntType(1), ir.IntType(32), ir.IntType(64), ir.DoubleType()
+
+_WORDS = ir.VectorType(I32, LANES)
+_LANE_NUMBERS, _FIRST_LANE = _WORDS(list(range(LANES))), _WORDS(None)
+_LOW_WORDS = _WORDS([lane + (LANES - 1) * (lane % 2) for lane in range(LANES)])
+"""Interleaves the low words of two vectors of 64-bit lanes."""
 
 _RELATIONS = {"lt": "<", "le": "<=", "eq": "==", "ne": "!="}
 _ARITHMETIC = {"add": "fadd", "sub": "fsub", "mul": "fmul", "div": "fdiv", "neg": "fneg"}
@@ -38,6 +44,7 @@ def _like(value: Value, element: ir.Type) -> ir.Type:
     return ir.VectorType(element, LANES) if _varies(value) else element
 
 
+@functools.cache
 def _filled(shape: ir.Type, number: Any) -> ir.Constant:
     return shape([number] * shape.count if isinstance(shape, ir.VectorType) else number)
 
@@ -61,10 +68,9 @@ class LlvmEmitter(Emitter):
         )
         self._loops: list[Any] = []
         self._halves: dict[Value, tuple[Value, ...]] = {}
-        self._lanes = ir.VectorType(I32, LANES)(list(range(LANES)))
         self.particles = b.trunc(particles, I32)
         first = b.trunc(b.mul(self._block, I64(LANES)), I32)
-        self.particle = b.add(self._spread(first), self._lanes)
+        self.particle = b.add(self._spread(first), _LANE_NUMBERS)
 
     def finish(self) -> None:
         self._builder.ret_void()
@@ -199,7 +205,7 @@ class LlvmEmitter(Emitter):
             return value
         shape = ir.VectorType(value.type, LANES)
         first = self._builder.insert_element(shape(ir.Undefined), value, I32(0))
-        return self._builder.shuffle_vector(first, first, self._lanes.type(None))
+        return self._builder.shuffle_vector(first, first, _FIRST_LANE)
 
     def _row(self, start: Value, index: Value) -> Value:
         rows = self._builder.bitcast(start, ir.VectorType(start.type.pointee, LANES).as_pointer())
@@ -208,7 +214,7 @@ class LlvmEmitter(Emitter):
     def _offsets(self, region: _Region, index: Value) -> Value:
         if not region.striped:
             return index
-        return self._builder.add(self._builder.mul(index, _filled(index.type, LANES)), self._lanes)
+        return self._builder.add(self._builder.mul(index, _filled(index.type, LANES)), _LANE_NUMBERS)
 
     def _gather(self, start: Value, offsets: Value) -> Value:
         b = self._builder
@@ -268,8 +274,7 @@ class LlvmEmitter(Emitter):
             return b.lshr(product, width) if op == "mulhi" else product
 
         results = tuple(map(combined, halves(x), halves(y)))
-        order = self._lanes.type([lane + (LANES - 1) * (lane % 2) for lane in range(LANES)])
-        joined = b.shuffle_vector(*(b.bitcast(half, order.type) for half in results), order)
+        joined = b.shuffle_vector(*(b.bitcast(half, _WORDS) for half in results), _LOW_WORDS)
         self._halves[joined] = results
         return joined
 
