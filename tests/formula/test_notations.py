@@ -78,6 +78,7 @@ VECTORS = {
     "10d + sum(x^2)": 40 + v @ v,
     "x[0] + 2x[-1] + 3x[d - 2]": v[0] + 2 * v[3] + 3 * v[2],
     "x1 + 2x_2 + 3x₃ + x1x4": v[0] + 2 * v[1] + 3 * v[2] + v[0] * v[3],
+    "x[1:][0] + sum(x[::-1][2:])": 2 * v[1] + v[0],
     "sum(x[::2]) + sum(i*x[::-1])": v[0] + v[2] + ranks @ v[::-1],
     "prod(cos(x/sqrt(i)))": np.prod(np.cos(v / np.sqrt(ranks))),
     "mean(x) + std(x) + max(|x|)": v.mean() + v.std() + 2.1,

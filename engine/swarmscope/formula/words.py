@@ -75,7 +75,8 @@ class Words:
                     pieces = [token._replace(kind="INDEX")]
             elif token.kind == "CLOSE":
                 start = opened.pop()
-                listed = token.text == "]" and any(t.kind == "COMMA" for t in line[start:at])
+                inside = (each.kind in ("COMMA", "COLON") for each in line[start:at])
+                listed = token.text == "]" and any(inside)
             for piece in pieces:
                 # A method's arguments follow it directly, as in x.dot(x).
                 method = last.kind == "ATTRIBUTE" and last.text == ".dot"
