@@ -17,7 +17,7 @@ _SHORTEST_MOVE, _LONGEST_TRAIL = 0.005, 0.5
 # Over more steps than this, a straight line would misstate the path.
 _LONGEST_GAP = 4
 # A new target's marginals cost more than all the rest of a frame, and cooling makes one each step.
-_SECONDS_BETWEEN_TARGETS = 0.12
+_SECONDS_BETWEEN_TARGETS = 0.2
 
 
 @dataclass(frozen=True, eq=False)

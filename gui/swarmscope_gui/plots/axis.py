@@ -21,14 +21,13 @@ class Axis(pg.AxisItem):
         self.setTickFont(font)
         self.setStyle(tickLength=3, tickTextOffset=3, hideOverlappingLabels=False)
         self.enableAutoSIPrefix(False)
-        # The pane beside it is painted at every frame, and the two overlap.
-        self.setCacheMode(self.CacheMode.DeviceCoordinateCache)
         if side == "bottom":
             self.setHeight(self._metrics.height() + 5)
 
     def show_scale(self, *, log: bool = False, labelled: bool = True) -> None:
-        self._log, self._labelled = log, labelled
-        self._mark()
+        if (log, labelled) != (self._log, self._labelled):
+            self._log, self._labelled = log, labelled
+            self._mark()
 
     def setRange(self, low: float, high: float) -> None:
         super().setRange(low, high)

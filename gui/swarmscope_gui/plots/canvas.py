@@ -48,11 +48,12 @@ class Canvas(Sheet):
     """`main` holds the landscape, and is the pane that the mouse moves."""
 
     AXES = 2
+    MAIN_ROW = 0
 
     def __init__(self, colour: str) -> None:
         super().__init__()
         self.colour = colour
-        self.main = Pane(x=True, y=self.AXES == 2)
+        self.main = self.add_pane(self.MAIN_ROW, 1, x=True, y=self.AXES == 2)
         self.panes = [self.main]
         self.landscape: Landscape | None = None
         self._density_colours = density_colours(colour)
@@ -73,8 +74,7 @@ class Canvas(Sheet):
             pane.show_marks(())
 
     def _side_pane(self, row: int, column: int) -> Pane:
-        self.panes.append(Pane())
-        self.ci.addItem(self.panes[-1], row, column)
+        self.panes.append(self.add_pane(row, column))
         return self.panes[-1]
 
     def _show_cloud(self, picture: Picture, frame: ss.Frame, trails: np.ndarray | None) -> None:
@@ -115,7 +115,6 @@ class LineCanvas(Canvas):
 
     def __init__(self, colour: str) -> None:
         super().__init__(colour)
-        self.ci.addItem(self.main, 0, 1)
         self.histogram = self._side_pane(1, 1)
         self.add_axis("left", self.main, 0, 0)
         self.add_axis("bottom", self.histogram, 2, 1)
@@ -147,9 +146,10 @@ class LineCanvas(Canvas):
 class PlaneCanvas(Canvas):
     """The swarm over the contours of f, with each variable's marginal against the target's."""
 
+    MAIN_ROW = 1
+
     def __init__(self, colour: str) -> None:
         super().__init__(colour)
-        self.ci.addItem(self.main, 1, 1)
         self.marginals = self._side_pane(0, 1), self._side_pane(1, 2)
         self.add_axis("left", self.main, 1, 0)
         self.add_axis("bottom", self.main, 2, 1)
@@ -179,7 +179,6 @@ class SliceCanvas(Canvas):
 
     def __init__(self, colour: str) -> None:
         super().__init__(colour)
-        self.ci.addItem(self.main, 0, 1)
         self.values = self._side_pane(2, 1)
         self.add_axis("left", self.main, 0, 0)
         self.add_axis("bottom", self.main, 1, 1)

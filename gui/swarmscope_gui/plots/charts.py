@@ -8,7 +8,7 @@ from swarmscope.figures import AGAINST, QUANTITIES, Curve, curve, lane_colour, s
 from swarmscope_gui.controls.fields import Choice, ElidedLabel, column, ems, label, row
 from swarmscope_gui.model.ticks import round_range
 from swarmscope_gui.plots.marks import Dots, Line, Mark, tint
-from swarmscope_gui.plots.pane import Pane, Sheet
+from swarmscope_gui.plots.pane import Sheet
 
 _MOST_POINTS = 250
 _ABSENT = {
@@ -29,10 +29,9 @@ class Chart(QWidget):
         self.quantity.setProperty("role", "title")
         self.choose(quantity)
         self.key = ElidedLabel(role="muted")
-        self.pane = Pane()
         sheet = Sheet()
         sheet.setMinimumHeight(ems(self, 6))
-        sheet.ci.addItem(self.pane, 0, 1)
+        self.pane = sheet.add_pane(0, 1)
         self._axes = (
             sheet.add_axis("bottom", self.pane, 1, 1),
             sheet.add_axis("left", self.pane, 0, 0),

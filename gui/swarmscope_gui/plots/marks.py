@@ -157,7 +157,7 @@ class Tag:
     def paint(self, painter: QPainter, to_pixels: QTransform) -> None:
         stamp, size = _tag(self._text, painter.device().devicePixelRatioF())
         if self._low_right:
-            painter.drawPixmap(painter.clipBoundingRect().bottomRight() - size - _INSET, stamp)
+            painter.drawPixmap(QRectF(painter.window()).bottomRight() - size - _INSET, stamp)
         else:
             painter.drawPixmap(_INSET, stamp)
 

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QRectF, Qt, Signal
-from PySide6.QtGui import QPainter, QPixmap, QTransform
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QPainter, QPaintEvent, QPixmap, QTransform
+from PySide6.QtWidgets import QWidget
 
 from swarmscope_gui import theme
 from swarmscope_gui.controls.fields import ems
@@ -14,15 +15,16 @@ from swarmscope_gui.plots.marks import Mark
 
 
 class Pane(pg.ViewBox):
-    """Paints its marks itself: a graphics item for each would halve the frame rate.
+    """pyqtgraph places it and moves its range. Its marks are painted on `glass`, which covers it.
 
-    The `ground` marks are painted once for each size and range, and kept as a picture.
+    Painting through the graphics scene holds Python's lock for longer, and the race waits for
+    that. The `ground` marks are painted once for each size and range.
     """
 
     double_clicked = Signal()
     painted = Signal()
 
-    def __init__(self, *, x: bool = False, y: bool = False) -> None:
+    def __init__(self, viewport: QWidget, *, x: bool = False, y: bool = False) -> None:
         """`x` and `y` say which axes the mouse can move."""
         super().__init__(enableMenu=False, defaultPadding=0.0)
         self.setMouseEnabled(x, y)
@@ -30,59 +32,76 @@ class Pane(pg.ViewBox):
         self.ground: Sequence[Mark] = ()
         self.marks: Sequence[Mark] = ()
         self.caption = ""
-        self._kept: tuple[object, QPixmap] | None = None
+        self._kept: QPixmap | None = None
+        self._to_pixels = QTransform()
+        self.glass = _Glass(self, viewport)
+        self.geometryChanged.connect(self._cover)
+        self.sigRangeChanged.connect(self._cover)
 
     def show_ground(self, marks: Sequence[Mark]) -> None:
         self.ground, self._kept = marks, None
-        self.update()
+        self.glass.update()
 
     def show_marks(self, marks: Sequence[Mark], caption: str = "") -> None:
         """The caption goes in the middle, to say why there is nothing to see."""
         if marks or self.marks or caption != self.caption:
-            self.update()
+            self.glass.update()
         self.marks, self.caption = marks, caption
 
     def span(self, axis: int, low: float, high: float) -> None:
         if self.viewRange()[axis] != [low, high]:
             self.setRange(**{("xRange", "yRange")[axis]: (low, high)}, padding=0)
 
-    def paint(self, painter: QPainter, *_: Any) -> None:
-        area = self.rect()
-        if area.isEmpty():
-            return
-        (left, right), (bottom, top) = self.viewRange()
-        across, down = area.width() / (right - left), area.height() / (bottom - top)
-        to_pixels = QTransform(across, 0, 0, down, -left * across, -top * down)
-        painter.save()
-        painter.setClipRect(area, Qt.ClipOperation.IntersectClip)
+    def paint_marks(self, painter: QPainter) -> None:
+        area = painter.window()
         if self.ground:
-            ratio = painter.device().devicePixelRatioF()
-            painter.drawPixmap(0, 0, self._ground_picture(area, to_pixels, ratio))
+            painter.drawPixmap(0, 0, self._ground_picture(painter.device().devicePixelRatioF()))
+        else:
+            painter.fillRect(area, theme.PAPER)
         for mark in self.marks:
-            mark.paint(painter, to_pixels)
+            mark.paint(painter, self._to_pixels)
         if self.caption:
             painter.setPen(theme.MUTED)
             flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
             painter.drawText(area.adjusted(8, 0, -8, 0), flags, self.caption)
-        painter.restore()
-        self.painted.emit()
 
     def mouseClickEvent(self, event: Any) -> None:
         if event.double():
             event.accept()
             self.double_clicked.emit()
 
-    def _ground_picture(self, area: QRectF, to_pixels: QTransform, ratio: float) -> QPixmap:
-        key = (area, to_pixels, ratio)
-        if self._kept is None or self._kept[0] != key:
-            picture = QPixmap((area.size() * ratio).toSize())
-            picture.setDevicePixelRatio(ratio)
-            picture.fill(theme.PAPER)
-            with QPainter(picture) as painter:
+    def _cover(self) -> None:
+        area = self.mapRectToScene(self.rect()).toRect()
+        self.glass.setGeometry(area)
+        (left, right), (bottom, top) = self.viewRange()
+        across, down = area.width() / (right - left), area.height() / (bottom - top)
+        self._to_pixels = QTransform(across, 0, 0, down, -left * across, -top * down)
+        self.show_ground(self.ground)
+
+    def _ground_picture(self, ratio: float) -> QPixmap:
+        if self._kept is None or self._kept.devicePixelRatio() != ratio:
+            self._kept = QPixmap(self.glass.size() * ratio)
+            self._kept.setDevicePixelRatio(ratio)
+            self._kept.fill(theme.PAPER)
+            with QPainter(self._kept) as painter:
                 for mark in self.ground:
-                    mark.paint(painter, to_pixels)
-            self._kept = key, picture
-        return self._kept[1]
+                    mark.paint(painter, self._to_pixels)
+        return self._kept
+
+
+class _Glass(QWidget):
+    """It is opaque, so that Qt leaves the scene beneath it alone, and lets the mouse through."""
+
+    def __init__(self, pane: Pane, viewport: QWidget) -> None:
+        super().__init__(viewport)
+        self._pane = pane
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            self._pane.paint_marks(painter)
+        self._pane.painted.emit()
 
 
 class Sheet(pg.GraphicsLayoutWidget):
@@ -94,6 +113,11 @@ class Sheet(pg.GraphicsLayoutWidget):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.ci.setContentsMargins(0, 6, 16, 0)
         self.ci.setSpacing(0)
+
+    def add_pane(self, row: int, column: int, *, x: bool = False, y: bool = False) -> Pane:
+        pane = Pane(self.viewport(), x=x, y=y)
+        self.ci.addItem(pane, row, column)
+        return pane
 
     def add_axis(self, side: str, pane: Pane, row: int, column: int) -> Axis:
         font = self.font()
