@@ -1,7 +1,9 @@
 """The real window over the real engine, driven as a user would."""
 
 import threading
+import time
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLineEdi
 
 import swarmscope as ss
 from swarmscope.figures import COLUMNS, lane_colour
+from swarmscope_gui.model import session
 from swarmscope_gui.plots.canvas import LineCanvas, PlaneCanvas, SliceCanvas
 
 WELLS = "(x^2-1)^2 + 0.3x"
@@ -168,6 +171,22 @@ def test_a_broken_formula_leaves_the_race_running(open_window):
     user.qtbot.keyClicks(panel.editor, "7)")
     assert not panel.message.isVisible()
     user.sees(lambda frames: frames[0].problem.value([1.0, 2.0]) == 12)
+
+
+def test_nothing_is_compiled_until_the_typing_ends(open_window, monkeypatch):
+    user = open_window()
+    user.sees()
+    clock = SimpleNamespace(now=time.monotonic())
+    monkeypatch.setattr(session, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    editor = user.sidebar.function.editor
+    editor.selectAll()
+    for key in "x^2/(1 + 1)":
+        user.qtbot.keyClicks(editor, key)
+        clock.now += 0.9 * session.SETTLING_SECONDS
+        user.session.poll()
+        assert user.session.snapshot is None
+    clock.now += session.SETTLING_SECONDS
+    user.sees(lambda frames: frames[0].problem.value([4.0]) == 8)
 
 
 def test_a_race_that_fails_says_why_and_an_edit_mends_it(open_window):

@@ -86,7 +86,8 @@ class FunctionPanel(Panel):
 
     def _type(self, text: str) -> None:
         self.editor.show_fault(None)
-        self.attempt(lambda setup: setup.with_function(text=text), settle=True)
+        if not self.attempt(lambda setup: setup.with_function(text=text), settle=True):
+            self.session.postpone()
 
     def _set_dim(self, dim: int) -> None:
         # The text goes too, because it may have been refused only for the old dimension.

@@ -73,8 +73,12 @@ class Session:
 
     def hurry(self) -> None:
         """Start a race that is waiting for the typing to end."""
+        self.postpone(0.0)
+
+    def postpone(self, delay: float = SETTLING_SECONDS) -> None:
+        """Make such a race wait afresh, because the typing goes on."""
         if self._start_at < math.inf:
-            self._start_at = 0.0
+            self._start_at = time.monotonic() + delay
 
     def pause(self) -> None:
         self._held = True
