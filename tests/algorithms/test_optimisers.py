@@ -49,3 +49,17 @@ def test_dependent_particles_get_a_reference_temperature_and_no_floor():
     frame = ss.run(ss.problems.two_wells(), ss.GeneticAlgorithm(), steps=3, seed=0).frame
     assert (frame.temperature, frame.kl_floor, frame.tv_floor) == (1, None, None)
     assert frame.kl > 0
+
+
+@pytest.mark.parametrize("kind", [ss.GradientDescent, ss.SimulatedAnnealing, ss.GeneticAlgorithm])
+def test_a_cliff_in_the_box_does_not_spoil_a_fit(kind):
+    t = np.linspace(0, 10, 40)
+    y = 2 * np.exp(0.3 * t)
+    problem = ss.Problem(lambda p: np.sum((p[0] * np.exp(p[1] * t) - y) ** 2), [(0, 10), (-5, 5)])
+    assert ss.run(problem, kind(), seed=0).best_x == pytest.approx([2, 0.3], rel=1e-2)
+
+
+@pytest.mark.parametrize("kind", [ss.GradientDescent, ss.SimulatedAnnealing, ss.GeneticAlgorithm])
+def test_a_vast_box_does_not_cost_precision(kind):
+    problem = ss.Problem("(x - 3)^2 + (y - 1)^2", (-1e9, 1e9))
+    assert ss.run(problem, kind(particles=300), seed=0).best_value < 1e-6

@@ -2,6 +2,7 @@
 
 import functools
 import math
+import re
 
 import numpy as np
 import pytest
@@ -102,8 +103,52 @@ def test_divergence_is_counted_explained_and_makes_kl_worse(run):
     assert "100 of 100 particles diverged" in result.notes[0]
 
 
-def test_divergence_between_walls_is_explained_too():
-    problem = ss.Problem("x^4", (-20, 20))
-    result = ss.run(problem, ss.ULA(particles=100, step_size=1), start=[10], steps=20)
-    assert result.frame.tv > 0.99
-    assert "diverge" in result.notes[0]
+@pytest.mark.parametrize(
+    ("formula", "algorithm", "note"),
+    [
+        ("x^4", ss.ULA(particles=100, step_size=1), "overshot the whole box"),
+        ("x^2", ss.ULA(particles=100, step_size=1.1), "diverge near a minimum.*below 1"),
+        ("x^2", ss.GradientDescent(particles=100, step_size=1.5), "diverge near a minimum"),
+        ("x^4", ss.MALA(particles=100, step_size=1), "Almost no move is accepted"),
+    ],
+)
+def test_too_long_a_step_between_walls_is_explained_too(formula, algorithm, note):
+    result = ss.run(ss.Problem(formula, (-20, 20)), algorithm, start=[10], steps=40, seed=0)
+    assert result.frame.tv > 0.5
+    assert re.search(note, result.notes[0])
+
+
+@pytest.mark.parametrize("kind", [ss.ULA, ss.MALA])
+@pytest.mark.parametrize(
+    ("formula", "bounds", "temperature"),
+    [
+        ("x - 2ln(x)", (0, 10), None),
+        ("exp(x) - x", (-10, 100), None),
+        ("4(1/x^12 - 1/x^6)", (0, 3), None),
+        ("x^2/2", (-1e5, 1e5), None),
+        ("x^2/1800", None, None),
+        ("x^4", None, 1000),
+    ],
+)
+def test_defaults_reach_the_target_past_cliffs_and_in_wide_boxes(
+    kind, formula, bounds, temperature
+):
+    frame = ss.run(
+        ss.Problem(formula, bounds), kind(temperature=temperature), steps=3000, seed=0
+    ).frame
+    assert frame.temperature == (temperature or 1)
+    assert frame.tv < 0.12
+
+
+def test_mala_is_exact_against_the_walls_of_a_hundred_dimensions():
+    problem = ss.Problem("sum((x - 3)^2)", (-1, 1), dim=100)
+    positions = ss.run(
+        problem, ss.MALA(particles=200), steps=4000, start=np.ones(100), seed=0
+    ).positions
+    exact = stats.truncnorm(-4 * 2**0.5, -2 * 2**0.5, loc=3, scale=0.5**0.5)
+    assert stats.kstest(positions.ravel(), exact.cdf).pvalue > 1e-3
+
+
+def test_a_temperature_other_than_one_is_announced():
+    result = ss.run(ss.Problem("1e-18x^2", (-1, 1)), ss.MALA(particles=10), steps=1)
+    assert f"the temperature is {result.frame.temperature:g}" in result.notes[0]

@@ -1,8 +1,10 @@
 """NumPy functions as users write them: traced values against NumPy's own, and their gradients."""
 
+import math
+
 import numpy as np
 import pytest
-from scipy import special
+from scipy import optimize, special
 
 import swarmscope as ss
 from swarmscope.graph import node as nodes
@@ -26,6 +28,24 @@ def accumulated(x):
     for k in range(3):
         total += MATRIX[:, k] * x[k] ** 2
     return total @ total
+
+
+def aliased(x):
+    y = x.copy()
+    tail, square, picked, same = y[1:], y.reshape(2, 3), y[[0, 1]], y
+    tail[tail > 0.5] = 0
+    square[1] *= 3
+    picked[0] = 9
+    same += x**2
+    y[:-1] -= np.sin(y[1:])
+    return y @ np.arange(6) + tail[2] * square[0, 0] + picked.sum()
+
+
+def unrolled(x):
+    total = 1 + x[0]
+    for k in range(30):
+        total = total + (k + 2) * np.sin(k * x[k % 6]) - x[0] * np.maximum(x[k % 5], 0.1)
+    return total + math.prod(1.5 + x[k % 6] / (k + 3) for k in range(14))
 
 
 FUNCTIONS = {
@@ -56,7 +76,10 @@ FUNCTIONS = {
     "rebuilt": lambda x: np.sin(np.array([x[0] * x[1], x[2]])) @ np.array([x[3], 1.0]),
     "asarray": lambda x: np.sum(np.exp(np.asarray(x)) * 2),
     "polynomial": lambda x: np.polyval([1, -2, 0.5], x).sum(),
+    "truths": lambda x: x @ ((x > 0.2) + (x > 0.5)) + x @ ((x > 0) * (x < 0.5) + 1),
     "filled": filled,
+    "aliased": aliased,
+    "unrolled": unrolled,
     "accumulated": accumulated,
 }
 
@@ -94,7 +117,15 @@ def test_kernels_agree_with_numpy_on_every_function(backend, launch):
         (lambda x: np.where(x[0] > 0, np.sqrt(x[0]), 2 * x[0]) + x[1], [-1, 0], [2, 1]),
         (lambda x: np.where(x[0] > 0, x[0] * np.log(x[0]), x[0]) + x[1], [0, 0], [1, 1]),
         (lambda x: x[0] + 1 / (1 + np.exp(x[1])), [0, 1000], [1, 0]),
+        (lambda x: x[0] + 1 / np.cosh(x[0]) ** 2 + x[1], [800, 0], [1, 1]),
+        (lambda x: np.sum(np.maximum(x, 0) + np.minimum(x, 0)), [0, 0], [1, 1]),
     ],
 )
 def test_a_kink_or_an_untaken_branch_leaves_a_finite_slope(function, point, slope):
     assert ss.Problem(function, dim=2).gradient(point).tolist() == slope
+
+
+def test_a_function_that_unrolls_its_vector_is_rolled_up_again():
+    problem, x = ss.Problem(optimize.rosen, dim=1000), np.linspace(-1, 2, 1000)
+    assert len(nodes.ordered([problem.graph])) < 50
+    np.testing.assert_allclose(problem.gradient(x), optimize.rosen_der(x), atol=1e-9)

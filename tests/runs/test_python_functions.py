@@ -1,7 +1,10 @@
 """Python objectives: compiled where that is faithful, and otherwise black boxes."""
 
+import _thread
 import itertools
 import math
+import threading
+import time
 
 import numpy as np
 import pytest
@@ -65,11 +68,12 @@ def test_tracing_never_changes_a_function(make):
         ss.run(problem, ss.MALA())
 
 
-def test_an_exception_reaches_the_caller_with_the_result_so_far():
+@pytest.mark.parametrize("calls", [10, 150], ids=["at the start", "later"])
+def test_an_exception_reaches_the_caller_with_the_result_so_far(calls):
     function = Recorded()
 
     def failing(x):
-        if function.calls == 150:
+        if function.calls == calls:
             raise KeyError("mine")
         return function(x)
 
@@ -95,3 +99,46 @@ def test_opencl_is_not_replaced_for_a_black_box(opencl):
 def test_an_answer_that_is_not_one_number_is_refused(function):
     with pytest.raises(ss.SwarmscopeError, match="one real number"):
         ss.run(ss.Problem(function, dim=2), ss.GeneticAlgorithm())
+
+
+def test_a_function_that_catches_the_tracers_errors_is_a_black_box():
+    def guarded(x):
+        try:
+            return (math.sqrt(x[0] - 4.9) - 0.25) ** 2
+        except Exception:
+            return 1e10
+
+    result = ss.run(ss.Problem(guarded, [(-5, 5)]), ss.GeneticAlgorithm(), seed=0)
+    assert result.best_x == pytest.approx([4.9625])
+
+
+def test_the_best_value_is_the_functions_own_even_if_tracing_was_fooled():
+    def two_faced(x):
+        return x[0] + (isinstance(x, np.ndarray) and x[0] == 0)
+
+    result = ss.run(ss.Problem(two_faced, [(0, 1)]), ss.GradientDescent(particles=1))
+    assert (result.best_x[0], result.best_value) == (0, 1)
+    assert "trace=False" in result.notes[0]
+
+
+def test_a_functions_own_mistake_is_not_blamed_on_tracing():
+    with pytest.raises(IndexError):
+        ss.run(ss.Problem(lambda x: x[2], dim=2), ss.GradientDescent())
+    with pytest.raises(ss.SwarmscopeError, match="as one array"):
+        ss.Problem(lambda x, y: x + y, dim=2)
+
+
+@pytest.mark.parametrize("kind", GRADIENT_FREE)
+def test_a_slow_black_box_gets_a_swarm_that_fits_its_time(kind):
+    problem = ss.Problem(lambda x: time.sleep(0.02) or x @ x, dim=2, trace=False)
+    result = ss.run(problem, kind(), max_seconds=0.3, max_evaluations=10**6)
+    assert len(result.positions) <= 4
+
+
+def test_ctrl_c_is_never_lost_in_a_black_box():
+    problem = ss.Problem(lambda x: float(x @ x), dim=2, trace=False)
+    ss.run(problem, ss.SimulatedAnnealing(particles=1), steps=1)
+    for _ in range(10):
+        with pytest.raises(KeyboardInterrupt):
+            threading.Timer(0.03, _thread.interrupt_main).start()
+            ss.run(problem, ss.SimulatedAnnealing(particles=1), steps=10**6)

@@ -68,3 +68,12 @@ def test_a_refusal_becomes_the_snapshots_error_and_closing_ends_the_thread():
             race.results().result()
         assert race.snapshot().state == "failed"
     assert "race" not in [thread.name for thread in threading.enumerate()]
+
+
+def test_the_history_stays_bounded_past_a_limit():
+    with ss.Race(BOWL, [ss.ULA(particles=5)], steps=10) as race:
+        wait(race, lambda snapshot: snapshot.state == "paused")
+        race.results().cancel()
+        race.resume()
+        [frame] = at_step(race, 20_000)
+    assert len(frame.history["step"]) < 150

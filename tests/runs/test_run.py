@@ -119,3 +119,18 @@ def test_runs_on_several_threads_do_not_disturb_each_other(backend):
 def test_a_bad_request_is_refused_with_its_cause(options, message):
     with pytest.raises(ss.SwarmscopeError, match=message):
         ss.run(BOWL, ss.ULA(particles=10), **options)
+
+
+def test_a_generous_second_limit_changes_nothing_that_matters():
+    cooled = ss.run(BOWL, ss.SimulatedAnnealing(), max_seconds=0.2, steps=10**12).frame.algorithm
+    assert cooled.cooling_steps < 10**9
+    budgeted = (
+        ss.run(BOWL, ss.GeneticAlgorithm(), max_evaluations=999, steps=n, seed=0)
+        for n in (None, 10**6)
+    )
+    assert np.array_equal(*(result.positions for result in budgeted))
+
+
+def test_bounds_near_the_largest_floats_raise_no_warning():
+    result = ss.run(ss.Problem("abs(x)", (-1e300, 1e300)), ss.ULA(particles=10), steps=5)
+    assert np.isfinite(result.best_value)

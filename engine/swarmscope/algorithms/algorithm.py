@@ -61,6 +61,11 @@ class Algorithm(ABC):
         ]
         return ", ".join([self.title, *given])
 
+    @property
+    def fixed_step(self) -> float | None:
+        """The size of a gradient step that is taken unchecked, and so can be unstable."""
+        return None
+
     @abstractmethod
     def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
         """One particle's step, traced once. It evaluates `f` once."""

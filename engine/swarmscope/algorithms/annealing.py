@@ -37,12 +37,15 @@ class SimulatedAnnealing(Algorithm):
     def fitted(self, scale: Scale, steps: int | None) -> Self:
         first = max(rounded(scale.spread / scale.dim), self.final_temperature or 0)
         hot = self._filled(initial_temperature=first, cooling_steps=steps or 1000)
-        return hot._filled(final_temperature=float(f"{hot.initial_temperature * 1e-8:.2g}"))
+        # A wide box makes f's range huge, and says nothing of the detail near a minimum.
+        last = np.clip(1e-8, 1e-30 * hot.initial_temperature, 1e-8 * hot.initial_temperature)
+        return hot._filled(final_temperature=float(f"{last:.2g}"))
 
     def temperature_at(self, step: Any) -> Any:
         cooled = np.minimum(step / self.cooling_steps, 1.0)
         # A geometric fall never reaches 0, so it aims this far down and then stops.
-        last = np.maximum(self.final_temperature, 1e-12 * self.initial_temperature)
+        aim = 1e-12 * self.initial_temperature
+        last = np.where(self.final_temperature > 0, self.final_temperature, aim)
         falling = self.initial_temperature ** (1 - cooled) * last**cooled
         return np.where(cooled < 1, falling, self.final_temperature)
 
@@ -56,4 +59,4 @@ class SimulatedAnnealing(Algorithm):
         moved = f.move(here, there, where=there.value - here.value <= allowance)
 
         tuned = stride * (1 + 0.4 * (moved.accepted - _BEST_ACCEPTANCE))
-        return moved.remember(stride=np.where(single, stride, np.clip(tuned, 1e-15, 1e9)))
+        return moved.remember(stride=np.where(single, stride, np.clip(tuned, 1e-20, 1e9)))

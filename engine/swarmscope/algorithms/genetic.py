@@ -49,7 +49,9 @@ class GeneticAlgorithm(Algorithm):
 
     def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
         mother, father = _tournament(f, rng), _tournament(f, rng)
-        mix = (1 + 2 * self.blend) * rng.uniform(f.dim) - self.blend
+        # Half of the children lie on their parents' line, which lets them follow a slanted valley.
+        share = np.where(rng.uniform() < 0.5, rng.uniform(), rng.uniform(f.dim))
+        mix = (1 + 2 * self.blend) * share - self.blend
         child = mother.x + mix * (father.x - mother.x)
 
         size = self.mutation_size * np.exp(-_MUTATION_DECADES * math.log(10) * rng.uniform() ** 2)

@@ -9,7 +9,7 @@ from swarmscope.algorithms.algorithm import Algorithm
 from swarmscope.algorithms.objective import Objective, Particle
 from swarmscope.algorithms.settings import setting
 from swarmscope.graph.random import Random
-from swarmscope.problems.scale import Scale
+from swarmscope.problems.scale import LONGEST_MOVE, Scale
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,10 +35,16 @@ class GradientDescent(Algorithm):
         growth = 1.0 if self.step_size else 1.2
         return self._filled(step_size=lambda: scale.descent_step, growth=growth)
 
+    @property
+    def fixed_step(self) -> float | None:
+        return self.step_size if self.growth == 1 else None
+
     def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
         fixed = self.growth == 1
         gain = np.where(fixed, 1.0, here.memory["gain"])
-        there = f.at(f.clip(here.x - self.step_size * gain * here.gradient))
+        limit = LONGEST_MOVE / np.max(abs(here.gradient) / f.widths)
+        step_size = np.where(fixed, self.step_size, gain * np.minimum(self.step_size, limit))
+        there = f.at(f.clip(here.x - step_size * here.gradient))
         downhill = there.value <= here.value
         gain = np.clip(gain * np.where(downhill, self.growth, 0.5), 1e-20, 1e20)
         return f.move(here, there, where=fixed | downhill).remember(gain=gain)

@@ -6,7 +6,6 @@ from typing import Any, Self
 import numpy as np
 
 from swarmscope.algorithms.algorithm import Algorithm
-from swarmscope.algorithms.objective import Particle
 from swarmscope.algorithms.settings import setting
 from swarmscope.graph.random import Random
 from swarmscope.problems.scale import Scale
@@ -27,7 +26,7 @@ class Langevin(Algorithm):
     def temperature_at(self, step: Any) -> Any:
         return self.temperature
 
-    def _langevin_move(self, here: Particle, step_size: Any, rng: Random) -> Any:
+    def _langevin_move(self, x: Any, gradient: Any, step_size: Any, rng: Random) -> Any:
         """x − η∇f(x) + √(2ηT)·ξ"""
-        noise = np.sqrt(2 * step_size * self.temperature) * rng.normal(here.x.size)
-        return here.x + (noise - step_size * here.gradient)
+        noise = np.sqrt(2 * step_size * self.temperature) * rng.normal(x.size)
+        return x + (noise - step_size * gradient)

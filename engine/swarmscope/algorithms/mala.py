@@ -17,7 +17,11 @@ _BEST_ACCEPTANCE = 0.574
 
 @dataclass(frozen=True, kw_only=True)
 class MALA(Langevin):
-    """Langevin proposals with a Metropolis test, which removes ULA's step-size bias."""
+    """Langevin proposals with a Metropolis test, which removes ULA's step-size bias.
+
+    Rejecting at walls would stop it in high dimensions. So it runs on the mirror image of f beyond
+    each wall, and is folded back, which is exact too.
+    """
 
     title = "MALA"
     memory: ClassVar = {"gain": 1.0}
@@ -37,13 +41,19 @@ class MALA(Langevin):
     def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
         gain = np.where(self.warm_up > 0, here.memory["gain"], 1.0)
         step_size = self.step_size * gain
-        there = f.at(self._langevin_move(here, step_size, rng))
+        # A tuned step limits its drift, which frees particles on cliffs. The test corrects for it.
+        cap = f.steepest(np.where(self.warm_up > 0, step_size, 0.0))
+        slope = np.clip(here.gradient, -cap, cap)
+        proposal = self._langevin_move(here.x, slope, step_size, rng)
+        there = f.at(f.reflect(proposal))
+        back = np.clip(np.where(there.x == proposal, there.gradient, -there.gradient), -cap, cap)
         # T·log[q(here | there) / q(there | here)], with the squares expanded.
-        shift = 2 * (there.x - here.x) + step_size * (here.gradient - there.gradient)
-        asymmetry = np.sum((here.gradient + there.gradient) * shift) / 4
+        shift = 2 * (proposal - here.x) + step_size * (slope - back)
+        asymmetry = np.sum((slope + back) * shift) / 4
         merit = here.value - there.value + np.where(self.temperature > 0, asymmetry, 0.0)
         moved = f.move(here, there, where=self.temperature * rng.log_uniform() <= merit)
 
         pace = np.where(f.age < self.warm_up, 0.6 * (1 - f.age / self.warm_up) ** 2, 0.0)
-        gain = gain * (1 + pace * (moved.accepted - _BEST_ACCEPTANCE))
-        return moved.remember(gain=np.clip(gain, 1e-9, 1e9))
+        aim = np.where(self.temperature > 0, _BEST_ACCEPTANCE, 1.0)
+        gain = gain * (1 + pace * (moved.accepted - aim))
+        return moved.remember(gain=np.clip(gain, 1e-20, 1e20))

@@ -13,7 +13,9 @@ from swarmscope.graph import node as nodes
 from swarmscope.graph.gradient import gradient
 from swarmscope.graph.loops import substitute
 from swarmscope.graph.node import INT, REAL, SCALAR, Node
+from swarmscope.graph.random import Random
 from swarmscope.graph.tracer import Tracer, lift
+from swarmscope.problems.scale import LONGEST_MOVE
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,8 +81,6 @@ class Objective:
         finite = there.value < np.inf
         accepted = (finite & where) | ((here.value == np.inf) & there.inside)
         self._note("accepted", accepted)
-        if where is True:
-            self._note("overshot", ~there.inside & (here.value < np.inf))
         x = np.where(accepted, there.x, here.x)
         value = np.where(accepted, there.value, here.value)
         if self._walls != "all":
@@ -97,6 +97,21 @@ class Objective:
         """Bounce off a wall, once. A point that is still outside will be refused."""
         wall = self.clip(x)
         return x if wall is x else wall + (wall - x)
+
+    def fold(self, x: Any, rng: Random) -> Any:
+        """Bounce between the walls as often as it takes."""
+        if self._walls == "none":
+            return x
+        centre, period = argument("centre", self.dim), argument("period", self.dim)
+        turns = np.rint((x - centre) * argument("turns per unit", self.dim))
+        self._note("overshot", np.sum(abs(turns)) > 0)
+        # Rounding loses the end of a very long flight, which could be anywhere.
+        anywhere = centre + (rng.uniform() - 0.5) * period
+        return self.reflect(np.where(abs(turns) > 1000, anywhere, x - turns * period))
+
+    def steepest(self, step_size: Any) -> Any:
+        """The slopes at which a step of that size drifts as far as it should between walls."""
+        return (self._high - self._low) * (LONGEST_MOVE / step_size)
 
     def peer(self, index: Any) -> Particle:
         """Another particle, as it was before this step."""

@@ -14,5 +14,10 @@ class ULA(Langevin):
     title = "ULA"
     selective = False
 
+    @property
+    def fixed_step(self) -> float | None:
+        return self.step_size
+
     def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
-        return f.move(here, f.at(f.reflect(self._langevin_move(here, self.step_size, rng))))
+        x = self._langevin_move(here.x, here.gradient, self.step_size, rng)
+        return f.move(here, f.at(f.fold(x, rng)))

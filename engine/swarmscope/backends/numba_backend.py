@@ -3,8 +3,11 @@
 import ctypes
 import functools
 import os
-from collections.abc import Mapping
+import signal
+import threading
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import numba
@@ -80,7 +83,8 @@ class NumbaBackend(Backend):
         pool = _pool(os.getpid(), "kernel", max(self._threads - 1, 1))
         helpers = [pool.submit(work, table) for table in tables[1:]]
         try:
-            work(tables[0])
+            with server.hearing_interrupts() if server else nullcontext():
+                work(tables[0])
         finally:
             for helper in helpers:
                 if not helper.cancel():
@@ -114,20 +118,41 @@ class _Server:
 
     def __init__(self, black_box: BlackBox, real: np.dtype) -> None:
         self.error: BaseException | None = None
-        self._black_box = black_box
+        self._black_box, self._calling = black_box, False
         self._real = np.ctypeslib.as_ctypes_type(real)
         self._callback = _CALLBACK(self._serve)
         self.address = ctypes.cast(self._callback, ctypes.c_void_p).value
 
-    def _serve(self, points: int, length: int, lanes: int, answers: int) -> None:
+    @contextmanager
+    def hearing_interrupts(self) -> Iterator[None]:
+        """ctypes would swallow a Ctrl-C that lands in the callback but outside its `try`."""
+
+        def interrupt(*_: object) -> None:
+            self.error = KeyboardInterrupt()
+            if self._calling:
+                raise self.error
+
+        usual = signal.default_int_handler
+        main = threading.current_thread() is threading.main_thread()
+        if ours := main and signal.getsignal(signal.SIGINT) is usual:
+            signal.signal(signal.SIGINT, interrupt)
         try:
-            values = self._rows(answers, 1)[0]
-            values[:] = np.nan
+            yield
+        finally:
+            if ours:
+                signal.signal(signal.SIGINT, usual)
+
+    def _serve(self, points: int, length: int, lanes: int, answers: int) -> None:
+        values = self._rows(answers, 1)[0]
+        values[:] = np.nan
+        wanted = (lanes >> np.arange(LANES)) & 1 == 1
+        try:
+            self._calling = True
             if lanes and not self.error:
-                wanted = (lanes >> np.arange(LANES)) & 1 == 1
                 values[wanted] = self._black_box(self._rows(points, length).T[wanted])
+            self._calling = False
         except BaseException as error:
-            self.error = error
+            self._calling, self.error = False, error
 
     def _rows(self, address: int, count: int) -> np.ndarray:
         return np.ctypeslib.as_array((self._real * LANES * count).from_address(address))

@@ -214,7 +214,9 @@ class LlvmEmitter(Emitter):
     def _offsets(self, region: _Region, index: Value) -> Value:
         if not region.striped:
             return index
-        return self._builder.add(self._builder.mul(index, _filled(index.type, LANES)), _LANE_NUMBERS)
+        return self._builder.add(
+            self._builder.mul(index, _filled(index.type, LANES)), _LANE_NUMBERS
+        )
 
     def _gather(self, start: Value, offsets: Value) -> Value:
         b = self._builder

@@ -1,6 +1,7 @@
 """Kernels built and launched through pyopencl."""
 
 import functools
+import os
 import threading
 import warnings
 from collections.abc import Iterator, Mapping
@@ -28,6 +29,7 @@ from swarmscope.graph.kernel import Kernel
 _GROUP = 64
 _MOST_SCRATCH = 2**28
 """Bytes of scratch. A launch that needs more is made in parts."""
+_LOADED_IN = os.getpid()
 _building = threading.Lock()
 
 
@@ -40,6 +42,11 @@ class _Array(NamedTuple):
 class OpenClBackend(Backend):
     def __init__(self, device: Device, real: Any) -> None:
         super().__init__(device, real)
+        if os.getpid() != _LOADED_IN:
+            raise SwarmscopeError(
+                "OpenCL drivers hang in a forked process. Start workers with "
+                "multiprocessing.get_context('spawn'), or use backend='numba'."
+            )
         with self._reporting(), _building:
             self._context = _context(device.address)
             self._queue = cl.CommandQueue(self._context)

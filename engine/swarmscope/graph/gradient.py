@@ -60,6 +60,7 @@ _SLOPES: dict[str, Callable[..., tuple[Any, ...]]] = {
 _FLAT = ("floor", "rint")
 _STEEP = ("div", "exp", "expm1", "log", "log1p", "pow", "sinh", "cosh")
 """Operations whose slope can be infinite while the function as a whole stays finite."""
+_OVERFLOWING = ("exp", "expm1", "pow", "sinh", "cosh")
 
 
 def gradient(value: Node, x: Node) -> Node:
@@ -74,7 +75,10 @@ def pull_back(
     """The sum over outputs of seed · ∂output/∂input, for each input."""
     order = nodes.ordered(seeds)
     active = set(inputs)
+    huge: set[Node] = set()
     for node in order:
+        if node.op in _OVERFLOWING or huge.intersection(node.args):
+            huge.add(node)
         carries_slope = node.op == "loop" or (node.kind is REAL and node.op not in _FLAT)
         if carries_slope and active.intersection(node.args):
             active.add(node)
@@ -82,7 +86,7 @@ def pull_back(
     sums = _Sums()
     for output, seed in seeds.items():
         sums.add(output, seed)
-    # Inside a branch that may be untaken, a zero weight must win over a NaN slope.
+    # In a branch that may be untaken, or past an overflow, a zero weight must win over any slope.
     in_branch = set(seeds) if masked else set()
     for node in reversed(order):
         if node not in active or not node.args or node.op == "result":
@@ -96,7 +100,7 @@ def pull_back(
         if node.op == "loop":
             shares = _through_loop(node, sums)
         elif node.op in _SLOPES:
-            shares = _through_slopes(node, sums.total(node), node in in_branch)
+            shares = _through_slopes(node, sums.total(node), node in in_branch or node in huge)
         elif node.op == "take" and node.args[1].op == "const":
             sums.add_at(node.args[0], node.args[1].detail, sums.total(node))
             continue

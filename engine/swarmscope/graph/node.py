@@ -77,6 +77,8 @@ def table(values: np.ndarray, kind: Kind = REAL) -> Node:
     values = np.ravel(values).astype(kind.dtype())
     if kind is BOOL:
         return cast(table(values, INT), BOOL)
+    if kind is INT and values.size == 1 and values[0] == 0:
+        return iota(1)
     if (values == values[0]).all():
         return broadcast(const(values[0], kind), values.size)
     if kind is INT and np.ptp(np.diff(values)) == 0:

@@ -24,6 +24,14 @@ def _logical(op: str) -> Rule:
     return lambda *values: elementwise(op, *(lift(value).to(BOOL) for value in values))
 
 
+def _arithmetic(op: str, on_truths: str) -> Rule:
+    def rule(a: Any, b: Any) -> Tracer:
+        args = alike([a, b])
+        return elementwise(on_truths if args[0].kind is BOOL else op, *args)
+
+    return rule
+
+
 def _power(base: Any, exponent: Any) -> Any:
     base, exponent = alike([base, exponent], REAL)
     if base.node is nodes.const(math.e):
@@ -158,9 +166,9 @@ Tracer.rules.update(
         **{op: _op(op) for op in ("erf", "erfc", "sqrt", "floor", "rint")},
         **{name: _moving(getattr(np, name)) for name in _MOVING.split()},
         **{name: _joining(getattr(np, name)) for name in _JOINING.split()},
-        "add": _op("add", INT),
+        "add": _arithmetic("add", "or"),
         "subtract": _op("sub", INT),
-        "multiply": _op("mul", INT),
+        "multiply": _arithmetic("mul", "and"),
         "negative": _op("neg", INT),
         "divide": _op("div"),
         "absolute": _op("abs"),
@@ -208,7 +216,7 @@ Tracer.rules.update(
         "isinf": lambda x: abs(x) == np.inf,
         "isfinite": lambda x: abs(x) < np.inf,
         "minimum": lambda a, b: np.where((a < b) | (a != a), a, b),
-        "maximum": lambda a, b: np.where((a > b) | (a != a), a, b),
+        "maximum": lambda a, b: np.where((a >= b) | (a != a), a, b),
         "clip": _clip,
         "sum": _reduction("add"),
         "prod": _reduction("mul"),
@@ -232,7 +240,7 @@ Tracer.rules.update(
         "diff": _diff,
         "sort": _sort,
         "append": lambda a, b: np.concatenate([lift(a).reshape(-1), lift(b).reshape(-1)]),
-        "flatten": lambda x: x.reshape(-1),
+        "flatten": lambda x: x.reshape(-1).copy(),
         "copy": lambda x: Tracer(x.node, x.shape),
         "astype": _real_copy,
         "item": lambda x: x.reshape(()),

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from contextvars import ContextVar
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,6 +14,14 @@ from swarmscope.graph.node import BOOL, INT, REAL, SCALAR, Kind, Node
 class TraceError(Exception):
     """The function does something that a graph cannot hold."""
 
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        RAISED.get([]).append(self)
+
+
+RAISED: ContextVar[list[TraceError]] = ContextVar("raised")
+"""Collects the errors of a trace, because the traced function may catch them."""
+
 
 def _forward(name: str) -> Callable[..., "Tracer"]:
     return lambda self, *args, **options: getattr(np, name)(self, *args, **options)
@@ -20,6 +29,17 @@ def _forward(name: str) -> Callable[..., "Tracer"]:
 
 def _reflected(name: str) -> Callable[..., "Tracer"]:
     return lambda self, other: getattr(np, name)(other, self)
+
+
+def _in_place(name: str) -> Callable[..., "Tracer"]:
+    def method(self: "Tracer", other: Any) -> "Tracer":
+        changed = getattr(np, name)(self, other)
+        if not self.shape:
+            return changed
+        self[...] = changed
+        return self
+
+    return method
 
 
 class Tracer:
@@ -32,13 +52,27 @@ class Tracer:
     def __init__(self, node: Node, shape: tuple[int, ...] | None = None) -> None:
         self.shape = shape if shape is not None else (node.length,) if node.length else ()
         if self.shape:
-            self.node = nodes.broadcast(node, math.prod(self.shape))
+            self._node = nodes.broadcast(node, math.prod(self.shape))
         else:
-            self.node = nodes.take(node, nodes.const(0, INT))
+            self._node = nodes.take(node, nodes.const(0, INT))
+        self._view: tuple[Tracer, Node] | None = None
+        """Where NumPy would share memory: the array that owns it, and the positions there."""
+
+    @property
+    def node(self) -> Node:
+        return nodes.take(self._view[0].node, self._view[1]) if self._view else self._node
+
+    @node.setter
+    def node(self, node: Node) -> None:
+        if self._view:
+            owner, positions = self._view
+            whole = positions is nodes.iota(owner.size)
+            owner.node = node if whole else nodes.put(owner.node, positions, node)
+        self._node = node
 
     @property
     def kind(self) -> Kind:
-        return self.node.kind
+        return self._node.kind
 
     @property
     def size(self) -> int:
@@ -57,12 +91,16 @@ class Tracer:
 
     def rearranged(self, how: Callable[[np.ndarray], Any]) -> "Tracer":
         """Move the elements as `how` moves their positions."""
-        positions = np.asarray(how(np.arange(self.size).reshape(self.shape)))
+        own = np.arange(self.size).reshape(self.shape)
+        positions = np.asarray(how(own))
         if positions.size == 0:
             return np.zeros(positions.shape)  # type: ignore[return-value]
-        if positions.size == self.size and (positions.ravel() == np.arange(self.size)).all():
-            return Tracer(self.node, positions.shape)
-        return Tracer(nodes.take(self.node, lift(positions, INT).node), positions.shape)
+        index = lift(positions, INT).node
+        moved = Tracer(nodes.take(self.node, index), positions.shape)
+        if self.shape and moved.shape and np.may_share_memory(own, positions):
+            owner, first = self._view or (self, nodes.iota(self.size))
+            moved._view = owner, nodes.take(first, index)
+        return moved
 
     def __getitem__(self, key: Any) -> "Tracer":
         if isinstance(key, Tracer):
@@ -79,8 +117,9 @@ class Tracer:
             return
         if not isinstance(key, Tracer):
             key = lift(np.arange(self.size).reshape(self.shape)[key], INT)
-        values = np.broadcast_to(lift(value, self.kind), key.shape)
-        self.node = nodes.put(self.node, key.node, lift(values).to(self.kind).node)
+        values = lift(np.broadcast_to(lift(value, self.kind), key.shape)).to(self.kind).node
+        whole = key.node is nodes.iota(self.size)
+        self.node = values if whole else nodes.put(self.node, key.node, values)
 
     def __len__(self) -> int:
         if not self.shape:
@@ -109,7 +148,8 @@ class Tracer:
         if options.get("out", (None,))[0] is args[0]:
             # `array += tracer` binds its name to whatever is returned.
             del options["out"]
-        return self._rule(name)(*args, **options)
+        answer = self._rule(name)(*args, **options)
+        return answer.copy() if any(answer is arg for arg in args) else answer
 
     def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
         return self._rule(function.__name__)(*args, **options)
@@ -132,6 +172,9 @@ class Tracer:
     __sub__, __rsub__ = _forward("subtract"), _reflected("subtract")
     __mul__, __rmul__ = _forward("multiply"), _reflected("multiply")
     __truediv__, __rtruediv__ = _forward("divide"), _reflected("divide")
+    __iadd__, __isub__ = _in_place("add"), _in_place("subtract")
+    __imul__, __itruediv__ = _in_place("multiply"), _in_place("divide")
+    __ipow__, __imod__ = _in_place("power"), _in_place("remainder")
     __floordiv__, __rfloordiv__ = _forward("floor_divide"), _reflected("floor_divide")
     __mod__, __rmod__ = _forward("remainder"), _reflected("remainder")
     __pow__, __rpow__ = _forward("power"), _reflected("power")

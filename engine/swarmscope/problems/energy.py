@@ -8,8 +8,6 @@ import numpy as np
 
 from swarmscope.errors import SwarmscopeError
 from swarmscope.graph import node as nodes
-from swarmscope.graph.evaluate import Evaluator
-from swarmscope.graph.gradient import gradient
 from swarmscope.graph.loops import cost, substitute
 from swarmscope.graph.node import Node
 from swarmscope.graph.tracer import Tracer
@@ -27,8 +25,8 @@ class Energy:
     bounds: tuple[tuple[float, float], ...]
 
     @classmethod
-    def of(cls, problem: Problem, graph: Node | str) -> "Energy":
-        free = list(problem.free)
+    def of(cls, problem: Problem) -> "Energy":
+        graph, free = problem.graph, list(problem.free)
         if not free:
             raise SwarmscopeError("Every variable is fixed. Give at least one a range in bounds.")
         arguments = tuple(tracing.arguments(problem.params).items())
@@ -62,8 +60,8 @@ class Energy:
         return self._evaluated(points, True, real)
 
     def _evaluated(self, points: np.ndarray, slope: bool, real: type) -> list[np.ndarray]:
-        inputs = {nodes.point(self.dim): points, **dict(self.arguments)}
-        return _evaluator(self.graph, self.dim, slope, real)(inputs, len(points))
+        assert self.graph
+        return tracing.evaluate(self.graph, dict(self.arguments), points, slope, real)
 
 
 def embedded(problem: Problem, points: np.ndarray) -> np.ndarray:
@@ -73,8 +71,3 @@ def embedded(problem: Problem, points: np.ndarray) -> np.ndarray:
     whole = np.tile(problem.bounds[:, 0], (len(points), 1))
     whole[:, problem.free] = points
     return whole
-
-
-@functools.lru_cache(64)
-def _evaluator(graph: Node, dim: int, slope: bool, real: type) -> Evaluator:
-    return Evaluator([graph, gradient(graph, nodes.point(dim))] if slope else [graph], real)

@@ -1,10 +1,11 @@
 """A function to minimise or maximise, with its variables, walls and parameters."""
 
+import contextlib
 import copy
+import inspect
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from numbers import Integral, Real
 from typing import Any
 
@@ -13,15 +14,10 @@ import numpy as np
 from swarmscope.errors import SwarmscopeError
 from swarmscope.formula import Formula, parse
 from swarmscope.formula.scope import MAX_DIM
-from swarmscope.graph import node as nodes
-from swarmscope.graph.evaluate import Evaluator
-from swarmscope.graph.gradient import gradient
 from swarmscope.graph.node import Node
 from swarmscope.problems import tracing
 from swarmscope.problems.bounds import for_variables, read_pairs
 from swarmscope.problems.start import Start
-
-_DERIVED = ("_traced", "_value", "_gradient")
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,13 +49,14 @@ class Problem:
         start: Any = None,
         optimum: Optimum | None = None,
     ) -> None:
-        self.params = _checked(params or {})
+        self.params = _checked({} if params is None else params)
         pairs = read_pairs(bounds)
         names = tuple(bounds) if isinstance(bounds, Mapping) else None
         if dim is None and pairs.ndim == 2 and not names:
             dim = len(pairs)
         self.formula: Formula | None = None
         if callable(objective):
+            _check_signature(objective, self.params)
             self.variables = names or _numbered(dim)
         else:
             if not isinstance(objective, Formula):
@@ -81,6 +78,8 @@ class Problem:
         self.maximize, self.trace = bool(maximize), trace
         self.name = name or getattr(objective, "__name__", str(objective))
         self.start, self.optimum = start, optimum
+        self._graph: Node | str | None = None
+        self._pinned = False
 
     @property
     def sign(self) -> float:
@@ -88,22 +87,43 @@ class Problem:
         return -1.0 if self.maximize else 1.0
 
     @property
+    def graph(self) -> Node | str:
+        """The function's graph, or why it has none.
+
+        A Python function is traced again, since the globals that it reads may have changed.
+        """
+        graph = self._graph
+        if self.formula:
+            graph = graph or tracing.trace(self.formula.evaluate, self.dim, self.params)
+        elif graph is None or not (
+            self._pinned or isinstance(graph, str) or self.function().traced(self.dim) is graph
+        ):
+            graph = self.pinned(self.function(), tracing.PROBES).graph
+        self._graph = graph
+        return graph
+
+    @property
     def black_box(self) -> bool:
         """Whether the function has to be called from Python, one point at a time."""
-        return isinstance(self._traced, str)
+        return isinstance(self.graph, str)
 
     def value(self, points: Any) -> np.ndarray:
         """The function at each row of an (n, d) array, in float64."""
-        if self.black_box:
-            values = self.function()(self._rows(points))
-            return values if np.ndim(points) == 2 else values[0]
-        return self._evaluated(self._value, points)
+        graph, rows = self.graph, self._rows(points)
+        if isinstance(graph, str):
+            values = self.function()(rows)
+        else:
+            [values] = tracing.evaluate(graph, tracing.arguments(self.params), rows)
+        return values if np.ndim(points) == 2 else values[0]
 
     def gradient(self, points: Any) -> np.ndarray:
         """The exact gradient at each row of an (n, d) array, in float64."""
-        if self.black_box:
-            raise SwarmscopeError(f"The function has no gradient, because {self._traced}.")
-        return self._evaluated(self._gradient, points)
+        if isinstance(graph := self.graph, str):
+            raise SwarmscopeError(f"The function has no gradient, because {graph}.")
+        slopes = tracing.evaluate(graph, tracing.arguments(self.params), self._rows(points), True)[
+            1
+        ]
+        return slopes if np.ndim(points) == 2 else slopes[0]
 
     def with_params(self, /, **params: float) -> "Problem":
         """The same problem with other values of some parameters. Nothing is compiled again."""
@@ -119,56 +139,28 @@ class Problem:
     def function(self) -> tracing.Function:
         return tracing.Function(self.objective, self.params, self.sign)
 
-    def graph(self, function: tracing.Function) -> Node | str:
-        """The function's graph, or why it has none.
-
-        A Python function is traced afresh, since the globals that it reads may have changed.
-        """
+    def pinned(self, function: tracing.Function, probes: int) -> "Problem":
+        """The problem as one run sees it: a Python function is probed now, and not again."""
         if self.formula:
-            return self._traced
-        traced: Node | str = "trace=False"
-        if self.trace:
-            points = np.tile(self.bounds[:, 0], (tracing.PROBES - 2, 1))
+            return self
+        pinned = copy.copy(self)
+        pinned._pinned = True
+        if not self.trace:
+            pinned._graph = "trace=False"
+        elif probes < 1:
+            pinned._graph = "the budget leaves no calls for tracing it"
+        else:
+            points = np.tile(self.bounds[:, 0], (probes, 1))
             start = Start(None, self.bounds, self.variables)
-            points[:, self.free] = start.draw(np.random.default_rng(0), 0, len(points))
-            traced = function.compiled(points)
-        self.settle(traced)
-        return traced
-
-    def settle(self, traced: Node | str) -> None:
-        """Make `value` and `gradient` answer from this graph, or call the function."""
-        if self.__dict__.get("_traced") is not traced:
-            for name in _DERIVED:
-                self.__dict__.pop(name, None)
-            self.__dict__["_traced"] = traced
+            points[:, self.free] = start.draw(np.random.default_rng(0), 0, probes)
+            pinned._graph = function.compiled(points)
+        return pinned
 
     def __repr__(self) -> str:
         return f"Problem({self.name!r}, dim={self.dim})"
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in self.__dict__.items() if name not in _DERIVED}
-
-    @cached_property
-    def _traced(self) -> Node | str:
-        if self.formula:
-            return tracing.trace(self.formula.evaluate, self.dim, self.params)
-        return self.graph(self.function())
-
-    @cached_property
-    def _value(self) -> Evaluator:
-        assert isinstance(self._traced, Node)
-        return Evaluator([self._traced])
-
-    @cached_property
-    def _gradient(self) -> Evaluator:
-        assert isinstance(self._traced, Node)
-        return Evaluator([gradient(self._traced, nodes.point(self.dim))])
-
-    def _evaluated(self, evaluator: Evaluator, points: Any) -> np.ndarray:
-        rows = self._rows(points)
-        inputs = {nodes.point(self.dim): rows, **tracing.arguments(self.params)}
-        answers = evaluator(inputs, len(rows))[0]
-        return answers if np.ndim(points) == 2 else answers[0]
+        return self.__dict__ | {"_graph": None}
 
     def _rows(self, points: Any) -> np.ndarray:
         try:
@@ -197,4 +189,16 @@ def _checked(params: Mapping[str, float]) -> dict[str, float]:
     for name, value in params.items():
         if not (isinstance(value, Real) and math.isfinite(value)):
             raise SwarmscopeError(f"The parameter {name} is {value!r:.80}. Give a finite number.")
-    return {name: float(value) for name, value in params.items()}
+    return {name: v if type(v) is int else float(v) for name, v in params.items()}
+
+
+def _check_signature(function: Callable[..., Any], params: Mapping[str, float]) -> None:
+    try:
+        # Some functions written in C have no signature to read.
+        with contextlib.suppress(ValueError):
+            inspect.signature(function).bind(None, **params)
+    except TypeError as error:
+        raise SwarmscopeError(
+            f"The function cannot be called with one point and params: {error}. It gets all the "
+            "variables as one array, as in lambda x: x[0]**2 + x[1]**2."
+        ) from None

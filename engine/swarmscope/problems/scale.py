@@ -11,6 +11,8 @@ from swarmscope.problems.start import Start
 _PROBE_WORK = 500_000
 """Scalar operations in one evaluation of all the probes."""
 _DESCENT_STEPS = 40
+LONGEST_MOVE = 0.05
+"""The share of a variable's range that a tuned step's drift may cover, however steep f is."""
 _STIFFNESS = 0.1
 """Step size × curvature at a minimum. ULA's variance is then 5% too large."""
 
@@ -41,32 +43,41 @@ class Scale:
 
     @functools.cached_property
     def spread(self) -> float:
-        """How much the function varies over the box."""
-        values = self.energy(self._points(self.box.T)) if self._given is None else self._given
-        values = np.clip(values[np.isfinite(values)], -1e300, 1e300)
-        if not values.size:
+        """How much the function varies over the box, leaving out any far steeper part."""
+        if not self._values.size:
             return 1.0
-        quartiles = np.ptp(np.quantile(values, [0.25, 0.75]))
-        return float(quartiles or np.ptp(values) or abs(values[0]) or 1.0)
+        least, low, lower, upper, most = np.quantile(self._values, [0, 0.1, 0.25, 0.75, 1])
+        usual = min(upper - lower, 30 * (low - least) or math.inf)
+        return float(usual or most - least or abs(least) or 1.0)
 
-    @property
+    @functools.cached_property
     def temperature(self) -> float:
-        """1, unless the function is so flat or so steep that 1 would show nothing."""
-        return 1.0 if 1e-2 <= self.spread <= 1e9 else rounded(self.spread / 100)
+        """1, unless the function is so flat that a sampler at 1 would never notice it."""
+        if not self._values.size or np.ptp(self._values) > 1e-6:
+            return 1.0
+        depths = self.energy(self.minima)
+        height = self._values.max() - np.min(depths, initial=np.inf, where=np.isfinite(depths))
+        return rounded(height / 1000) if 0 < height < 1e-6 else 1.0
+
+    @functools.cached_property
+    def _values(self) -> np.ndarray:
+        values = self.energy(self._points(self.box.T)) if self._given is None else self._given
+        return np.clip(values[np.isfinite(values)], -1e300, 1e300)
 
     @property
     def reach(self) -> np.ndarray:
         """A particle whose coordinate is larger than this has run away."""
-        return np.minimum(abs(self.box).max(axis=1) + self.widths, 1e300) * 1e3
+        return np.minimum(abs(self.box).max(axis=1) + self.widths, 1e290) * 1e3
 
     @functools.cached_property
     def descent_step(self) -> float:
-        """A step size at which gradient descent is stable at the start."""
+        """A step size at which gradient descent is stable at the start, cliffs apart."""
         starts = self._points(self._near)
-        distance = np.full(len(starts), self.widths.min() / 100)
-        steepest = _typical(self._curvature(starts, distance)[0], 0.9)
-        slope = _typical(abs(self._slope(starts) / self.widths).max(axis=1), 0.9)
-        return rounded(min(0.5 / steepest, 0.05 / slope)) if slope > 1e-300 else 1.0
+        curvature = self._curvature(starts, np.full(len(starts), self.widths.min() / 100))[0]
+        curvature = curvature[curvature > 0]
+        steepest = min(_typical(curvature, 0.9), 100 * _typical(curvature, 0.1))
+        width = float(self.widths.max())
+        return rounded(0.5 / steepest if curvature.size else width / self.spread * width)
 
     def langevin_step(self, temperature: float) -> float:
         """A step size that is stable at the start, and accurate at the minima that it leads to."""
@@ -79,17 +90,27 @@ class Scale:
         """Where a short descent from the start ends."""
         low, high = self.energy.walls.T
         x = self._points(self._near)
-        step = np.full(len(x), self.descent_step)
+        gain = np.ones(len(x))
         with np.errstate(all="ignore"):
             value, slope = self.energy.with_gradient(x)
             for _ in range(_DESCENT_STEPS):
+                limit = LONGEST_MOVE / abs(slope / self.widths).max(axis=1)
+                step = gain * np.minimum(self.descent_step, limit)
                 tried = np.clip(x - step[:, None] * slope, low, high)
                 tried_value, tried_slope = self.energy.with_gradient(tried)
                 better = np.isfinite(tried_value) & (tried_value < value)
                 x[better], value[better] = tried[better], tried_value[better]
                 slope[better] = tried_slope[better]
-                step *= np.where(better, 2.0, 0.25)
+                gain *= np.where(better, 2.0, 0.25)
         return x
+
+    @functools.cached_property
+    def stiffness(self) -> float:
+        """The curvature at the flattest of the minima."""
+        distance, directions = np.full(len(self.minima), self.widths.min() / 1000), None
+        for _ in range(4):
+            curvature, directions = self._curvature(self.minima, distance, directions)
+        return _typical(curvature, 0.1)
 
     def fits_float32(self, temperature: float, step_size: float | None) -> bool:
         """Whether rounding is negligible beside the noise of a sampler at this temperature."""
@@ -101,9 +122,8 @@ class Scale:
             return False
         with np.errstate(all="ignore"):
             starts = self._points(self._near)
-            if (
-                np.isfinite(self.energy(starts)) > np.isfinite(self.energy(starts, np.float32))
-            ).any():
+            wide, narrow = (np.isfinite(self.energy(starts, r)) for r in (np.float64, np.float32))
+            if (wide > narrow).any():
                 return False
             points = self.minima + stride * np.random.default_rng(0).normal(size=starts.shape)
             points = np.clip(points, *self.energy.walls.T)
@@ -116,21 +136,28 @@ class Scale:
         if not temperature:
             return self.descent_step
         starts = self._points(self._near)
-        points, directions = np.concatenate([self.minima, starts]), None
+        points, directions = np.concatenate([self.minima, self.minima, starts]), None
+        strides = np.repeat([1, 10, 1], len(starts))
+        closed = np.isfinite(self.energy.walls).all()
         # Against a wall, or on an endless slope, the slope sets the length of the target.
         slope = _typical(abs(self._slope(self.minima)).max(axis=1), 0.25)
         by_slope = _STIFFNESS * temperature / slope / slope
-        by_width = (self.widths.min() / 10) ** 2 / (2 * temperature)
+        longest = float(self.widths.min()) / 10
+        by_width = min(longest * longest / (2 * temperature), 1e290)
         step = min(self.descent_step, by_width)
         # Curvature is measured over the length of the noise, so that a kink has a finite one.
         for _ in range(10):
-            distance = np.full(len(points), math.sqrt(2 * step * temperature))
+            distance = strides * math.sqrt(2 * step * temperature)
             curvature, directions = self._curvature(points, distance, directions)
-            at_minima, at_start = np.split(curvature, 2)
-            wanted = min(_STIFFNESS / _typical(at_minima, 0.75), 1 / _typical(at_start, 1))
-            if wanted > 1e290 or np.isfinite(self.energy.walls).all():
+            at_minima, in_tails, at_start = np.split(curvature, 3)
+            wanted = min(_STIFFNESS / _typical(at_minima, 0.75), 1 / _typical(in_tails, 0.5))
+            if wanted > 1e290 or closed:
                 wanted = min(wanted, by_width)
-            step = step**0.25 * min(wanted, max(by_slope, 1e-3 * wanted)) ** 0.75
+            wanted = min(wanted, max(by_slope, 1e-3 * wanted))
+            stable = 1 / _typical(at_start, 1)
+            # Between walls, a particle on a cliff is only thrown somewhere else in the box.
+            wanted = wanted / 3 if closed and stable < 1e-3 * wanted else min(wanted, stable)
+            step = step**0.25 * wanted**0.75
         return rounded(step)
 
     def _points(self, box: np.ndarray) -> np.ndarray:

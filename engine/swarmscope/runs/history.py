@@ -17,7 +17,7 @@ class History:
 
     def __init__(self, steps: int | None) -> None:
         self._growth = 0.2 if steps else 0.05
-        self._widest = math.ceil(steps / 40) if steps else math.inf
+        self._steps = steps or 0
         self._columns: dict[str, list[Any]] = defaultdict(list)
         self._function_since = 0
         self.due = 0
@@ -27,7 +27,8 @@ class History:
         for name in _COLUMNS:
             self._columns[name].append(row[name])
         step = self._columns["step"][-1]
-        self.due = int(step + min(max(step * self._growth, 1), self._widest))
+        widest = math.ceil(self._steps / 40) if step < self._steps else math.inf
+        self.due = int(step + min(max(step * self._growth, 1), widest))
 
     def function_changed(self) -> None:
         self._function_since = len(self._columns["step"])
@@ -36,7 +37,7 @@ class History:
         self, now: Mapping[str, float | None], best_value: float | None, sign: float
     ) -> dict[str, np.ndarray]:
         """The rows so far, ending with `now`, without the columns that never applied."""
-        earlier = len(self._columns["step"]) - (self._columns["step"][-1] == now["step"])
+        earlier = len(self._columns["step"]) - (self._columns["step"][-1:] == [now["step"]])
         columns = {}
         for name in _COLUMNS:
             values = [*self._columns[name][:earlier], now[name]]

@@ -1,9 +1,9 @@
 """A request, checked and made definite: the particles, the steps, the device and the precision."""
 
-import copy
 import math
 import secrets
-from dataclasses import dataclass, fields
+import time
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from swarmscope.backends.backend import Device
 from swarmscope.backends.swarm import MOST_PARTICLES
 from swarmscope.errors import SwarmscopeError
 from swarmscope.problems import tracing
-from swarmscope.problems.energy import Energy
+from swarmscope.problems.energy import Energy, embedded
 from swarmscope.problems.problem import Problem
 from swarmscope.problems.scale import Scale
 from swarmscope.problems.start import Start
@@ -48,8 +48,8 @@ class Conditions:
     precision: str = "auto"
 
     def __post_init__(self) -> None:
-        for name in _CHECKS.keys() & {field.name for field in fields(self)}:
-            object.__setattr__(self, name, _CHECKS[name].checked(name, getattr(self, name)))
+        for name, declared in _CHECKS.items():
+            object.__setattr__(self, name, declared.checked(name, getattr(self, name)))
         if self.seed is None:
             object.__setattr__(self, "seed", secrets.randbelow(2**31))
         if self.precision not in ("auto", "float32", "float64"):
@@ -67,20 +67,26 @@ class Job:
             raise SwarmscopeError(f"The problem is {problem!r:.80}. Wrap it: Problem('x^2').")
         if not isinstance(algorithm, Algorithm):
             raise SwarmscopeError(f"The algorithm is {algorithm!r:.80}. Give one, such as MALA().")
-        self.problem, self.algorithm, self.conditions = problem, algorithm, conditions
+        self.algorithm, self.conditions = algorithm, conditions
         start = problem.start if conditions.start is None else conditions.start
         self.start = Start(start, problem.bounds, problem.variables)
         self.function = problem.function()
-        self.graph = self._graph()
-        self.energy = Energy.of(self.problem, self.graph)
+        self.problem = problem.pinned(self.function, self._probes())
+        self.graph = self.problem.graph
+        self.energy = Energy.of(self.problem)
+        if self.black_box and algorithm.needs_gradient:
+            # If the function fails on plain numbers too, its own error says more.
+            self._time_a_call()
+            raise SwarmscopeError(
+                f"{algorithm.title} needs a gradient, and the function has none, because "
+                f"{self.graph}. Write it with NumPy, or use SimulatedAnnealing or GeneticAlgorithm."
+            )
         self.scale = Scale.of(self.energy, self.start)
         self.kernels: Kernels = kernels(algorithm, self.energy)
         self.notes: list[str] = []
         if self.black_box and problem.trace:
             self.notes.append(f"The function ran as a black box, because {self.graph}.")
 
-        budget = conditions.max_evaluations or math.inf
-        self._budget = budget - self.function.calls * self.black_box
         self.particles = self._particles()
         self.steps, self.stop_reason = self._steps(endless)
         self.device = self._device()
@@ -91,22 +97,23 @@ class Job:
     def black_box(self) -> bool:
         return isinstance(self.graph, str)
 
-    def _graph(self) -> Any:
-        problem, budget = self.problem, self.conditions.max_evaluations or math.inf
-        needed = (self.algorithm.particles or 1) + 2 * tracing.PROBES
-        graph: Any = "the budget leaves no calls for tracing it"
-        if problem.formula or self.algorithm.needs_gradient or budget >= needed:
-            graph = problem.graph(self.function)
-        if not problem.formula:
-            # A result must go on describing this run, whatever a later one finds.
-            self.problem = copy.copy(problem)
-            self.problem.settle(graph)
-        if isinstance(graph, str) and self.algorithm.needs_gradient:
-            raise SwarmscopeError(
-                f"{self.algorithm.title} needs a gradient, and the function has none, because "
-                f"{graph}. Write it with NumPy, or use SimulatedAnnealing or GeneticAlgorithm."
-            )
-        return graph
+    @property
+    def _budget(self) -> float:
+        return (self.conditions.max_evaluations or math.inf) - self.function.calls * self.black_box
+
+    def _probes(self) -> int:
+        """Tracing can fail, so it may spend only a small part of a black box's budget."""
+        if self.algorithm.needs_gradient or not self.conditions.max_evaluations:
+            return tracing.PROBES
+        points = self.start.points
+        starts = (self.algorithm.particles or 1) if points is None else len(points)
+        return min((self.conditions.max_evaluations - starts) // 4 - 2, tracing.PROBES)
+
+    def _time_a_call(self) -> float:
+        point = embedded(self.problem, self.start.draw(np.random.default_rng(0), 0, 1))
+        began = time.perf_counter()
+        self.function(point)
+        return max(time.perf_counter() - began, 1e-5)
 
     def _particles(self) -> int:
         particles, steps = self.algorithm.particles, self.conditions.steps
@@ -118,13 +125,14 @@ class Job:
                 )
             particles = rows
         if particles is None:
-            budget = self._budget
-            if self.black_box and budget == math.inf:
-                budget = _BLACK_BOX_EVALUATIONS
-            if steps is None or budget != self._budget:
-                return self.algorithm.suited_particles(self.energy.dim, budget)
+            budget, seconds = self._budget, self.conditions.max_seconds
+            if self.black_box and seconds and budget > 2:
+                budget = min(seconds / self._time_a_call(), self._budget)
+            elif self.black_box and budget == math.inf:
+                budget, steps = _BLACK_BOX_EVALUATIONS, None
+            suited = self.algorithm.suited_particles(self.energy.dim, budget)
             most = self.algorithm.suited_particles(self.energy.dim, math.inf)
-            return max(int(min(most, budget / (steps + 1))), 1)
+            return suited if steps is None else max(int(min(most, budget / (steps + 1))), suited)
         if particles > self._budget:
             raise SwarmscopeError(
                 f"Evaluating the start of {particles:,} particles would exceed max_evaluations. "

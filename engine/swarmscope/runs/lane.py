@@ -60,16 +60,22 @@ class Lane:
         swarm.set({"low": low, "high": high, "widths": self.scale.widths})
         closed = np.isfinite(job.energy.walls).all(axis=1)
         swarm.set({"reach": np.where(closed, np.inf, self.scale.reach)})
+        sides = np.where(closed, job.energy.walls.T, 0.0)
+        period = 2 * (sides[1] - sides[0])
+        turns = closed / np.where(closed, period, 1.0)
+        swarm.set({"centre": sides.mean(axis=0), "period": period, "turns per unit": turns})
         rng = np.random.default_rng(seeds.spawn(1)[0])
         for first, count in self.chunks():
             points = job.start.draw(rng, first, count)
             swarm.write(self.kernels.x, np.minimum(np.maximum(points, low), high), first)
             for field, value in self.kernels.memory.items():
                 swarm.write(field, np.full(count, value), first)
-        self._evaluate()
-        if job.black_box:
-            self.scale = Scale(job.energy, job.start.box, swarm.read(VALUE, 0, 1024))
-        self.adjust(self.asked)
+        try:
+            self._evaluate()
+        finally:
+            if job.black_box:
+                self.scale = Scale(job.energy, job.start.box, swarm.read(VALUE, 0, 1024))
+            self.adjust(self.asked)
 
     def advance(self, steps: int) -> None:
         """Take that many steps, or fewer if an era ends."""
@@ -98,7 +104,7 @@ class Lane:
         self.problem = self.problem.with_params(**params)
         self._calls_before, self.function = self.evaluations, self.problem.function()
         if not job.black_box:
-            self.scale = Scale.of(Energy.of(self.problem, job.graph), job.start)
+            self.scale = Scale.of(Energy.of(self.problem), job.start)
         self._evaluate()
         self.adjust(self.asked)
 

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from swarmscope.algorithms import Algorithm
 from swarmscope.algorithms.kernels import VALUE
 from swarmscope.analysis.distance import distance
 from swarmscope.analysis.grid import Grid, Histogram
-from swarmscope.analysis.target import Target
+from swarmscope.analysis.target import Gibbs, Target
 from swarmscope.errors import SwarmscopeError
 from swarmscope.problems.energy import embedded
 from swarmscope.runs.frame import Frame, View
@@ -25,7 +25,7 @@ from swarmscope.runs.survey import Survey, Tally
 from swarmscope.runs.views import fitted_view, free_axes, gibbs
 
 _SAMPLE, _SAMPLE_NUMBERS = 2000, 200_000
-_PILOT_SHARE = 0.03
+_PILOT_SHARE, _PILOT_SECONDS = 0.03, 0.1
 """The share of `max_seconds` that measures how many steps the rest will hold."""
 
 
@@ -39,24 +39,26 @@ class _Reading:
 
 class Observer:
     def __init__(self, job: Job) -> None:
-        """Compile, and evaluate the start."""
+        """Compile the kernels. Nothing is evaluated until `begin`."""
         self.job, self.lane = job, Lane(job)
         self._survey = Survey(self.lane.swarm, job.kernels.best)
         self._survey.compile()
-        began = time.perf_counter()
-        self.lane.begin()
         self._history = History(job.steps)
         self._reading: _Reading | None = None
         self._view: View | None = None
-        self._first = self._survey.tally()
         self._accepted = (0, 0, math.nan)
         """The step of the latest row, the moves accepted by then, and its share accepted."""
         self._tallied = 0
+        self.elapsed = 0.0
+        """The time in the algorithm and in its analysis. `max_seconds` limits this."""
+
+    def begin(self) -> None:
+        began = time.perf_counter()
+        self.lane.begin()
         self._record()
         self.elapsed = time.perf_counter() - began
-        """The time in the algorithm and in its analysis. `max_seconds` limits this."""
-        if job.conditions.max_seconds and job.steps is None:
-            self._estimate_horizon(job.conditions.max_seconds)
+        if self.job.conditions.max_seconds and self.job.steps != 0:
+            self._estimate_horizon(self.job.conditions.max_seconds)
 
     @property
     def stop_reason(self) -> str | None:
@@ -101,7 +103,7 @@ class Observer:
     def set_params(self, params: Mapping[str, float]) -> None:
         self.lane.set_params(params)
         self._history.function_changed()
-        self._first, self._reading = self._survey.tally(), None
+        self._reading = None
 
     def frame(self, view: View | None = None) -> Frame:
         lane, job, reading = self.lane, self.job, self._read()
@@ -112,8 +114,7 @@ class Observer:
         grid = Grid(view.low, view.high, (bins,) * len(view.axes))
         shown = max(min(_SAMPLE, _SAMPLE_NUMBERS // problem.dim), 1)
         best_value, best_x = self._best(tally)
-        free_best = None if best_x is None else best_x[list(problem.free)]
-        notes = [*diagnosis(tally, self._first, job.particles, lane.step, free_best, lane.scale)]
+        notes = [*diagnosis(lane, tally, row["acceptance"], best_x)]
         if isinstance(reading.target, str) and reading.temperature:
             notes.append(reading.target)
         return Frame(
@@ -137,6 +138,8 @@ class Observer:
         """`last` ends the lane, so that its memory can make room for the result's."""
         lane, job, frame = self.lane, self.job, self.frame(view)
         best_value, best_x = self.require_best()
+        if not (job.black_box or lane.problem.formula):
+            frame, best_value = self._confirmed(frame, best_value, best_x)
         if last:
             lane.swarm.release(lane.kernels.x, VALUE)
         positions, values = np.empty((job.particles, lane.problem.dim)), np.empty(job.particles)
@@ -166,6 +169,18 @@ class Observer:
             )
         return best_value, best_x
 
+    def _confirmed(self, frame: Frame, value: float, x: np.ndarray) -> tuple[Frame, float]:
+        """Ask a traced function itself for its value at the best point."""
+        with np.errstate(all="ignore"):
+            real = float(self.lane.problem.function()(x[None])[0])
+        if math.isclose(real, value, rel_tol=1e-6, abs_tol=1e-9 * self.lane.scale.spread):
+            return frame, value
+        note = (
+            f"The function gives {real:.10g} at the best point, and its compiled form gave "
+            f"{value:.10g}. Run it again with trace=False."
+        )
+        return replace(frame, best_value=real, notes=(note, *frame.notes)), real
+
     def _record(self) -> None:
         reading = self._read()
         self._history.add(reading.row)
@@ -190,7 +205,7 @@ class Observer:
             row["acceptance"] = (tally.events["accepted"] - accepted) / moves if moves else share
         temperature = float(lane.algorithm.temperature_at(lane.step))
         targets = gibbs(lane.scale)
-        target = targets.at(temperature) if targets else None
+        target = targets.at(temperature) if isinstance(targets, Gibbs) else targets
         if isinstance(target, Target):
             counted = self._survey.histogram(lane.kernels.x, range(lane.scale.dim), target.grid)
             independent = lane.algorithm.independent
@@ -230,12 +245,16 @@ class Observer:
             return
         began, step_seconds = time.perf_counter(), lane.seconds
         if not self.job.black_box:
-            while time.perf_counter() - began < _PILOT_SHARE * seconds or not lane.step:
+            while (
+                time.perf_counter() - began < min(_PILOT_SHARE * seconds, _PILOT_SECONDS)
+                or not lane.step
+            ):
                 before, steps = lane.seconds, max(lane.step // 2, 1)
                 lane.advance(steps)
                 step_seconds = (lane.seconds - before) / steps
             lane.begin()
             self._accepted = 0, self._survey.tally().events["accepted"], math.nan
         self.elapsed += time.perf_counter() - began
-        lane.horizon = max(int(0.7 * (seconds - self.elapsed) / step_seconds), 1)
+        affordable = max(int(0.7 * (seconds - self.elapsed) / step_seconds), 1)
+        lane.horizon = min(affordable, self.job.steps or affordable)
         self.adjust(lane.asked)

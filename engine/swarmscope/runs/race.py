@@ -11,7 +11,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from typing import Any
 
-from swarmscope.algorithms import Algorithm
+from swarmscope.algorithms import Algorithm, Setting
 from swarmscope.errors import SwarmscopeError
 from swarmscope.problems.problem import Problem
 from swarmscope.runs.frame import Frame, View
@@ -21,6 +21,7 @@ from swarmscope.runs.result import Result
 from swarmscope.runs.views import free_axes
 
 _FRAME_SECONDS = 1 / 60
+_PACE = Setting(help="", span=(0, 0), above=0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,20 +53,21 @@ class Race:
         paused: bool = False,
         **conditions: Any,
     ) -> None:
-        if not algorithms:
-            raise SwarmscopeError("A race needs at least one algorithm.")
+        if not (isinstance(algorithms, Sequence) and algorithms):
+            raise SwarmscopeError("A race needs a list of algorithms, such as [ULA(), MALA()].")
         self._problem, self._algorithms = problem, list(algorithms)
         self._conditions = Conditions(**conditions)
         self._snapshot = Snapshot("compiling", self._conditions.seed)
         self._commands: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
         self._closed = False
         self._closing = threading.Lock()
+        self._compiled: list[Observer] = []
         # Only the race's thread touches these.
         self._lanes: list[Observer] = []
-        self._pace, self._paused, self._limited = pace, paused, True
+        self._pace, self._paused, self._limited = _PACE.checked("pace", pace), paused, True
         self._view: View | None = None
         self._wanted: dict[int | None, Any] = {}
-        self._owed_since = 0.0
+        self._owed_since = self._publishing_seconds = 0.0
         self._recent: deque[tuple[float, int]] = deque()
         self._thread = threading.Thread(target=self._live, name="race", daemon=True)
         self._thread.start()
@@ -86,6 +88,7 @@ class Race:
         self._commands.put(lambda: self._round(1))
 
     def set_pace(self, pace: float | None) -> None:
+        pace = _PACE.checked("pace", pace)
         self._commands.put(lambda: setattr(self, "_pace", pace))
 
     def look(self, view: View) -> None:
@@ -95,10 +98,13 @@ class Race:
 
     def adjust(self, lane: int, algorithm: Algorithm) -> None:
         """Change a lane's live settings."""
-        before = self._algorithms[lane]
-        fixed = [name for name, declared in before.settings().items() if not declared.live]
-        same_kind = type(algorithm) is type(before)
-        if not same_kind or any(getattr(algorithm, n) != getattr(before, n) for n in fixed):
+        if lane not in range(len(self._algorithms)):
+            raise SwarmscopeError(f"There is no lane {lane}. Lanes count from 0.")
+        forms = [self._algorithms[lane], *(f.algorithm for f in self._snapshot.frames[lane:][:1])]
+        fixed = [name for name, declared in forms[0].settings().items() if not declared.live]
+        if type(algorithm) is not type(forms[0]) or not any(
+            all(getattr(algorithm, name) == getattr(form, name) for name in fixed) for form in forms
+        ):
             raise SwarmscopeError(
                 f"A lane keeps its algorithm and its {', '.join(fixed)}. Start another race."
             )
@@ -113,6 +119,8 @@ class Race:
         future: Future[list[Result]] = Future()
 
         def gather() -> None:
+            if not future.set_running_or_notify_cancel():
+                return
             try:
                 if not self._lanes:
                     raise SwarmscopeError(self._snapshot.error or "The race did not start.")
@@ -133,6 +141,8 @@ class Race:
         with self._closing:
             self._closed = True
             self._commands.put(lambda: None)
+        for lane in self._compiled:
+            lane.lane.function.halted = True
         if wait:
             self._thread.join()
 
@@ -153,26 +163,28 @@ class Race:
                     self._apply_changes()
                     self._run_a_while()
                     self._publish()
-        self._lanes = []
+        self._lanes = self._compiled = []
 
     @contextlib.contextmanager
     def _reporting(self) -> Any:
         try:
             yield
-        except Exception as error:
+        except BaseException as error:
             known = isinstance(error, SwarmscopeError)
             text = str(error) if known else f"The run stopped on {type(error).__name__}: {error}"
-            self._snapshot = replace(self._snapshot, state="failed", error=text)
+            if not self._closed:
+                self._snapshot = replace(self._snapshot, state="failed", error=text)
             self._paused = True
 
     def _start(self) -> None:
-        problem, lanes = self._problem, []
-        jobs = [Job(problem, each, self._conditions, endless=True) for each in self._algorithms]
-        for job in jobs:
+        problem, conditions = self._problem, self._conditions
+        for job in [Job(problem, each, conditions, endless=True) for each in self._algorithms]:
+            if not self._closed:
+                self._compiled.append(Observer(job))
             if self._closed:
                 return
-            lanes.append(Observer(job))
-        self._lanes = lanes
+            self._compiled[-1].begin()
+        self._lanes = self._compiled
         self._obey(0)
         self._set_paused(self._paused)
         self._publish()
@@ -208,10 +220,12 @@ class Race:
     def _run_a_while(self) -> None:
         began = time.perf_counter()
         owed = math.inf if self._pace is None else int((began - self._owed_since) * self._pace)
+        # Dear frames would lower the frame rate further if the steps between them kept their time.
+        budget = max(_FRAME_SECONDS - self._publishing_seconds / 2, _FRAME_SECONDS / 3)
         taken = 0
         while not self._paused and taken < owed:
-            left = began + _FRAME_SECONDS - time.perf_counter()
-            if taken and left < _FRAME_SECONDS / 4:
+            left = began + budget - time.perf_counter()
+            if taken and left < budget / 4:
                 # A machine that cannot keep up owes nothing for it.
                 self._owed_since = began
                 return
@@ -242,8 +256,10 @@ class Race:
 
     def _publish(self) -> None:
         self._stop_at_limits()
+        began = time.perf_counter()
         frames = tuple(lane.frame(self._view) for lane in self._lanes)
         now, work = time.perf_counter(), sum(f.step * f.algorithm.particles for f in frames)
+        self._publishing_seconds = now - began
         self._recent.append((now, work))
         while len(self._recent) > 2 and self._recent[1][0] < now - 1:
             self._recent.popleft()

@@ -8,7 +8,6 @@ from tqdm import tqdm
 
 from swarmscope.algorithms import Algorithm
 from swarmscope.backends.backend import Device
-from swarmscope.errors import SwarmscopeError
 from swarmscope.problems.problem import Problem
 from swarmscope.runs.frame import Frame
 from swarmscope.runs.job import Conditions, Job
@@ -53,7 +52,7 @@ def run(
         for _ in _rows(observer, progress):
             pass
     except BaseException as error:
-        with contextlib.suppress(SwarmscopeError, AttributeError):
+        with contextlib.suppress(Exception):
             error.result = observer.result("interrupted", last=True)  # type: ignore[attr-defined]
         raise
     return observer.result(str(observer.stop_reason), last=True)
@@ -75,6 +74,7 @@ def stream(
 
 def _rows(observer: Observer, progress: bool | None) -> Iterator[None]:
     """Step to the end, pausing at each row of the history."""
+    observer.begin()
     yield
     with tqdm(
         desc=observer.job.algorithm.title,

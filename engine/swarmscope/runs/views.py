@@ -20,7 +20,7 @@ _COSTLIEST_TARGET = 5000
 
 def default_view(problem: Problem, start: Any = None, axes: Sequence[int] | None = None) -> View:
     """The box where there are walls; elsewhere, the start and the target's mass."""
-    energy = Energy.of(problem, "" if problem.black_box else problem.graph(problem.function()))
+    energy = Energy.of(problem)
     begun = Start(problem.start if start is None else start, problem.bounds, problem.variables)
     return fitted_view(problem, Scale.of(energy, begun), 1.0, axes)
 
@@ -33,7 +33,7 @@ def fitted_view(
     walls, box = scale.energy.walls, scale.box
     if scale.energy.graph and not np.isfinite(walls[shown]).all():
         targets = gibbs(scale)
-        extent = targets.extent(temperature or 1.0) if targets else None
+        extent = targets.extent(temperature or 1.0) if isinstance(targets, Gibbs) else None
         if extent is None:
             ends = scale.minima[(abs(scale.minima) < scale.reach).all(axis=1)]
             extent = np.quantile(ends, [0.05, 0.95], axis=0).T if len(ends) else box
@@ -53,8 +53,11 @@ def free_axes(problem: Problem, axes: Sequence[int]) -> list[int]:
 
 
 @functools.lru_cache(8)
-def gibbs(scale: Scale) -> Gibbs | None:
+def gibbs(scale: Scale) -> Gibbs | str | None:
+    """The targets, or why a problem that could have them does not."""
     energy = scale.energy
-    if energy.graph is None or energy.dim > 2 or energy.cost > _COSTLIEST_TARGET:
+    if energy.graph is None or energy.dim > 2:
         return None
+    if energy.cost > _COSTLIEST_TARGET:
+        return "f is too costly to integrate exp(-f/T), so there is no KL or TV."
     return Gibbs(energy, energy.walls, scale.box)
