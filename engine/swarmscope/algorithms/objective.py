@@ -13,7 +13,6 @@ from swarmscope.graph import node as nodes
 from swarmscope.graph.gradient import gradient
 from swarmscope.graph.loops import substitute
 from swarmscope.graph.node import INT, REAL, SCALAR, Node
-from swarmscope.graph.random import Random
 from swarmscope.graph.tracer import Tracer, lift
 from swarmscope.problems.scale import LONGEST_MOVE
 
@@ -87,7 +86,13 @@ class Objective:
             near = np.all(abs(there.x) <= argument("reach", self.dim))
             diverged = ~finite & ~near & where
             x, value = np.where(diverged, np.nan, x), np.where(diverged, np.nan, value)
-        slope = None if here.gradient is None else np.where(accepted, there.slope, here.gradient)
+        slope = here.gradient
+        if where is True and slope is not None:
+            # The same drift would overshoot again for ever, so the next try has a quarter of it.
+            self._note("overshot", ~there.inside & (here.value < np.inf))
+            slope = slope * np.where(there.inside, 1.0, 0.25)
+        if slope is not None:
+            slope = np.where(accepted, there.slope, slope)
         return replace(here, x=x, value=value, gradient=slope, accepted=accepted)
 
     def clip(self, x: Any) -> Any:
@@ -97,17 +102,6 @@ class Objective:
         """Bounce off a wall, once. A point that is still outside will be refused."""
         wall = self.clip(x)
         return x if wall is x else wall + (wall - x)
-
-    def fold(self, x: Any, rng: Random) -> Any:
-        """Bounce between the walls as often as it takes."""
-        if self._walls == "none":
-            return x
-        centre, period = argument("centre", self.dim), argument("period", self.dim)
-        turns = np.rint((x - centre) * argument("turns per unit", self.dim))
-        self._note("overshot", np.sum(abs(turns)) > 0)
-        # Rounding loses the end of a very long flight, which could be anywhere.
-        anywhere = centre + (rng.uniform() - 0.5) * period
-        return self.reflect(np.where(abs(turns) > 1000, anywhere, x - turns * period))
 
     def steepest(self, step_size: Any) -> Any:
         """The slopes at which a step of that size drifts as far as it should between walls."""

@@ -20,4 +20,4 @@ class ULA(Langevin):
 
     def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
         x = self._langevin_move(here.x, here.gradient, self.step_size, rng)
-        return f.move(here, f.at(f.fold(x, rng)))
+        return f.move(here, f.at(f.reflect(x)))

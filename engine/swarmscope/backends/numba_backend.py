@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import itertools
 import os
 import signal
 import threading
@@ -10,11 +11,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
-import numba
 import numpy as np
-from llvmlite import ir
-from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
 
 from swarmscope.backends.backend import (
     REMEMBERED_KERNELS,
@@ -26,12 +25,14 @@ from swarmscope.backends.backend import (
 )
 from swarmscope.backends.emitter import LANES, Buffer
 from swarmscope.backends.lowering import lower
-from swarmscope.backends.numba_emitter import I64, LlvmEmitter
+from swarmscope.backends.numba_emitter import LlvmEmitter
 from swarmscope.graph.elementary import Polynomials
 from swarmscope.graph.kernel import Kernel
 
 _SECONDS_FOR_A_THREAD = 1.5e-4
 """A thread with less to do costs more to wake than it saves."""
+_serial_numbers = itertools.count()
+_ENTRY = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 8)
 _CALLBACK = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 4)
 
 
@@ -170,35 +171,17 @@ def _pool(process: int, purpose: str, threads: int) -> ThreadPoolExecutor:
 
 @functools.lru_cache(REMEMBERED_KERNELS)
 def _compile(kernel: Kernel, real: np.dtype) -> Program:
-    kernel = kernel.rewritten(Polynomials(real))
-    layouts = []
+    """The code is LLVM already, so it goes straight to Numba's code generator.
 
-    def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> Any:
-        table, black_box, cursor, grain, particles, last, step, steps = args
-        advance = ir.Function(builder.module, LlvmEmitter.SIGNATURE, "advance_block")
-        advance.linkage = "internal"
-        # Inlined into Numba's wrapper too, it would be compiled twice.
-        advance.attributes.add("noinline")
-        emitter = LlvmEmitter(advance, real)
-        layouts.append(lower(kernel, emitter))
-        emitter.finish()
-
-        take, done = builder.append_basic_block(), builder.append_basic_block()
-        builder.branch(take)
-        builder.position_at_end(take)
-        cursor = builder.inttoptr(cursor, I64.as_pointer())
-        first = builder.atomic_rmw("add", cursor, grain, "monotonic")
-        stop = builder.add(first, grain)
-        more = builder.icmp_signed("<", stop, last)
-        with cgutils.for_range(builder, builder.select(more, stop, last), first) as loop:
-            builder.call(advance, [table, black_box, particles, loop.index, step, steps])
-        builder.cbranch(more, take, done)
-        builder.position_at_end(done)
-        return context.get_dummy_value()
-
-    signature = numba.void(*[numba.int64] * 8)
-    blocks = intrinsic(lambda context, a, b, c, d, e, f, g, h: (signature, emit))
-    code = numba.njit(signature, nogil=True, no_cfunc_wrapper=True)(
-        lambda a, b, c, d, e, f, g, h: blocks(a, b, c, d, e, f, g, h)
-    )
-    return Program(layouts[0], code)
+    Wrapping it in an `@njit` function would first load all of Numba's typing, and SciPy's BLAS.
+    """
+    name = f"advance_{next(_serial_numbers)}"
+    with global_compiler_lock:
+        library = cpu_target.target_context.codegen().create_library(name)
+        module = library.create_ir_module(name)
+        emitter = LlvmEmitter(module, real)
+        layout = lower(kernel.rewritten(Polynomials(real)), emitter)
+        emitter.finish(name)
+        library.add_ir_module(module)
+        # ctypes releases the GIL for the call.
+        return Program(layout, _ENTRY(library.get_pointer_to_function(name)))

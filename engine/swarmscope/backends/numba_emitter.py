@@ -50,16 +50,13 @@ def _filled(shape: ir.Type, number: Any) -> ir.Constant:
 
 
 class LlvmEmitter(Emitter):
-    """Fills in a function that advances one block.
+    """Fills in a function that advances one block."""
 
-    Its arguments are a table of the buffers' addresses, the black box's address, the number of
-    particles, the block, the first step and the number of steps.
-    """
-
-    SIGNATURE = ir.FunctionType(ir.VoidType(), [I64] * 6)
-
-    def __init__(self, function: ir.Function, real: np.dtype) -> None:
+    def __init__(self, module: ir.Module, real: np.dtype) -> None:
         super().__init__()
+        function = ir.Function(module, ir.FunctionType(ir.VoidType(), [I64] * 6), "advance_block")
+        function.linkage = "internal"
+        function.attributes.add("noinline")
         self._builder = b = ir.IRBuilder(function.append_basic_block())
         self._real = real
         self._types = {REAL: DOUBLE if real.itemsize == 8 else ir.FloatType(), INT: I32, BOOL: I1}
@@ -72,8 +69,26 @@ class LlvmEmitter(Emitter):
         first = b.trunc(b.mul(self._block, I64(LANES)), I32)
         self.particle = b.add(self._spread(first), _LANE_NUMBERS)
 
-    def finish(self) -> None:
+    def finish(self, name: str) -> None:
+        """Add the entry point, which takes `grain` blocks at a time from a shared cursor.
+
+        Its arguments are the addresses of a table of the buffers, of the black box and of the
+        cursor; then `grain`, the number of particles, the last block, the first step and the steps.
+        """
         self._builder.ret_void()
+        advance = self._builder.function
+        entry = ir.Function(advance.module, ir.FunctionType(ir.VoidType(), [I64] * 8), name)
+        table, black_box, cursor, grain, particles, last, step, steps = entry.args
+        start, take, done = (entry.append_basic_block() for _ in range(3))
+        ir.IRBuilder(start).branch(take)
+        b = ir.IRBuilder(take)
+        first = b.atomic_rmw("add", b.inttoptr(cursor, I64.as_pointer()), grain, "monotonic")
+        stop = b.add(first, grain)
+        more = b.icmp_signed("<", stop, last)
+        with cgutils.for_range(b, b.select(more, stop, last), first) as loop:
+            b.call(advance, [table, black_box, particles, loop.index, step, steps])
+        b.cbranch(more, take, done)
+        ir.IRBuilder(done).ret_void()
 
     def constant(self, value: Any, kind: Kind) -> Value:
         with np.errstate(over="ignore"):

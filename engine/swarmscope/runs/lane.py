@@ -60,10 +60,6 @@ class Lane:
         swarm.set({"low": low, "high": high, "widths": self.scale.widths})
         closed = np.isfinite(job.energy.walls).all(axis=1)
         swarm.set({"reach": np.where(closed, np.inf, self.scale.reach)})
-        sides = np.where(closed, job.energy.walls.T, 0.0)
-        period = 2 * (sides[1] - sides[0])
-        turns = closed / np.where(closed, period, 1.0)
-        swarm.set({"centre": sides.mean(axis=0), "period": period, "turns per unit": turns})
         rng = np.random.default_rng(seeds.spawn(1)[0])
         for first, count in self.chunks():
             points = job.start.draw(rng, first, count)
