@@ -29,7 +29,7 @@ from swarmscope.backends.numba_emitter import LlvmEmitter
 from swarmscope.graph.elementary import Polynomials
 from swarmscope.graph.kernel import Kernel
 
-_SECONDS_FOR_A_THREAD = 1.5e-4
+_SECONDS_FOR_A_THREAD = 5e-4
 """A thread with less to do costs more to wake than it saves."""
 _serial_numbers = itertools.count()
 _ENTRY = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 8)

@@ -35,6 +35,7 @@ class _Reading:
     row: dict[str, Any]
     temperature: float
     target: Target | str | None
+    distance: dict[str, float | None]
 
 
 class Observer:
@@ -45,7 +46,10 @@ class Observer:
         self._survey.compile()
         self._history = History(job.steps)
         self._reading: _Reading | None = None
+        self._measured: _Reading | None = None
+        """The latest reading that measured the distance to the target."""
         self._view: View | None = None
+        self._values: Histogram | None = None
         self._accepted = (0, 0, math.nan)
         """The step of the latest row, the moves accepted by then, and its share accepted."""
         self._tallied = 0
@@ -105,8 +109,9 @@ class Observer:
         self._history.function_changed()
         self._reading = None
 
-    def frame(self, view: View | None = None) -> Frame:
-        lane, job, reading = self.lane, self.job, self._read()
+    def frame(self, view: View | None = None, *, hurried: bool = False) -> Frame:
+        """A `hurried` frame repeats the last KL and TV, and an unseen histogram of f."""
+        lane, job, reading = self.lane, self.job, self._read(hurried)
         problem, tally, row = lane.problem, reading.tally, reading.row
         if view is None:
             view = self._view = self._view or fitted_view(problem, lane.scale, reading.temperature)
@@ -117,6 +122,8 @@ class Observer:
         notes = [*diagnosis(lane, tally, row["acceptance"], best_x)]
         if isinstance(reading.target, str) and reading.temperature:
             notes.append(reading.target)
+        if not (hurried and self._values and len(view.axes) == lane.scale.dim):
+            self._values = self._value_histogram()
         return Frame(
             problem=problem,
             algorithm=lane.algorithm,
@@ -128,7 +135,7 @@ class Observer:
             notes=(*notes, *job.notes),
             view=view,
             histogram=self._survey.histogram(lane.kernels.x, free_axes(problem, view.axes), grid),
-            value_histogram=self._value_histogram(),
+            value_histogram=self._values,
             sample=embedded(problem, lane.swarm.read(lane.kernels.x, 0, shown)),
             target=reading.target if isinstance(reading.target, Target) else None,
             history=self._history.columns(row, best_value, problem.sign),
@@ -186,7 +193,7 @@ class Observer:
         self._history.add(reading.row)
         self._accepted = self.lane.step, reading.tally.events["accepted"], reading.row["acceptance"]
 
-    def _read(self) -> _Reading:
+    def _read(self, hurried: bool = False) -> _Reading:
         if self._reading:
             return self._reading
         lane, tally = self.lane, self._survey.tally()
@@ -204,13 +211,15 @@ class Observer:
             moves = (lane.step - step) * self.job.particles
             row["acceptance"] = (tally.events["accepted"] - accepted) / moves if moves else share
         temperature = float(lane.algorithm.temperature_at(lane.step))
-        targets = gibbs(lane.scale)
+        if hurried and (last := self._measured):
+            return replace(last, tally=tally, row=row | last.distance, temperature=temperature)
+        targets, far = gibbs(lane.scale), {}
         target = targets.at(temperature) if isinstance(targets, Gibbs) else targets
         if isinstance(target, Target):
             counted = self._survey.histogram(lane.kernels.x, range(lane.scale.dim), target.grid)
             independent = lane.algorithm.independent
-            row |= vars(distance(counted, target, diverged=tally.diverged, independent=independent))
-        self._reading = _Reading(tally, row, temperature, target)
+            far = vars(distance(counted, target, diverged=tally.diverged, independent=independent))
+        self._reading = self._measured = _Reading(tally, row | far, temperature, target, far)
         return self._reading
 
     def _best(self, tally: Tally) -> tuple[float | None, np.ndarray | None]:

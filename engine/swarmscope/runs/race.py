@@ -21,6 +21,8 @@ from swarmscope.runs.result import Result
 from swarmscope.runs.views import free_axes
 
 _FRAME_SECONDS = 1 / 60
+_SECONDS_BETWEEN_DISTANCES = 0.2
+"""Numbers cannot be read faster, and measuring KL takes as long as the rest of a frame."""
 _PACE = Setting(help="", span=(0, 0), above=0)
 
 
@@ -30,7 +32,7 @@ class Snapshot:
     """compiling, running, paused or failed."""
     seed: int
     frames: tuple[Frame, ...] = ()
-    """One for each lane, all at the same step unless a limit has stopped some."""
+    """One for each lane. While the race runs, their KL and TV may be a fifth of a second old."""
     error: str | None = None
     device: str = ""
     rate: float = 0.0
@@ -67,7 +69,7 @@ class Race:
         self._pace, self._paused, self._limited = _PACE.checked("pace", pace), paused, True
         self._view: View | None = None
         self._wanted: dict[int | None, Any] = {}
-        self._owed_since = self._publishing_seconds = 0.0
+        self._owed_since = self._publishing_seconds = self._measured_at = 0.0
         self._recent: deque[tuple[float, int]] = deque()
         self._thread = threading.Thread(target=self._live, name="race", daemon=True)
         self._thread.start()
@@ -257,7 +259,9 @@ class Race:
     def _publish(self) -> None:
         self._stop_at_limits()
         began = time.perf_counter()
-        frames = tuple(lane.frame(self._view) for lane in self._lanes)
+        hurried = not self._paused and began < self._measured_at + _SECONDS_BETWEEN_DISTANCES
+        self._measured_at = self._measured_at if hurried else began
+        frames = tuple(lane.frame(self._view, hurried=hurried) for lane in self._lanes)
         now, work = time.perf_counter(), sum(f.step * f.algorithm.particles for f in frames)
         self._publishing_seconds = now - began
         self._recent.append((now, work))
