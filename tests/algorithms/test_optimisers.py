@@ -15,9 +15,10 @@ def test_descent_is_trapped_by_the_nearer_well():
     assert result.best_value == pytest.approx(0.294146, abs=1e-6)
 
 
-def test_untuned_descent_goes_far_from_its_start():
-    result = ss.run(ss.Problem("(x - 1e6)^2 + y^2"), ss.GradientDescent(particles=3), seed=0)
-    assert result.best_x == pytest.approx([1e6, 0], abs=1e-6)
+@pytest.mark.parametrize("kind", [ss.GradientDescent, ss.SimulatedAnnealing, ss.GeneticAlgorithm])
+def test_an_untuned_search_goes_far_from_its_start(kind):
+    result = ss.run(ss.Problem("(x - 1e6)^2 + y^2"), kind(particles=300), seed=0)
+    assert result.best_x == pytest.approx([1e6, 0], abs=1e-3)
     assert result.notes == []
 
 

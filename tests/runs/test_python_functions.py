@@ -81,6 +81,7 @@ def test_an_exception_reaches_the_caller_with_the_result_so_far(calls):
     with pytest.raises(KeyError, match="mine") as caught:
         ss.run(problem, ss.GeneticAlgorithm(particles=40))
     assert caught.value.result.best_value == min(function.values)
+    assert caught.value.result.evaluations == calls + 1
 
 
 def test_a_black_box_is_maximised_with_its_fixed_variables():

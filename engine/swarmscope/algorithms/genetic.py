@@ -56,7 +56,8 @@ class GeneticAlgorithm(Algorithm):
 
         size = self.mutation_size * np.exp(-_MUTATION_DECADES * math.log(10) * rng.uniform() ** 2)
         mutates = rng.uniform(f.dim) < self.mutation_rate
-        there = f.at(f.clip(child + np.where(mutates, size * f.widths * rng.normal(f.dim), 0.0)))
+        mutation = np.where(mutates, size * f.ranges(child) * rng.normal(f.dim), 0.0)
+        there = f.at(f.clip(child + mutation))
         return f.move(here, there, where=there.value <= here.value)
 
 

@@ -95,6 +95,12 @@ class Objective:
             slope = np.where(accepted, there.slope, slope)
         return replace(here, x=x, value=value, gradient=slope, accepted=accepted)
 
+    def ranges(self, x: Any) -> Any:
+        """`widths`, grown in the open so that a search can travel far from its start."""
+        if self._walls == "all":
+            return self.widths
+        return np.clip(abs(x), self.widths, self._high - self._low)
+
     def clip(self, x: Any) -> Any:
         return x if self._walls == "none" else np.clip(x, self._low, self._high)
 

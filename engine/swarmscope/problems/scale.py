@@ -46,18 +46,22 @@ class Scale:
         """How much the function varies over the box, leaving out any far steeper part."""
         if not self._values.size:
             return 1.0
-        least, low, lower, upper, most = np.quantile(self._values, [0, 0.1, 0.25, 0.75, 1])
-        usual = min(upper - lower, 30 * (low - least) or math.inf)
-        return float(usual or most - least or abs(least) or 1.0)
+        return self._usual or float(np.ptp(self._values) or abs(self._values[0]) or 1.0)
 
     @functools.cached_property
     def temperature(self) -> float:
         """1, unless the function is so flat that a sampler at 1 would never notice it."""
-        if not self._values.size or np.ptp(self._values) > 1e-6:
+        # Values that span many decades are the foot of something higher.
+        if not self._values.size or np.ptp(self._values) > min(1e-6, 1e6 * self._usual):
             return 1.0
         depths = self.energy(self.minima)
         height = self._values.max() - np.min(depths, initial=np.inf, where=np.isfinite(depths))
         return rounded(height / 1000) if 0 < height < 1e-6 else 1.0
+
+    @functools.cached_property
+    def _usual(self) -> float:
+        least, low, lower, upper = np.quantile(self._values, [0, 0.1, 0.25, 0.75])
+        return float(min(upper - lower, 30 * (low - least) or math.inf))
 
     @functools.cached_property
     def _values(self) -> np.ndarray:

@@ -110,7 +110,7 @@ class Function:
 
 def _number(answer: Any) -> float:
     if isinstance(answer, float):
-        return answer
+        return float(answer)
     array = np.asarray(answer)
     if array.size == 1 and not isinstance(answer, str):
         if array.dtype.kind == "c":

@@ -1,9 +1,7 @@
 """A lane's record. Rows fall on a schedule of steps, so they never depend on who is watching."""
 
 import math
-from collections import defaultdict
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
@@ -18,34 +16,36 @@ class History:
     def __init__(self, steps: int | None) -> None:
         self._growth = 0.2 if steps else 0.05
         self._steps = steps or 0
-        self._columns: dict[str, list[Any]] = defaultdict(list)
+        self._table = np.empty((len(_COLUMNS), 0))
         self._function_since = 0
         self.due = 0
         """The step of the next row."""
 
     def add(self, row: Mapping[str, float | None]) -> None:
-        for name in _COLUMNS:
-            self._columns[name].append(row[name])
-        step = self._columns["step"][-1]
+        self._table = _extended(self._table, row)
+        step = self._table[0, -1]
         widest = math.ceil(self._steps / 40) if step < self._steps else math.inf
         self.due = int(step + min(max(step * self._growth, 1), widest))
 
     def function_changed(self) -> None:
-        self._function_since = len(self._columns["step"])
+        self._function_since = self._table.shape[1]
 
     def columns(
         self, now: Mapping[str, float | None], best_value: float | None, sign: float
     ) -> dict[str, np.ndarray]:
         """The rows so far, ending with `now`, without the columns that never applied."""
-        earlier = len(self._columns["step"]) - (self._columns["step"][-1:] == [now["step"]])
-        columns = {}
-        for name in _COLUMNS:
-            values = [*self._columns[name][:earlier], now[name]]
-            column = np.array(values, np.int64 if name in ("step", "evaluations") else float)
-            if name in _ALWAYS or not np.isnan(column).all():
-                columns[name] = column
+        earlier = int(np.searchsorted(self._table[0], now["step"] or 0))
+        table = _extended(self._table[:, :earlier], now)
+        rows = zip(_COLUMNS, table, np.isnan(table).all(axis=1), strict=True)
+        columns = {name: column for name, column, empty in rows if name in _ALWAYS or not empty}
+        for name in ("step", "evaluations"):
+            columns[name] = columns[name].astype(np.int64)
         if best_value is not None:
             # Rows hold the working precision's values; the best point's is known in float64.
             best = columns["best"][min(self._function_since, earlier) :]
             best[(best == best[-1]) | (sign * best < sign * best_value)] = best_value
         return columns
+
+
+def _extended(table: np.ndarray, row: Mapping[str, float | None]) -> np.ndarray:
+    return np.append(table, np.array([[row[name]] for name in _COLUMNS], float), axis=1)

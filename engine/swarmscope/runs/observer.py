@@ -1,14 +1,11 @@
-"""Steps a lane, keeps its history, and describes it in frames and results."""
+"""Keeps a lane's history, and describes the lane in frames and results."""
 
 import math
-import time
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from swarmscope.algorithms import Algorithm
 from swarmscope.algorithms.kernels import VALUE
 from swarmscope.analysis.distance import distance
 from swarmscope.analysis.grid import Grid, Histogram
@@ -17,7 +14,6 @@ from swarmscope.errors import SwarmscopeError
 from swarmscope.problems.energy import embedded
 from swarmscope.runs.frame import Frame, View
 from swarmscope.runs.history import OPTIONAL, History
-from swarmscope.runs.job import Job
 from swarmscope.runs.lane import Lane
 from swarmscope.runs.notes import diagnosis
 from swarmscope.runs.result import Result
@@ -25,8 +21,6 @@ from swarmscope.runs.survey import Survey, Tally
 from swarmscope.runs.views import fitted_view, free_axes, gibbs
 
 _SAMPLE, _SAMPLE_NUMBERS = 2000, 200_000
-_PILOT_SHARE, _PILOT_SECONDS = 0.03, 0.1
-"""The share of `max_seconds` that measures how many steps the rest will hold."""
 
 
 @dataclass(frozen=True)
@@ -39,12 +33,12 @@ class _Reading:
 
 
 class Observer:
-    def __init__(self, job: Job) -> None:
-        """Compile the kernels. Nothing is evaluated until `begin`."""
-        self.job, self.lane = job, Lane(job)
-        self._survey = Survey(self.lane.swarm, job.kernels.best)
+    def __init__(self, lane: Lane) -> None:
+        self.lane, self.job = lane, lane.job
+        self._survey = Survey(lane.swarm, lane.kernels.best)
         self._survey.compile()
-        self._history = History(job.steps)
+        self._history = History(lane.job.steps)
+        self._tallied = 0
         self._reading: _Reading | None = None
         self._measured: _Reading | None = None
         """The latest reading that measured the distance to the target."""
@@ -52,62 +46,30 @@ class Observer:
         self._values: Histogram | None = None
         self._accepted = (0, 0, math.nan)
         """The step of the latest row, the moves accepted by then, and its share accepted."""
-        self._tallied = 0
-        self.elapsed = 0.0
-        """The time in the algorithm and in its analysis. `max_seconds` limits this."""
-
-    def begin(self) -> None:
-        began = time.perf_counter()
-        self.lane.begin()
-        self._record()
-        self.elapsed = time.perf_counter() - began
-        if self.job.conditions.max_seconds and self.job.steps != 0:
-            self._estimate_horizon(self.job.conditions.max_seconds)
+        self._checked: tuple[Any, Any] = None, None
+        """The best's place in the swarm, with its value in float64 and its point."""
 
     @property
-    def stop_reason(self) -> str | None:
-        """The limit that has been reached, if any."""
-        if self.job.steps is not None and self.lane.step >= self.job.steps:
-            return self.job.stop_reason
-        return (
-            "max_seconds" if self.elapsed >= (self.job.conditions.max_seconds or math.inf) else None
-        )
+    def due(self) -> int:
+        """The next step at which it must be told that the lane has `moved`."""
+        return min(self._history.due, self._tallied + self._survey.longest_gap)
 
-    @property
-    def share_done(self) -> float:
-        by_steps = self.lane.step / (self.job.steps or math.inf)
-        return min(max(by_steps, self.elapsed / (self.job.conditions.max_seconds or math.inf)), 1.0)
-
-    def steps_within(self, seconds: float) -> int:
-        """How many steps to take next, to be back in about that time and within the limits."""
-        lane = self.lane
-        steps: float = 4 * lane.step
-        if not self.stop_reason:
-            seconds = min(seconds, (self.job.conditions.max_seconds or math.inf) - self.elapsed)
-            steps = min(steps, (self.job.steps or math.inf) - lane.step)
-        return max(int(min(steps, seconds * lane.step / max(lane.seconds, 1e-9))), 1)
-
-    def advance(self, steps: int) -> bool:
-        """Take that many steps, or stop early at a row of the history and say so."""
-        lane, began = self.lane, time.perf_counter()
+    def moved(self) -> bool:
+        """Says whether the history gained a row."""
         self._reading = None
-        tally_due = self._tallied + self._survey.longest_gap
-        lane.advance(min(steps, self._history.due - lane.step, tally_due - lane.step))
-        if recorded := lane.step == self._history.due:
-            self._record()
-        elif lane.step == tally_due:
+        if recorded := self.lane.step == self._history.due:
+            self.record()
+        elif self.lane.step == self.due:
             self._read()
-        self.elapsed += time.perf_counter() - began
         return recorded
 
-    def adjust(self, algorithm: Algorithm) -> None:
-        self.lane.adjust(algorithm)
-        self._reading = None
+    def changed(self, *, function: bool = False) -> None:
+        self._reading = self._measured = None
+        if function:
+            self._history.function_changed()
 
-    def set_params(self, params: Mapping[str, float]) -> None:
-        self.lane.set_params(params)
-        self._history.function_changed()
-        self._reading = None
+    def count_from_here(self) -> None:
+        self._accepted = self.lane.step, self._survey.tally().events["accepted"], math.nan
 
     def frame(self, view: View | None = None, *, hurried: bool = False) -> Frame:
         """A `hurried` frame repeats the last KL and TV, and an unseen histogram of f."""
@@ -188,7 +150,7 @@ class Observer:
         )
         return replace(frame, best_value=real, notes=(note, *frame.notes)), real
 
-    def _record(self) -> None:
+    def record(self) -> None:
         reading = self._read()
         self._history.add(reading.row)
         self._accepted = self.lane.step, reading.tally.events["accepted"], reading.row["acceptance"]
@@ -229,10 +191,12 @@ class Observer:
             return None if best_x is None else sign * lane.function.best_energy, best_x
         if tally.best == math.inf:
             return None, None
-        x = embedded(lane.problem, lane.swarm.read(lane.kernels.best_x, tally.leader, 1))
-        value = float(lane.problem.value(x)[0])
-        # At the very edge of f's domain, float64 can fail where float32 did not.
-        return value if math.isfinite(value) else sign * tally.best, x[0]
+        if (key := (lane.problem, tally.best, tally.leader)) != self._checked[0]:
+            x = embedded(lane.problem, lane.swarm.read(lane.kernels.best_x, tally.leader, 1))
+            value = float(lane.problem.value(x)[0])
+            # At the very edge of f's domain, float64 can fail where float32 did not.
+            self._checked = key, (value if math.isfinite(value) else sign * tally.best, x[0])
+        return self._checked[1]
 
     def _value_histogram(self) -> Histogram:
         """Over the range of a sample's values, less its far outliers."""
@@ -246,24 +210,3 @@ class Observer:
         if not self.lane.problem.maximize:
             return counted
         return Histogram(Grid((-high,), (-low,), (128,)), counted.counts[::-1], counted.outside)
-
-    def _estimate_horizon(self, seconds: float) -> None:
-        """Fit the settings to the steps that the time will hold, if any of them depends on that."""
-        lane = self.lane
-        if lane.asked.fitted(lane.scale, 10**4) == lane.asked.fitted(lane.scale, 10**5):
-            return
-        began, step_seconds = time.perf_counter(), lane.seconds
-        if not self.job.black_box:
-            while (
-                time.perf_counter() - began < min(_PILOT_SHARE * seconds, _PILOT_SECONDS)
-                or not lane.step
-            ):
-                before, steps = lane.seconds, max(lane.step // 2, 1)
-                lane.advance(steps)
-                step_seconds = (lane.seconds - before) / steps
-            lane.begin()
-            self._accepted = 0, self._survey.tally().events["accepted"], math.nan
-        self.elapsed += time.perf_counter() - began
-        affordable = max(int(0.7 * (seconds - self.elapsed) / step_seconds), 1)
-        lane.horizon = min(affordable, self.job.steps or affordable)
-        self.adjust(lane.asked)

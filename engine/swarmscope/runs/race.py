@@ -16,8 +16,8 @@ from swarmscope.errors import SwarmscopeError
 from swarmscope.problems.problem import Problem
 from swarmscope.runs.frame import Frame, View
 from swarmscope.runs.job import Conditions, Job
-from swarmscope.runs.observer import Observer
 from swarmscope.runs.result import Result
+from swarmscope.runs.runner import Runner
 from swarmscope.runs.views import free_axes
 
 _FRAME_SECONDS = 1 / 60
@@ -63,9 +63,9 @@ class Race:
         self._commands: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
         self._closed = False
         self._closing = threading.Lock()
-        self._compiled: list[Observer] = []
+        self._compiled: list[Runner] = []
         # Only the race's thread touches these.
-        self._lanes: list[Observer] = []
+        self._lanes: list[Runner] = []
         self._pace, self._paused, self._limited = _PACE.checked("pace", pace), paused, True
         self._view: View | None = None
         self._wanted: dict[int | None, Any] = {}
@@ -129,7 +129,9 @@ class Race:
                 self._apply_changes()
                 reasons = [lane.stop_reason or "interrupted" for lane in self._lanes]
                 pairs = zip(self._lanes, reasons, strict=True)
-                future.set_result([lane.result(reason, self._view) for lane, reason in pairs])
+                future.set_result(
+                    [lane.observer.result(reason, self._view) for lane, reason in pairs]
+                )
             except Exception as error:
                 future.set_exception(error)
 
@@ -143,8 +145,8 @@ class Race:
         with self._closing:
             self._closed = True
             self._commands.put(lambda: None)
-        for lane in self._compiled:
-            lane.lane.function.halted = True
+        for runner in self._compiled:
+            runner.lane.function.halted = True
         if wait:
             self._thread.join()
 
@@ -182,7 +184,7 @@ class Race:
         problem, conditions = self._problem, self._conditions
         for job in [Job(problem, each, conditions, endless=True) for each in self._algorithms]:
             if not self._closed:
-                self._compiled.append(Observer(job))
+                self._compiled.append(Runner(job))
             if self._closed:
                 return
             self._compiled[-1].begin()
@@ -238,7 +240,7 @@ class Race:
         if self._pace:
             self._owed_since += taken / self._pace
 
-    def _going(self) -> list[Observer]:
+    def _going(self) -> list[Runner]:
         going = [lane for lane in self._lanes if not (self._limited and lane.stop_reason)]
         return going or self._lanes
 
@@ -246,10 +248,10 @@ class Race:
         if self._snapshot.error:
             return
         self._apply_changes()
-        for observer in self._going():
-            end = observer.lane.step + steps
-            while observer.lane.step < end:
-                observer.advance(end - observer.lane.step)
+        for runner in self._going():
+            end = runner.lane.step + steps
+            while runner.lane.step < end:
+                runner.advance(end - runner.lane.step)
         self._stop_at_limits()
 
     def _stop_at_limits(self) -> None:
@@ -261,7 +263,7 @@ class Race:
         began = time.perf_counter()
         hurried = not self._paused and began < self._measured_at + _SECONDS_BETWEEN_DISTANCES
         self._measured_at = self._measured_at if hurried else began
-        frames = tuple(lane.frame(self._view, hurried=hurried) for lane in self._lanes)
+        frames = tuple(lane.observer.frame(self._view, hurried=hurried) for lane in self._lanes)
         now, work = time.perf_counter(), sum(f.step * f.algorithm.particles for f in frames)
         self._publishing_seconds = now - began
         self._recent.append((now, work))

@@ -11,8 +11,8 @@ from swarmscope.backends.backend import Device
 from swarmscope.problems.problem import Problem
 from swarmscope.runs.frame import Frame
 from swarmscope.runs.job import Conditions, Job
-from swarmscope.runs.observer import Observer
 from swarmscope.runs.result import Result
+from swarmscope.runs.runner import Runner
 
 _SLICE_SECONDS = 0.04
 _QUIET_SECONDS = 1.0
@@ -47,47 +47,48 @@ def run(
         backend=backend,
         precision=precision,
     )
-    observer = Observer(Job(problem, algorithm, conditions))
+    runner = Runner(Job(problem, algorithm, conditions))
     try:
-        for _ in _rows(observer, progress):
+        for _ in _rows(runner, progress):
             pass
     except BaseException as error:
         with contextlib.suppress(Exception):
-            error.result = observer.result("interrupted", last=True)  # type: ignore[attr-defined]
+            runner.observer.changed()
+            error.result = runner.observer.result("interrupted", last=True)  # type: ignore[attr-defined]
         raise
-    return observer.result(str(observer.stop_reason), last=True)
+    return runner.observer.result(str(runner.stop_reason), last=True)
 
 
 def stream(
     problem: Problem, algorithm: Algorithm, *, progress: bool | None = False, **conditions: Any
 ) -> Iterator[Frame]:
     """Like `run`, but yields a frame for each row of the history, the first and last included."""
-    observer = Observer(Job(problem, algorithm, Conditions(**conditions)))
+    runner = Runner(Job(problem, algorithm, Conditions(**conditions)))
 
     def frames() -> Iterator[Frame]:
-        for _ in _rows(observer, progress):
-            yield observer.frame()
-        observer.require_best()
+        for _ in _rows(runner, progress):
+            yield runner.observer.frame()
+        runner.observer.require_best()
 
     return frames()
 
 
-def _rows(observer: Observer, progress: bool | None) -> Iterator[None]:
+def _rows(runner: Runner, progress: bool | None) -> Iterator[None]:
     """Step to the end, pausing at each row of the history."""
-    observer.begin()
+    runner.begin()
     yield
     with tqdm(
-        desc=observer.job.algorithm.title,
+        desc=runner.job.algorithm.title,
         total=1.0,
         leave=False,
         disable=None if progress is None else not progress,
         delay=0 if progress else _QUIET_SECONDS,
         bar_format="{l_bar}{bar}| {remaining} left{postfix}",
     ) as bar:
-        while not observer.stop_reason:
-            if observer.advance(observer.steps_within(_SLICE_SECONDS)) or observer.stop_reason:
+        while not runner.stop_reason:
+            if runner.advance(runner.steps_within(_SLICE_SECONDS)) or runner.stop_reason:
                 yield
             if not bar.disable:
-                bar.set_postfix_str(f"step {observer.lane.step:,}", refresh=False)
+                bar.set_postfix_str(f"step {runner.lane.step:,}", refresh=False)
                 # Rounding must not take the bar past its total.
-                bar.update(max(observer.share_done - bar.n - 1e-12, 0))
+                bar.update(max(runner.share_done - bar.n - 1e-12, 0))

@@ -1,0 +1,87 @@
+"""Steps a lane within its limits, stopping wherever its observer needs to look."""
+
+import math
+import time
+from collections.abc import Mapping
+
+from swarmscope.algorithms import Algorithm
+from swarmscope.runs.job import Job
+from swarmscope.runs.lane import Lane
+from swarmscope.runs.observer import Observer
+
+_PILOT_SHARE, _PILOT_SECONDS = 0.03, 0.1
+"""The most of `max_seconds` that goes to measuring how many steps the rest will hold."""
+
+
+class Runner:
+    def __init__(self, job: Job) -> None:
+        """Compile the kernels. Nothing is evaluated until `begin`."""
+        self.job, self.lane = job, Lane(job)
+        self.observer = Observer(self.lane)
+        self._seconds = job.conditions.max_seconds or math.inf
+        self.elapsed = 0.0
+        """The time in the algorithm and in its analysis. `max_seconds` limits this."""
+
+    def begin(self) -> None:
+        began = time.perf_counter()
+        self.lane.begin()
+        self.observer.record()
+        self.elapsed = time.perf_counter() - began
+        if self.job.conditions.max_seconds and self.job.steps != 0:
+            self._estimate_horizon(self.job.conditions.max_seconds)
+
+    @property
+    def stop_reason(self) -> str | None:
+        """The limit that has been reached, if any."""
+        if self.job.steps is not None and self.lane.step >= self.job.steps:
+            return self.job.stop_reason
+        return None if self.elapsed < self._seconds else "max_seconds"
+
+    @property
+    def share_done(self) -> float:
+        by_steps = self.lane.step / (self.job.steps or math.inf)
+        return min(max(by_steps, self.elapsed / self._seconds), 1.0)
+
+    def steps_within(self, seconds: float) -> int:
+        """How many steps to take next, to be back in about that time and within the limits."""
+        lane = self.lane
+        steps: float = 4 * lane.step
+        if not self.stop_reason:
+            seconds = min(seconds, self._seconds - self.elapsed)
+            steps = min(steps, (self.job.steps or math.inf) - lane.step)
+        return max(int(min(steps, seconds * lane.step / max(lane.seconds, 1e-9))), 1)
+
+    def advance(self, steps: int) -> bool:
+        """Take that many steps, or stop early at a row of the history and say so."""
+        lane, began = self.lane, time.perf_counter()
+        lane.advance(min(steps, self.observer.due - lane.step))
+        recorded = self.observer.moved()
+        self.elapsed += time.perf_counter() - began
+        return recorded
+
+    def adjust(self, algorithm: Algorithm) -> None:
+        self.lane.adjust(algorithm)
+        self.observer.changed()
+
+    def set_params(self, params: Mapping[str, float]) -> None:
+        self.lane.set_params(params)
+        self.observer.changed(function=True)
+
+    def _estimate_horizon(self, seconds: float) -> None:
+        """Fit the settings to the steps that the time will hold, if any of them depends on that."""
+        lane = self.lane
+        if lane.asked.fitted(lane.scale, 10**4) == lane.asked.fitted(lane.scale, 10**5):
+            return
+        began, step_seconds = time.perf_counter(), lane.seconds
+        if not self.job.black_box:
+            end = began + min(_PILOT_SHARE * seconds, _PILOT_SECONDS)
+            while time.perf_counter() < end or not lane.step:
+                before, steps = lane.seconds, max(lane.step // 2, 1)
+                lane.advance(steps)
+                step_seconds = (lane.seconds - before) / steps
+            lane.begin()
+            self.observer.count_from_here()
+        self.elapsed += time.perf_counter() - began
+        affordable = max(int(0.7 * (seconds - self.elapsed) / step_seconds), 1)
+        lane.horizon = min(affordable, self.job.steps or affordable)
+        self.adjust(lane.asked)
