@@ -31,8 +31,8 @@ def main() -> int:
     ratios, agreed = race(jobs, entrants, options.repeats, gpu=False, tune=options.tune)
     met = statistics.geometric_mean(ratios) >= TARGET_MEAN and min(ratios) >= TARGET_LEAST
     print(
-        f"The target for Numba against the plain peer, a geometric mean of {TARGET_MEAN}× and no case under "
-        f"{TARGET_LEAST}×, is {'met' if met else 'NOT met'} on these {len(jobs)} jobs."
+        f"The target for Numba against the plain peer, a geometric mean of {TARGET_MEAN}× and no "
+        f"case under {TARGET_LEAST}×, is {'met' if met else 'NOT met'} on these {len(jobs)} jobs."
     )
     return 0 if met and agreed else 1
 
