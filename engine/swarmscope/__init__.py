@@ -1,6 +1,6 @@
 """Optimisation by sampling: type a function, and race swarms of particles on it."""
 
-from swarmscope import problems
+from swarmscope import problems, theory
 from swarmscope.algorithms import (
     ALGORITHMS,
     MALA,
@@ -48,4 +48,5 @@ __all__ = [
     "problems",
     "run",
     "stream",
+    "theory",
 ]

@@ -1,0 +1,239 @@
+"""The law of Langevin diffusion over time, without sampling noise or a step size's bias."""
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from swarmscope.analysis.grid import Grid
+from swarmscope.analysis.survey import evaluate, lattice
+from swarmscope.errors import SwarmscopeError
+from swarmscope.problems.problem import Problem
+from swarmscope.problems.start import finite_array
+from swarmscope.theory.claims import Kind, frozen, number
+from swarmscope.theory.departure import Departure
+from swarmscope.theory.equilibrium import Target, target
+from swarmscope.theory.flow import Flow
+from swarmscope.theory.integrals import ball_shares
+from swarmscope.theory.mesh import fitted_mesh, padded, reach
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_CELLS = {1: 1600, 2: 104}
+_HEIGHT = {1: 24, 2: 16}
+"""The mesh covers the points that lie within so many T of the minimum."""
+_BLUR = {1: 1 / 400, 2: 1 / 40}
+"""A point is first looked at when it has spread by this share of the target's width."""
+_FAINTEST = {1: 1e-9, 2: 1e-5}
+"""Below this share of its peak, a density is too uncertain for a logarithm."""
+_EXACT, _USELESS = 0.05, 0.6
+"""Disagreements between the two meshes. The result is some ten times closer than they are."""
+_UNRESOLVED = (
+    "The Fokker-Planck mesh cannot resolve this function from this start at this temperature. "
+    "Raise the temperature, narrow the bounds, or start nearer to the target."
+)
+
+
+class Evolution:
+    """The solution of ∂μ/∂t = ∇·(μ∇f) + TΔμ with reflecting walls. Grids span the free variables.
+
+    It is solved on two meshes. Their difference corrects `kl`, `fisher` and `tv`, and sets `kind`.
+    """
+
+    def __init__(self, goal: Target, departure: Departure, times: np.ndarray | None) -> None:
+        self.target, self._singular = goal, departure.singular
+        subject, temperature = goal.subject, goal.temperature
+        box = reach(subject, goal.panels, _HEIGHT[subject.dim] * temperature)
+        blur = _BLUR[subject.dim] * np.ptp(reach(subject, goal.panels, 10 * temperature), 1).max()
+        if times is not None and times.any():
+            blur = min(blur, math.sqrt(2 * temperature * times[times > 0].min()))
+        self._fine = _contained_flow(goal, departure, box, blur)
+        coarse = self._fine.mesh.coarser()
+        self._coarse = Flow(coarse, departure.masses(coarse))
+        self.end = min(self._fine.end, self._coarse.end)
+        """The last time that can be asked for. It is infinite if the target was reached."""
+        if times is None:
+            times = self._natural_times(blur * blur / (2 * temperature))
+        self._checked(times.max())
+        self.times = frozen(times)
+        rows = np.array([self.measures(time) for time in times]).T
+        self.kl, self.fisher, self.tv = map(frozen, rows[:3])
+        self.disagreement = float(max(rows[3].max(), abs(self._fine.mesh.log_z - goal.log_z)))
+        """The largest relative difference between the two meshes."""
+        if not self.disagreement < _USELESS:
+            raise SwarmscopeError(_UNRESOLVED)
+        self.kind: Kind = "exact" if self.disagreement < _EXACT else "estimate"
+        self.kl_rate = frozen(np.array([self._kl_rate(time) for time in times]))
+        """dKL/dt by differences, to set beside −T times `fisher`. NaN where rounding hides it."""
+
+    def measures(self, time: float) -> tuple[float, float, float, float]:
+        """KL, the Fisher information, TV, and how far the meshes disagree."""
+        if time == 0 and self._singular:
+            return math.inf, math.inf, 1.0, 0.0
+        fine, coarse = self._fine, self._coarse
+        masses, rough = fine.at(time), coarse.at(time)
+        kl = fine.kl(masses), coarse.kl(rough)
+        tv = _extrapolated(fine.tv(masses), coarse.tv(rough))
+        fisher = _extrapolated(fine.fisher(masses), coarse.fisher(rough))
+        pairs = masses.reshape([n for size in coarse.mesh.shape for n in (size, 2)])
+        moved = abs(pairs.sum(axis=(1, 3)[: pairs.ndim // 2]).ravel() - rough).sum() / 2
+        differs = max(abs(kl[0] - kl[1]) / (max(kl) + 0.05), float(moved))
+        return _extrapolated(*kl), fisher, min(tv, 1.0), differs
+
+    def density(self, time: float, grid: Grid) -> np.ndarray:
+        """The mean density in each of the grid's cells, as a histogram shows it."""
+        edges = [grid.edges(axis) for axis in range(len(self.target.checked(grid).bins))]
+        return self._masses(time, edges) / math.prod(line[1] - line[0] for line in edges)
+
+    def marginal(self, time: float, axis: int, grid: Grid) -> np.ndarray:
+        """The same for one free variable. The grid has that axis alone, or all of them."""
+        edges = [np.array([-np.inf, np.inf])] * self.target.subject.dim
+        axis = number("axis", axis, kind=int, at_least=0, at_most=len(edges) - 1)
+        edges[axis] = grid.edges(axis if len(grid.bins) > 1 else 0)
+        return self._masses(time, edges).ravel() / np.diff(edges[axis])
+
+    def moving_objective(self, time: float, grid: Grid) -> np.ndarray:
+        """−T·ln(Z·μ) at the grid's centres, in f's sign. It tends to f. NaN where μ is faint."""
+        from scipy.interpolate import interpn
+
+        mesh, subject = self._fine.mesh, self.target.subject
+        points = lattice([grid.centres(k) for k in range(len(self.target.checked(grid).bins))])
+        ends = np.array([line[[0, -1]] for line in mesh.edges])
+        covered = ((ends[:, 0] <= points.T) & (ends[:, 1] >= points.T)).all(axis=-1).T
+        with np.errstate(all="ignore"):
+            masses = self._fine.at(self._checked(time))
+            density = masses / mesh.volumes
+            visible = density > density.max() * (_FAINTEST[subject.dim] if time else 1e-100)
+            # μ/ν is smooth where f is not, so that is what is interpolated.
+            ratio = np.where(visible, self._fine.log_ratio(masses), np.nan).reshape(mesh.shape)
+            places = np.moveaxis(points, 0, -1)
+            ratio = interpn(mesh.ticks, ratio, places, bounds_error=False, fill_value=None)
+            values = evaluate(subject.energy, points) - mesh.temperature * ratio
+        return np.where(covered & np.isfinite(values), subject.sign * values, np.nan)
+
+    def ball_probability(self, epsilon: float) -> np.ndarray:
+        """The chance of lying within `epsilon` of the minimiser, at each of `times`."""
+        mesh, settled = self._fine.mesh, self.target.ball_probability(epsilon)
+        with np.errstate(all="ignore"):
+            inside, crossing, _, weights = ball_shares(
+                mesh.low, mesh.high, self.target.subject.centre, epsilon
+            )
+            shares = inside.astype(np.float64)
+            shares[crossing] = weights.sum(axis=1) / mesh.volumes[crossing]
+            # A cell's mass is not spread evenly, which the target's exact value corrects for.
+            shares *= settled / (shares * mesh.stationary).sum()
+            chances = [(shares * self._fine.at(time)).sum() for time in self.times]
+        return np.clip(chances, *self.ball_band(epsilon))
+
+    def ball_band(self, epsilon: float) -> tuple[np.ndarray, np.ndarray]:
+        """Bounds on that chance: its value under the target, less and plus TV."""
+        settled = self.target.ball_probability(epsilon)
+        return np.maximum(settled - self.tv, 0), np.minimum(settled + self.tv, 1)
+
+    def log_chi_square(self, time: float) -> float:
+        """ln χ²(μ‖ν). It is infinite if μ's tails are too heavy for the integral to converge."""
+        flow = self._fine
+        masses = flow.at(time)
+        terms = np.log(masses + 1e-280) + flow.log_ratio(masses)
+        terms[masses < 1e-100] = -np.inf
+        total = float(np.logaddexp.reduce(terms))
+        edge = flow.mesh.rim.any(axis=(0, 1))
+        if terms[edge].max(initial=-np.inf) > total - 10 or total <= 0:
+            return math.inf if total > 0 else -math.inf
+        return total + math.log(-math.expm1(-total))
+
+    def first_time(self, reached: Callable[[float], bool]) -> float | None:
+        """When a condition that stays true becomes true. None if that is after `end`."""
+        early, late = 0.0, min(self.end, 1.01 * max(self._fine.times[-1], self._coarse.times[-1]))
+        if reached(early) or not reached(late):
+            return early if reached(early) else None
+        while late - early > 1e-4 * late:
+            middle = math.sqrt(early * late) or late / 16
+            early, late = (early, middle) if reached(middle) else (middle, late)
+        return late
+
+    def _masses(self, time: float, edges: list[np.ndarray]) -> np.ndarray:
+        with np.errstate(all="ignore"):
+            return self._fine.mesh.rebinned(self._fine.at(self._checked(time)), edges)
+
+    def _checked(self, time: float) -> float:
+        if number("time", time, at_least=0) > self.end:
+            raise SwarmscopeError(
+                f"The diffusion mixes too slowly to be followed to time {time:.3g}. Ask for times "
+                f"up to {self.end:.3g}, or raise the temperature."
+            )
+        return float(time)
+
+    def _kl_rate(self, time: float) -> float:
+        if not time:
+            return math.nan
+        around = 0.998 * time, min(1.002 * time, self.end)
+        before, after = (
+            _extrapolated(*(flow.kl(flow.at(moment)) for flow in (self._fine, self._coarse)))
+            for moment in around
+        )
+        if abs(after - before) < 1e-6 * before:
+            return math.nan
+        return (after - before) / (around[1] - around[0])
+
+    def _natural_times(self, blurred: float) -> np.ndarray:
+        """From the first visible change until the target is all but reached."""
+        flow = self._fine
+        near = (time for time, tv in zip(flow.times, flow.distances, strict=True) if tv < 1e-4)
+        last = min(max(next(near, flow.times[-1]), 100 * blurred), self.end)
+        moved = (time for time in flow.times if abs(flow.at(time) - flow.start).sum() > 0.02)
+        first = blurred if self._singular else next(moved, last)
+        return np.append(0, np.geomspace(min(first, last / 100), last, 100))
+
+
+def _contained_flow(goal: Target, departure: Departure, box: np.ndarray, blur: float) -> Flow:
+    """The flow on a mesh that is widened until no mass presses on its open edges."""
+    subject, ends = goal.subject, np.hstack([box, departure.box(blur)])
+    box = padded(subject, np.column_stack([ends.min(axis=1), ends.max(axis=1)]), 0.04)
+    for _ in range(4):
+        cells, also = _CELLS[subject.dim], departure.interests(blur)
+        mesh = fitted_mesh(subject, goal.panels, goal.temperature, box, cells, also)
+        if not (abs(mesh.log_z - goal.log_z) < _USELESS and mesh.volumes.all() and mesh.resolves):
+            break
+        flow = Flow(mesh, departure.masses(mesh))
+        leaking = flow.leak > 0.01 / cells
+        if not leaking.any():
+            return flow
+        box = padded(subject, box, 0.5 * leaking)
+    raise SwarmscopeError(_UNRESOLVED)
+
+
+def _extrapolated(fine: float, coarse: float) -> float:
+    """Richardson's rule for a second-order error, on logarithms, as the values span decades."""
+    return fine * min(max(fine / coarse, 0.5), 2) ** (1 / 3) if coarse > 0 else fine
+
+
+def evolve(
+    problem: Problem, start: Any = None, times: Any = None, temperature: float = 1
+) -> Evolution:
+    """Follow the diffusion from `start`, which is as in `run`, in one or two dimensions.
+
+    Without `times`, they are 0 and then a hundred on a log scale, until the target is reached.
+    """
+    goal = target(problem, temperature)
+    if times is not None:
+        times = np.atleast_1d(finite_array(times, "times")).copy()
+        if times.ndim > 1 or times.min() < 0:
+            raise SwarmscopeError("times has a negative entry, or is no list. Give times from 0.")
+    with np.errstate(all="ignore"):
+        return Evolution(goal, Departure(problem, start), times)
+
+
+def fokker_planck(
+    problem: Problem, start: Any, times: Any, temperature: float = 1
+) -> "pd.DataFrame":
+    """A table of `time`, `kl`, `fisher` and `tv`. Its `attrs["kind"]` is that of the evolution."""
+    import pandas as pd
+
+    found = evolve(problem, start, times, temperature)
+    columns = {"time": found.times, "kl": found.kl, "fisher": found.fisher, "tv": found.tv}
+    table = pd.DataFrame(columns, copy=True)
+    table.attrs["kind"] = found.kind
+    return table

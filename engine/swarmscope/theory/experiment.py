@@ -1,0 +1,151 @@
+"""The share of real particles, and of real swarms, that come within ε of the minimiser."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from swarmscope.algorithms import MALA, Algorithm
+from swarmscope.errors import SwarmscopeError
+from swarmscope.problems.problem import Problem
+from swarmscope.runs.job import Conditions, Job
+from swarmscope.runs.result import Result
+from swarmscope.runs.runner import Runner
+from swarmscope.theory.claims import chance, number
+from swarmscope.theory.counts import ball_chance
+from swarmscope.theory.equilibrium import target_of
+from swarmscope.theory.subject import Subject
+
+_COORDINATES = 1_000_000
+"""The repeats shrink from 200 towards 10 so that all the swarms have about so many."""
+_WORK = 4e8
+"""Coordinate-steps that are spent at most, unless `steps` is given."""
+_RELAXATIONS = 8
+
+
+@dataclass(frozen=True)
+class Share:
+    """A measured proportion and its Clopper-Pearson interval, which assumes independent trials."""
+
+    hits: int
+    trials: int
+    value: float
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, hit: np.ndarray, confidence: float = 0.95) -> "Share":
+        from scipy.special import betaincinv
+
+        hits, trials, tail = int(hit.sum()), hit.size, (1 - confidence) / 2
+        low = betaincinv(hits, trials - hits + 1, tail) if hits else 0.0
+        high = betaincinv(hits + 1, trials - hits, 1 - tail) if hits < trials else 1.0
+        return cls(hits, trials, hits / trials, float(low), float(high))
+
+
+@dataclass(frozen=True, eq=False)
+class HitRate:
+    swarms: Share
+    """The swarms that end with a particle in the ball."""
+    particles: Share
+    expected: float | None
+    """What `swarms` would be for independent samples of the target, where that is known."""
+    steps: int
+    algorithm: Algorithm
+    notes: tuple[str, ...]
+
+
+def measured_share(points: Any, centre: Any, epsilon: float, confidence: float = 0.95) -> Share:
+    """The share of (n, d) points within `epsilon` of `centre`. A diverged point misses."""
+    epsilon, confidence = number("epsilon", epsilon, above=0), chance("confidence", confidence)
+    points, centre = np.asarray(points), np.asarray(centre)
+    numeric = points.dtype.kind in "iuf" and centre.dtype.kind in "iuf"
+    if not (numeric and points.ndim == 2 and len(points) and points.shape[1:] == centre.shape):
+        raise SwarmscopeError(
+            f"The points have the shape {points.shape}, and the centre {centre.shape}. "
+            "Give numbers, in the shapes (n, d) and (d,)."
+        )
+    return Share.of(_within(points, centre, epsilon), confidence)
+
+
+def hit_rate(
+    problem: Problem,
+    epsilon: float,
+    particles: int,
+    temperature: float = 1,
+    *,
+    algorithm: Algorithm | None = None,
+    repeats: int | None = None,
+    steps: int | None = None,
+    start: Any = None,
+    seed: int | None = 0,
+    cancelled: Callable[[], bool] | None = None,
+) -> HitRate:
+    """Run `repeats` swarms of `particles` each, and count those that end with one in the ball.
+
+    The algorithm is MALA unless given, at `temperature` unless it has its own. `cancelled` is
+    asked between launches; once it answers True, the experiment raises SwarmscopeError.
+    """
+    subject, epsilon = Subject.of(problem), number("epsilon", epsilon, above=0)
+    particles = number("particles", particles, kind=int, at_least=1)
+    temperature = number("temperature", temperature, above=0)
+    algorithm = MALA() if algorithm is None else algorithm
+    if not isinstance(algorithm, Algorithm):
+        raise SwarmscopeError(f"algorithm is {algorithm!r:.80}. Give a sampler, such as MALA().")
+    if algorithm.samples and "temperature" in algorithm.settings():
+        algorithm = algorithm._filled(temperature=temperature)
+        temperature = number("temperature", algorithm.temperature, above=0)  # type: ignore[attr-defined]
+    if repeats is None:
+        most = 200 if algorithm.independent else 20
+        repeats = min(max(_COORDINATES // (particles * subject.dim), 10), most)
+    repeats = number("repeats", repeats, kind=int, at_least=1)
+    with np.errstate(all="ignore"):
+        p = ball_chance(subject, temperature, epsilon)[0].value
+        expected = None if p is None else float(-np.expm1(particles * np.log1p(-p)))
+    if steps is None:
+        steps = _steps(subject, temperature, particles * repeats)
+    conditions = Conditions(steps=steps, start=start, seed=seed)
+
+    # Particles that never see each other can all be stepped as one swarm.
+    runs = 1 if algorithm.independent else repeats
+    sized = replace(algorithm, particles=particles * repeats // runs)
+    centre, hits = subject.whole(subject.centre), []
+    for run in range(runs):
+        job = Job(problem, sized, replace(conditions, seed=conditions.seed + run))
+        result = _finished(Runner(job), cancelled)
+        hits.append(_within(result.positions, centre, epsilon))
+    hit = np.reshape(hits, (repeats, particles))
+
+    notes = result.notes
+    strict = Share.of(hit, 0.999)
+    if p is not None and algorithm.samples and not strict.low <= p <= strict.high:
+        notes.append(
+            f"{strict.value:.3g} of the particles are in the ball, and {p:.3g} of the target is. "
+            "They have not mixed, or their step is biased: take more steps, or smaller ones."
+        )
+    used = replace(result.frame.algorithm, particles=particles)
+    return HitRate(Share.of(hit.max(axis=1)), Share.of(hit), expected, steps, used, tuple(notes))
+
+
+def _within(points: np.ndarray, centre: np.ndarray, epsilon: float) -> np.ndarray:
+    with np.errstate(all="ignore"):
+        return np.linalg.norm(points - centre, axis=1) <= epsilon
+
+
+def _steps(subject: Subject, temperature: float, particles: int) -> int:
+    """Several relaxation times where the gap is known, as far as a few seconds allow."""
+    gap = None if isinstance(subject.gibbs, str) else target_of(subject, temperature).spectral_gap
+    wanted = _RELAXATIONS / (gap * subject.scale.langevin_step(temperature)) if gap else 5000
+    affordable = min(_WORK / (particles * subject.dim), 200_000)
+    return math.ceil(max(min(max(wanted, 1000), affordable), 300))
+
+
+def _finished(runner: Runner, cancelled: Callable[[], bool] | None) -> Result:
+    runner.begin()
+    while not runner.stop_reason:
+        if cancelled and cancelled():
+            raise SwarmscopeError("The experiment was cancelled.")
+        runner.advance(runner.steps_within(0.04))
+    return runner.observer.result(str(runner.stop_reason), last=True)

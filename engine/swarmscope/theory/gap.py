@@ -1,0 +1,118 @@
+"""The spectral gap: the slowest rate at which the diffusion forgets its start."""
+
+from functools import partial
+
+import numpy as np
+
+from swarmscope.analysis.panels import Panels
+from swarmscope.theory.claims import Claim, Kind
+from swarmscope.theory.mesh import Mesh, fitted_mesh, padded, reach
+from swarmscope.theory.subject import Subject
+
+_CELLS = {1: (3000, 8000), 2: (112, 112)}
+_HEIGHTS = {1: (20, 320), 2: (14, 50)}
+"""The gap is found within so many T of the minimum, and then within more, to see if it changes."""
+_AGREEMENT = 0.005
+
+_claim = partial(Claim, "Spectral gap λ")
+
+
+def spectral_gap(subject: Subject, panels: Panels, temperature: float) -> Claim:
+    found: list[tuple[float, float]] = []
+    # A well counts however high it lies, since it is slow to empty.
+    wells = subject.minima[0]
+    for height, cells in zip(_HEIGHTS[subject.dim], _CELLS[subject.dim], strict=True):
+        box = reach(subject, panels, height * temperature)
+        points = np.vstack([box.T, wells])
+        box = padded(subject, np.column_stack([points.min(axis=0), points.max(axis=0)]))
+        mesh = fitted_mesh(subject, panels, temperature, box, cells)
+        if not mesh.resolves:
+            break
+        (fine, floor), (coarse, _) = _least_rate(mesh), _least_rate(mesh.coarser())
+        if max(fine, coarse) <= floor:
+            if subject.dim == 2 and not _has_barrier(subject, temperature):
+                return _claim("estimate", None, _TOO_ROUGH)
+            return _claim(
+                "estimate",
+                0.0,
+                f"The gap is below {floor:.0e}: some well is all but closed at this temperature.",
+            )
+        error = abs(fine - coarse) / max(fine, coarse)
+        if not error < 0.3:
+            break
+        found.append((fine + (fine - coarse) / 3, error / 3))
+        if (box == subject.walls).all():
+            found.append(found[-1])
+            break
+    return _judged(found, bounded=bool(np.isfinite(subject.walls).all()))
+
+
+_TOO_ROUGH = (
+    "The mesh cannot resolve f at this temperature. Raise the temperature or narrow the bounds."
+)
+
+
+def _judged(found: list[tuple[float, float]], bounded: bool) -> Claim:
+    """From the gaps and their errors, on the narrow region and on the wide one."""
+    if not found:
+        return _claim("estimate", None, _TOO_ROUGH)
+    (gap, error), (wide, wide_error) = found[0], found[-1]
+    if wide < gap / 2 and not bounded:
+        note = "The gap falls towards 0 as the region grows: the tails are heavy, or hold traps."
+        return _claim("estimate", 0.0, note)
+    if abs(wide - gap) > (_AGREEMENT + wide_error) * gap:
+        return _claim("estimate", wide, "The far tails set the gap, and the mesh ends within them.")
+    if len(found) == 1:
+        return _claim("estimate", gap, "The mesh resolves only the bulk of the target.")
+    kind: Kind = "exact" if error < _AGREEMENT else "estimate"
+    return _claim(kind, gap, f"From two meshes, which put its relative error below {error:.0e}.")
+
+
+def _has_barrier(subject: Subject, temperature: float) -> bool:
+    """Whether a high ridge parts two minima. If not, a closed well is an artefact of the mesh."""
+    points, values = subject.minima
+    shares = np.linspace(0, 1, 34)[1:-1, None, None]
+    between = subject.energy((points[0] + shares * (points - points[0])).reshape(-1, subject.dim))
+    return not (between.reshape(len(shares), -1) < values + 10 * temperature).all()
+
+
+def _least_rate(mesh: Mesh) -> tuple[float, float]:
+    """The least eigenvalue above 0, and the floor below which it is lost in rounding."""
+    typical = float((mesh.stationary * mesh.leaving).sum())
+    if not 0 < typical < np.inf:
+        return np.nan, 0.0
+    if len(mesh.shape) == 1:
+        return typical * _least_on_line(mesh, typical), 1e-100 * typical
+    from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
+
+    shift, closed = 1e-13 * typical, ~np.isfinite(mesh.energies)
+    coupling = -np.sqrt(mesh.rates[0] * mesh.rates[1])
+    solve = mesh.solver(np.where(closed, 1e6 * typical, mesh.leaving + shift), coupling, coupling)
+    ground = np.sqrt(mesh.stationary)
+
+    def inverse(vector: np.ndarray) -> np.ndarray:
+        vector = solve(vector - ground * (ground * vector).sum())
+        return vector - ground * (ground * vector).sum()
+
+    operator = LinearOperator((len(ground),) * 2, inverse, dtype=float)
+    guess = np.random.default_rng(0).normal(size=len(ground))
+    try:
+        [largest] = eigsh(
+            operator, 1, v0=guess, ncv=12, maxiter=20, tol=1e-4, return_eigenvectors=False
+        )
+    except ArpackError:
+        return np.nan, 0.0
+    return float(1 / largest - shift), 10 * shift
+
+
+def _least_on_line(mesh: Mesh, unit: float) -> float:
+    """The generator is BᵀB with B bidiagonal. Bisection finds even B's tiny singular values."""
+    from scipy.linalg import eigvalsh_tridiagonal
+
+    first, second, _ = mesh.faces
+    if (first[1:] != second[:-1]).any():
+        return 0.0
+    sides = np.sqrt(np.column_stack(mesh.rates).ravel() / unit)
+    place = len(first) + 1
+    [root] = eigvalsh_tridiagonal(np.zeros(len(sides) + 1), sides, "i", (place, place), tol=1e-56)
+    return float(root) ** 2

@@ -1,0 +1,81 @@
+"""Moments and ball probabilities, on the panels that integrate the target."""
+
+import numpy as np
+
+from swarmscope.analysis.panels import SIMPSON, Panels, boltzmann
+from swarmscope.analysis.survey import Energy, evaluate, lattice
+
+
+def nodes(panels: Panels) -> np.ndarray:
+    """The points of `panels.energies`, of shape (k, 3^k, m)."""
+    axes = len(panels.low)
+    places = lattice([np.linspace(0, 1, 3)] * axes).reshape(axes, -1, 1)
+    return panels.low[:, None] * (1 - places) + panels.high[:, None] * places
+
+
+class Averages:
+    """Means under the target."""
+
+    def __init__(self, panels: Panels, walls: np.ndarray, temperature: float) -> None:
+        rise = panels.energies - panels.lowest
+        rule = lattice([SIMPSON] * len(walls)).prod(axis=0).reshape(-1, 1)
+        heights = np.where(rise < 600 * temperature, boltzmann(rise, temperature), 0.0)
+        weights = heights * rule * panels.area
+        self._weights = weights / weights.sum()
+        first, last = panels.low.min(axis=1, keepdims=True), panels.high.max(axis=1, keepdims=True)
+        self._rim = (
+            ((panels.low == first) & (first > walls[:, :1]))
+            | ((panels.high == last) & (last < walls[:, 1:]))
+        ).any(axis=0)
+
+    def __call__(self, values: np.ndarray) -> float:
+        """NaN if the outermost panels still count, which is the sign that the mean diverges."""
+        terms = np.where(self._weights > 0, values, 0.0) * self._weights
+        diverges = abs(terms[:, self._rim]).sum() > 1e-3 * abs(terms).sum()
+        return np.nan if diverges else float(terms.sum())
+
+
+def ball_shares(
+    low: np.ndarray, high: np.ndarray, centre: np.ndarray, radius: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Which of the (k, m) boxes lie in a ball, and which cross its surface.
+
+    Then a Gauss rule for the part of the latter that is inside: points (k, n, q), weights (n, q).
+    """
+    low, high = (low - centre[:, None]) / radius, (high - centre[:, None]) / radius
+    inside = np.hypot.reduce(np.maximum(abs(low), abs(high)), axis=0) <= 1
+    nearest = abs(np.clip(0, low, high))
+    crossing = ~inside & (np.hypot.reduce(nearest, axis=0) < 1)
+    low, high = low[:, crossing], high[:, crossing]
+    if len(centre) == 1:
+        along, weights = _gauss(np.maximum(low[0], -1), np.minimum(high[0], 1), 8)
+        points = along[None]
+    else:
+        # With x = sin θ, the length of a chord is smooth at the ball's ends.
+        reach = np.sqrt(1 - nearest[1, crossing] ** 2)
+        ends = (np.arcsin(np.clip(end[0], -reach, reach)) for end in (low, high))
+        angle, across = _gauss(next(ends), next(ends), 24)
+        half = np.cos(angle)
+        bottom, top = (np.clip(end[1][:, None], -half, half) for end in (low, high))
+        y, weights = _gauss(bottom, top, 4)
+        weights = (weights * (across * half)[..., None]).reshape(-1, 96)
+        points = np.array(np.broadcast_arrays(np.sin(angle)[..., None], y)).reshape(2, -1, 96)
+    return inside, crossing, centre[:, None, None] + radius * points, weights * radius ** len(low)
+
+
+def ball_probability(
+    energy: Energy, panels: Panels, temperature: float, centre: np.ndarray, radius: float
+) -> float:
+    masses = panels.masses(temperature)
+    radius = min(radius, 4 * float(np.hypot.reduce(panels.high.max(1) - panels.low.min(1))))
+    inside, _, points, weights = ball_shares(panels.low, panels.high, centre, radius)
+    mass = masses[inside].sum()
+    if weights.size:
+        mass += (weights * boltzmann(evaluate(energy, points) - panels.lowest, temperature)).sum()
+    return min(float(mass / masses.sum()), 1.0)
+
+
+def _gauss(low: np.ndarray, high: np.ndarray, order: int) -> tuple[np.ndarray, np.ndarray]:
+    places, weights = np.polynomial.legendre.leggauss(order)
+    half = (high - low)[..., None] / 2
+    return low[..., None] + half * (1 + places), half * weights

@@ -1,0 +1,187 @@
+"""Finite volumes on which Langevin diffusion becomes a chain of jumps between cells.
+
+The rates are Scharfetter and Gummel's. They keep mass, stay positive on any slope, and are in
+detailed balance with exp(-energy/T) at the cells' centres.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from swarmscope.analysis.panels import Panels
+from swarmscope.analysis.survey import evaluate, lattice
+from swarmscope.theory.integrals import nodes
+from swarmscope.theory.subject import Subject
+
+Interest = Callable[[np.ndarray], np.ndarray]
+"""The mass between successive ticks on an axis."""
+
+_EVEN_SHARE = 0.4
+"""The share of the cells that is spread evenly. The rest go where the mass is."""
+_GROWTH = 24
+"""Over the number of cells on an axis, this is how much wider than its neighbour a cell may be."""
+_ROUGHEST = 0.2
+"""In units of T, the target's mean of f's second difference over half a cell."""
+
+
+class Mesh:
+    """Arrays over the cells are flat."""
+
+    def __init__(self, subject: Subject, temperature: float, edges: Sequence[np.ndarray]) -> None:
+        self.subject, self.temperature, self.edges = subject, temperature, edges
+        self.ticks = [(line[1:] + line[:-1]) / 2 for line in edges]
+        self.shape = tuple(map(len, self.ticks))
+        self.low = self._flat([line[:-1] for line in edges])
+        self.high = self._flat([line[1:] for line in edges])
+        self.centres = self._flat(self.ticks)
+        self.volumes = (self.high - self.low).prod(axis=0)
+        self.energies = evaluate(subject.energy, self.centres)
+        lowest = self.energies.min()
+        weights = np.log(self.volumes) - (self.energies - lowest) / temperature
+        total = float(np.logaddexp.reduce(weights))
+        self.log_z = total - lowest / temperature
+        self.log_stationary = weights - total
+        self.stationary = np.exp(np.maximum(self.log_stationary, -600))
+
+    def coarser(self) -> "Mesh":
+        return Mesh(self.subject, self.temperature, [line[::2] for line in self.edges])
+
+    @cached_property
+    def resolves(self) -> bool:
+        """Whether f is nearly straight within the cells. Two meshes can miss a ripple alike."""
+        energy, bend = self.subject.energy, np.zeros(len(self.volumes))
+        for direction in np.eye(len(self.shape)):
+            shift = direction[:, None] * (self.high - self.low) / 4
+            sides = evaluate(energy, self.centres + shift) + evaluate(energy, self.centres - shift)
+            bend += abs(sides - 2 * self.energies)
+        return bool((self.stationary * np.fmin(bend / self.temperature, 1)).sum() < _ROUGHEST)
+
+    @cached_property
+    def faces(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The two cells at each face, and its area over their distance. f is finite in both."""
+        index = np.arange(len(self.volumes)).reshape(self.shape)
+        parts = []
+        for axis in range(len(self.shape)):
+            along = index.swapaxes(0, axis)
+            a, b = along[:-1].ravel(), along[1:].ravel()
+            area = self.volumes[a] / (self.high - self.low)[axis, a]
+            parts.append((a, b, area / (self.centres[axis, b] - self.centres[axis, a])))
+        a, b, openness = (np.concatenate(part) for part in zip(*parts, strict=True))
+        kept = np.isfinite(self.energies[a] + self.energies[b])
+        return a[kept], b[kept], openness[kept]
+
+    @cached_property
+    def rates(self) -> tuple[np.ndarray, np.ndarray]:
+        """The rates of jumping across each face, forwards and back."""
+        from scipy.special import exprel
+
+        a, b, openness = self.faces
+        rise = np.clip((self.energies[b] - self.energies[a]) / self.temperature, -1e12, 1e12)
+        forward, back = (self.temperature * openness / exprel(step) for step in (rise, -rise))
+        return forward / self.volumes[a], back / self.volumes[b]
+
+    @cached_property
+    def leaving(self) -> np.ndarray:
+        """The rate of leaving each cell."""
+        return np.bincount(np.hstack(self.faces[:2]), np.hstack(self.rates), len(self.volumes))
+
+    @cached_property
+    def rim(self) -> np.ndarray:
+        """`rim[axis, side]` marks the cells at an edge of the mesh that is no wall."""
+        ends = np.array([line[[0, -1]] for line in self.edges])
+        at_end = np.stack([self.low, self.high], axis=1) == ends[..., None]
+        return at_end & (ends != self.subject.walls)[..., None]
+
+    def matrix(self, diagonal: np.ndarray, forward: np.ndarray, back: np.ndarray) -> Any:
+        """A sparse matrix whose column for a cell holds what that cell sends across its faces."""
+        from scipy.sparse import csc_array
+
+        (a, b, _), cells = self.faces, np.arange(len(diagonal))
+        places = np.hstack([cells, b, a]), np.hstack([cells, a, b])
+        return csc_array((np.hstack([diagonal, forward, back]), places))
+
+    def solver(self, diagonal: np.ndarray, forward: np.ndarray, back: np.ndarray) -> Any:
+        """Factorise such a matrix. Its diagonal dominates, so it needs no pivoting."""
+        from scipy.sparse.linalg import splu
+
+        order = "NATURAL" if len(self.shape) == 1 else "MMD_AT_PLUS_A"
+        options = {"SymmetricMode": True, "Equil": False}
+        matrix = self.matrix(diagonal, forward, back)
+        return splu(matrix, order, diag_pivot_thresh=0, panel_size=4, options=options).solve
+
+    def rebinned(self, masses: np.ndarray, edges: Sequence[np.ndarray]) -> np.ndarray:
+        """The masses in other cells, by smooth monotone interpolation of their running sums."""
+        from scipy.interpolate import PchipInterpolator
+
+        masses = masses.reshape(self.shape)
+        for axis, (old, new) in enumerate(zip(self.edges, edges, strict=True)):
+            below = np.insert(masses.cumsum(axis=axis), 0, 0.0, axis=axis)
+            curve = PchipInterpolator(old, below, axis=axis)
+            masses = np.maximum(np.diff(curve(np.clip(new, old[0], old[-1])), axis=axis), 0)
+        return masses
+
+    @staticmethod
+    def _flat(lines: Sequence[np.ndarray]) -> np.ndarray:
+        return lattice(lines).reshape(len(lines), -1)
+
+
+def reach(subject: Subject, panels: Panels, height: float) -> np.ndarray:
+    """A (k, 2) box around all the points known to lie less than `height` above the minimum."""
+    assert subject.survey
+    level = panels.lowest + height
+    points = np.hstack(
+        [nodes(panels)[:, panels.energies <= level], subject.survey.seen.below(level).points]
+    )
+    return np.column_stack([points.min(axis=1), points.max(axis=1)])
+
+
+def padded(subject: Subject, box: np.ndarray, share: float | np.ndarray = 0.08) -> np.ndarray:
+    wider = box + np.ptp(box, axis=1, keepdims=True) * share * np.array([-1, 1])
+    return np.clip(wider, subject.walls[:, :1], subject.walls[:, 1:])
+
+
+def fitted_mesh(
+    subject: Subject,
+    panels: Panels,
+    temperature: float,
+    box: np.ndarray,
+    cells: int,
+    also: Sequence[tuple[np.ndarray, Interest]] = (),
+) -> Mesh:
+    """A mesh of `cells` to an axis that is finest where the target has its mass.
+
+    `also` gives each axis another law to resolve, with ticks on which its shape shows.
+    """
+    edges = []
+    for axis, (low, high) in enumerate(box):
+        marks = [np.linspace(low, high, 1025), np.unique(panels.low[axis])]
+        ticks = np.unique(
+            np.clip(np.hstack([*marks, *(also[axis][:1] if also else ())]), low, high)
+        )
+        # Ticks that differ by rounding would give noise for a density.
+        ticks = ticks[np.append(np.diff(ticks) > 64 * np.spacing(abs(ticks[1:])), True)]
+        lengths = np.diff(ticks)
+        laws = [np.diff(panels.mass_below(axis, temperature, ticks))]
+        laws += [also[axis][1](ticks)] if also else []
+        density = _EVEN_SHARE / (high - low)
+        for share, masses in zip((2 / 3, 1 / 3) if also else (1,), laws, strict=True):
+            # The cube root of a density spreads a second-order error evenly.
+            root = np.cbrt(masses / lengths)
+            density = density + (1 - _EVEN_SHARE) * share * root / (root * lengths).sum()
+        line = _spaced(ticks, 1 / density, cells)
+        line[[0, -1]] = low, high
+        edges.append(line)
+    return Mesh(subject, temperature, edges)
+
+
+def _spaced(ticks: np.ndarray, sizes: np.ndarray, cells: int) -> np.ndarray:
+    """Edges whose spacing follows the sizes wanted between the ticks, without sudden changes."""
+    middles = (ticks[1:] + ticks[:-1]) / 2
+    ramp = _GROWTH * (middles - middles[sizes.argmin()])
+    from_left = np.minimum.accumulate(sizes - ramp) + ramp
+    from_right = np.minimum.accumulate((sizes + ramp)[::-1])[::-1] - ramp
+    smooth = np.maximum(np.minimum(from_left, from_right), sizes.min())
+    passed = np.append(0, (np.diff(ticks) / smooth).cumsum())
+    return np.interp(np.linspace(0, passed[-1], cells + 1), passed, ticks)
