@@ -17,7 +17,8 @@ STEP_SIZES = {
     "styblinski_tang": 5e-3,
 }
 """By catalogue function. ULA is stable at these, and the walls are out of the particles' reach."""
-STEPS = {"mala": 1250, "ula": 2500}
+STEPS = {"mala": 1250, "ula": 2500, "metropolis": 1250, "hmc": 320}
+LEAPFROG_STEPS = 8
 TEMPERATURE = 1.0
 START_STD = 0.5
 
@@ -34,7 +35,9 @@ class Job:
 
     @property
     def step_size(self) -> float:
-        return STEP_SIZES[self.function]
+        """Metropolis and a leapfrog step move as far as the Langevin samplers' noise does."""
+        step = STEP_SIZES[self.function]
+        return step if self.algorithm in ("mala", "ula") else (2 * step * TEMPERATURE) ** 0.5
 
 
 @dataclass(frozen=True, eq=False)

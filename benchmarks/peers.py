@@ -1,4 +1,4 @@
-"""The peers: BlackJAX's MALA and a plain JAX ULA, in float32, with jit, vmap and scan."""
+"""The peers: BlackJAX's samplers and a plain JAX ULA, in float32, with jit, vmap and scan."""
 
 import itertools
 import math
@@ -22,7 +22,7 @@ CORES = len(_process.cpu_affinity()) if hasattr(_process, "cpu_affinity") else p
 jax.config.update("jax_num_cpu_devices", CORES)
 
 import blackjax  # noqa: E402
-from jobs import START_STD, TEMPERATURE, Job, Timing, fastest  # noqa: E402
+from jobs import LEAPFROG_STEPS, START_STD, TEMPERATURE, Job, Timing, fastest  # noqa: E402
 
 Array = Any
 Function = Callable[[Array], Array]
@@ -76,6 +76,8 @@ BLOCK_COORDINATES = 6400
 CPU_FORMS = {
     "mala": [Form(0, blocked=True), Form(1, blocked=True)],
     "ula": [Form(1, blocked=True), Form(1)],
+    "metropolis": [Form(0, blocked=True), Form(1, blocked=True)],
+    "hmc": [Form(0, blocked=True), Form(1, blocked=True)],
 }
 """Which of each pair is the faster depends on the job."""
 
@@ -90,18 +92,23 @@ def ula(f: Function, job: Job, x: Array, keys: Array, axis: int) -> Array:
     return jax.lax.scan(step, x, keys)[0]
 
 
-def mala(f: Function, job: Job, x: Array, keys: Array, axis: int) -> Array:
-    sampler = blackjax.mala(lambda x: -f(x) / TEMPERATURE, job.step_size * TEMPERATURE)
-    axes = blackjax.mcmc.mala.MALAState(axis, 0, axis)
+def chains(f: Function, job: Job, x: Array, keys: Array, axis: int) -> Array:
+    def log_density(x: Array) -> Array:
+        return -f(x) / TEMPERATURE
+
+    sampler = {
+        "mala": lambda: blackjax.mala(log_density, job.step_size * TEMPERATURE),
+        "metropolis": lambda: blackjax.normal_random_walk(log_density, job.step_size),
+        "hmc": lambda: blackjax.hmc(log_density, job.step_size, jnp.ones(job.dim), LEAPFROG_STEPS),
+    }[job.algorithm]()
+    one = jax.eval_shape(sampler.init, jnp.zeros(job.dim))
+    axes = jax.tree.map(lambda part: axis if part.ndim else 0, one)
     advance = jax.vmap(lambda key, state: sampler.step(key, state)[0], (0, axes), axes)
 
     def step(states: Any, key: Array) -> tuple[Any, None]:
         return advance(jax.random.split(key, x.shape[axis]), states), None
 
     return jax.lax.scan(step, jax.vmap(sampler.init, axis, axes)(x), keys)[0].position
-
-
-SAMPLERS = {"mala": mala, "ula": ula}
 
 
 def has_gpu() -> bool:
@@ -143,7 +150,9 @@ def _time(job: Job, form: Form, gpu: bool, repeats: int) -> Timing:
     def sample(seed: Array) -> Array:
         first, rest = jax.random.split(jax.random.key(seed, impl=form.generator))
         x = START_STD * jax.random.normal(first, (job.dim, each) if axis else (each, job.dim))
-        x = SAMPLERS[job.algorithm](f, job, x, jax.random.split(rest, job.steps), axis)
+        x = (ula if job.algorithm == "ula" else chains)(
+            f, job, x, jax.random.split(rest, job.steps), axis
+        )
         return jax.vmap(f, axis)(x)
 
     seeds = np.arange(len(shards) * blocks, dtype=np.uint32).reshape(len(shards), blocks)

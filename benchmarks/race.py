@@ -3,10 +3,11 @@
 import statistics
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import peers
-from jobs import START_STD, TEMPERATURE, Job, Timing, fastest
+from jobs import LEAPFROG_STEPS, START_STD, TEMPERATURE, Job, Timing, fastest
 
 import swarmscope as ss
 from swarmscope.problems import CATALOGUE
@@ -23,11 +24,10 @@ class Entrant:
 
 def time_swarmscope(job: Job, device: ss.Device, repeats: int) -> Timing:
     """Time the whole `ss.run` call, after a short one that compiles."""
-    samplers: dict[str, type[ss.MALA | ss.ULA]] = {"mala": ss.MALA, "ula": ss.ULA}
     problem = CATALOGUE[job.function](job.dim)
-    algorithm = samplers[job.algorithm](
-        particles=job.particles, step_size=job.step_size, temperature=TEMPERATURE
-    )
+    settings: dict[str, Any] = {"step_size": job.step_size, "temperature": TEMPERATURE}
+    settings |= {"leapfrog_steps": LEAPFROG_STEPS} if job.algorithm == "hmc" else {}
+    algorithm = ss.ALGORITHMS[job.algorithm](particles=job.particles, **settings)
 
     def run(steps: int) -> ss.Result:
         return ss.run(
@@ -78,7 +78,7 @@ def race(
         figures = [plain.rate / 1e6, tuned.rate / 1e6]
         for timing, pair in zip(timings, ratios[-1], strict=True):
             figures += [timing.rate / 1e6, *pair]
-        names = [job.algorithm.upper(), job.function, job.dim]
+        names = [ss.ALGORITHMS[job.algorithm].title, job.function, job.dim]
         _print_row([*names, *map(_figure, figures), "yes" if agreed[-1] else "NO"])
 
     print()

@@ -1,4 +1,4 @@
-"""Time MALA beside BlackJAX's and ULA beside a plain JAX one, on the CPU."""
+"""Time the samplers beside BlackJAX's, and ULA beside a plain JAX one, on the CPU."""
 
 import argparse
 import statistics
@@ -9,7 +9,8 @@ from race import Entrant, race
 
 import swarmscope as ss
 
-TARGET_MEAN, TARGET_LEAST = 10, 4
+TARGETS = {("mala", "ula"): (10, 4), ("metropolis",): (8, 0), ("hmc",): (8, 0)}
+"""The geometric mean and the least case, against the plain peer."""
 OPENCL_SHARE = 1 / 25
 """OpenCL on a CPU is slow, so it runs this share of the steps."""
 
@@ -27,14 +28,15 @@ def main() -> int:
         entrants += [Entrant("OpenCL", d, OPENCL_SHARE) for d in others if d.kind == "cpu"][:1]
         if len(entrants) == 1:
             print("OpenCL has no CPU device here. Install PoCL to time it too.")
-    jobs = chosen_jobs(options)
-    ratios, agreed = race(jobs, entrants, options.repeats, gpu=False, tune=options.tune)
-    met = statistics.geometric_mean(ratios) >= TARGET_MEAN and min(ratios) >= TARGET_LEAST
-    print(
-        f"The target for Numba against the plain peer, a geometric mean of {TARGET_MEAN}× and no "
-        f"case under {TARGET_LEAST}×, is {'met' if met else 'NOT met'} on these {len(jobs)} jobs."
-    )
-    return 0 if met and agreed else 1
+    passed = True
+    for names, (mean, least) in TARGETS.items():
+        if jobs := [job for job in chosen_jobs(options) if job.algorithm in names]:
+            ratios, agreed = race(jobs, entrants, options.repeats, gpu=False, tune=options.tune)
+            met = statistics.geometric_mean(ratios) >= mean and min(ratios) >= least
+            floor = f" and no case under {least}×" if least else ""
+            print(f"The target, a mean of {mean}×{floor}, is {'met' if met else 'NOT met'}.\n")
+            passed &= met and agreed
+    return 0 if passed else 1
 
 
 if __name__ == "__main__":

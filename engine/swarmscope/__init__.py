@@ -3,13 +3,21 @@
 from swarmscope import problems, theory
 from swarmscope.algorithms import (
     ALGORITHMS,
+    HMC,
     MALA,
     ULA,
+    Adam,
     Algorithm,
+    AnnealedLangevin,
     GeneticAlgorithm,
+    Gibbs,
     GradientDescent,
+    Metropolis,
+    ParallelTempering,
     Setting,
     SimulatedAnnealing,
+    TemperedSMC,
+    UnderdampedLangevin,
 )
 from swarmscope.backends.backend import Device
 from swarmscope.backends.devices import devices
@@ -24,16 +32,22 @@ from swarmscope.runs.views import default_view
 
 __all__ = [
     "ALGORITHMS",
+    "HMC",
     "MALA",
     "ULA",
+    "Adam",
     "Algorithm",
+    "AnnealedLangevin",
     "Device",
     "Formula",
     "FormulaError",
     "Frame",
     "GeneticAlgorithm",
+    "Gibbs",
     "GradientDescent",
+    "Metropolis",
     "Normal",
+    "ParallelTempering",
     "Problem",
     "Race",
     "Result",
@@ -41,6 +55,8 @@ __all__ = [
     "SimulatedAnnealing",
     "Snapshot",
     "SwarmscopeError",
+    "TemperedSMC",
+    "UnderdampedLangevin",
     "View",
     "default_view",
     "devices",

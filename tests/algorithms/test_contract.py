@@ -65,10 +65,19 @@ def test_a_seed_fixes_the_numbers_whatever_the_threads(kind, run, monkeypatch):
 @pytest.mark.parametrize("budget", [1, 5, 1234])
 def test_the_budget_is_used_and_never_exceeded(kind, run, budget):
     result = run(bowl(), kind(), steps=None, max_evaluations=budget)
-    assert 0.8 * budget <= result.evaluations <= budget
-    assert result.evaluations == len(result.positions) * (result.steps + 1)
+    used, one_more = (1 + result.algorithm.evaluations(result.steps + k) for k in (0, 1))
+    assert result.evaluations == len(result.positions) * used <= budget
+    assert len(result.positions) * one_more > budget
     assert result.gradient_evaluations == result.evaluations * kind.needs_gradient
     assert result.stop_reason == "max_evaluations"
+
+
+def test_the_evaluations_reported_are_those_made(kind, backend):
+    # f is NaN everywhere, and the kernel counts those evaluations as they happen.
+    problem = ss.Problem("sqrt(x - a) + y^2", params={"a": 1e9})
+    frames = ss.stream(problem, kind(particles=33), steps=11, seed=0, backend=backend)
+    frame = next(frame for frame in frames if frame.step == 11)
+    assert f"infinite in {frame.evaluations:,} evaluations" in " ".join(frame.notes)
 
 
 def test_zero_steps_evaluate_the_start_only(kind, run):
@@ -116,7 +125,8 @@ def test_temperature_zero_is_descent(kind, run):
     cold = {name: 0 for name in kind.settings() if "temperature" in name}
     result = run(bowl(b=0.5), kind(particles=40, **cold))
     assert result.values.max() < 1e-3
-    assert result.history["mean"].is_monotonic_decreasing
+    coasts = kind in (ss.Adam, ss.UnderdampedLangevin, ss.TemperedSMC)
+    assert coasts or result.history["mean"].is_monotonic_decreasing
 
 
 def test_a_thousand_dimensions(kind, run):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -39,11 +41,52 @@ def test_annealing_at_one_temperature_samples_the_target(backend):
     assert result.positions.var() == pytest.approx(2, rel=0.12)
 
 
-def test_annealing_cools_geometrically():
-    cooling = ss.SimulatedAnnealing(particles=9, initial_temperature=10, final_temperature=0.1)
-    frames = list(ss.stream(ss.Problem("x^2/2", (-12, 12)), cooling, steps=20))
-    temperatures = [frame.temperature for frame in frames]
-    np.testing.assert_allclose(temperatures, np.geomspace(10, 0.1, 21))
+STEPS = np.arange(21)
+SCHEDULES = {
+    "geometric": np.geomspace(10, 0.1, 21),
+    "linear": np.linspace(10, 0.1, 21),
+    "logarithmic": 10 * np.log(2) / np.log(STEPS + 2),
+    "constant": np.full(21, 10),
+}
+
+
+@pytest.mark.parametrize("kind", [ss.SimulatedAnnealing, ss.AnnealedLangevin])
+@pytest.mark.parametrize("schedule", SCHEDULES)
+def test_the_frames_and_the_kernel_follow_the_schedule(kind, schedule):
+    problem = ss.Problem("x^2/2", (-20, 20))
+    cooling = kind(particles=4000, initial_temperature=10, final_temperature=0.1, schedule=schedule)
+    temperatures = [frame.temperature for frame in ss.stream(problem, cooling, steps=20)]
+    np.testing.assert_allclose(temperatures, SCHEDULES[schedule])
+    # Halfway through a slow cooling, the swarm is at equilibrium.
+    frame = ss.run(problem, replace(cooling, cooling_steps=1200), steps=600, seed=0).frame
+    assert 2 * frame.mean == pytest.approx(frame.temperature, rel=0.15)
+
+
+def test_momentum_is_the_heavy_ball(backend):
+    x, move = 1.0, 0.0
+    for _ in range(9):
+        move = 0.8 * move - 0.1 * 2 * x
+        x += move
+    ball = ss.GradientDescent(particles=1, step_size=0.1, momentum=0.8)
+    result = ss.run(ss.Problem("x^2"), ball, start=[1], steps=9, backend=backend)
+    assert result.positions[0, 0] == pytest.approx(x, rel=1e-12)
+
+
+def test_adam_is_kingma_and_bas_iteration(backend):
+    x, mean, square = 1.0, 0.0, 0.0
+    for k in range(1, 31):
+        mean, square = 0.9 * mean + 0.1 * 2 * x, 0.999 * square + 0.001 * 4 * x**2
+        x -= 0.1 * mean / (1 - 0.9**k) / ((square / (1 - 0.999**k)) ** 0.5 + 1e-8)
+    adam = ss.Adam(particles=1, step_size=0.1, epsilon=1e-8)
+    result = ss.run(ss.Problem("x^2"), adam, start=[1], steps=30, backend=backend)
+    assert result.positions[0, 0] == pytest.approx(x, rel=1e-9)
+
+
+@pytest.mark.parametrize("name", ["two_wells", "styblinski_tang", "absolute_sum"])
+def test_untuned_annealed_langevin_finds_the_optimum(name):
+    problem = ss.problems.CATALOGUE[name]()
+    result = ss.run(problem, ss.AnnealedLangevin(particles=100), seed=0)
+    assert result.best_value == pytest.approx(problem.optimum.value, abs=1e-5)
 
 
 def test_dependent_particles_get_a_reference_temperature_and_no_floor():

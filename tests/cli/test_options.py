@@ -90,7 +90,7 @@ def test_starts():
         ("run x --steps 1e999999999", "not a whole number"),
         ("run x --seed nan", "not a whole number"),
         ("run x --particles 0", "particles"),
-        ("run x -a newton", "Choose from gd, ula"),
+        ("run x -a newton", "Choose from gd, adam, ula"),
         ("run x -a ula:step=1", "no setting 'step'. It has"),
         ("run x -a ula:step_size", "NAME=VALUE"),
         ("run x -a ula:step_size=-1", "step_size"),

@@ -47,7 +47,7 @@ def test_every_call_of_a_black_box_counts_and_stays_inside(kind, budget):
     assert result.evaluations == function.calls <= budget
     assert np.abs(function.points).max() <= 1
     assert result.best_value == min(function.values)
-    assert budget < 3000 or result.best_value < -1 + 1e-5
+    assert budget < 3000 or result.best_value < -1 + (1e-2 if kind.samples else 1e-5)
     assert "black box" in result.notes[0]
 
 

@@ -1,17 +1,33 @@
 """One file for each algorithm, written over traced arrays. Nothing here knows a backend."""
 
+from swarmscope.algorithms.adam import Adam
 from swarmscope.algorithms.algorithm import Algorithm
+from swarmscope.algorithms.annealed_langevin import AnnealedLangevin
 from swarmscope.algorithms.annealing import SimulatedAnnealing
 from swarmscope.algorithms.genetic import GeneticAlgorithm
+from swarmscope.algorithms.gibbs import Gibbs
 from swarmscope.algorithms.gradient_descent import GradientDescent
+from swarmscope.algorithms.hmc import HMC
 from swarmscope.algorithms.mala import MALA
+from swarmscope.algorithms.metropolis import Metropolis
+from swarmscope.algorithms.parallel_tempering import ParallelTempering
 from swarmscope.algorithms.settings import Setting
+from swarmscope.algorithms.tempered_smc import TemperedSMC
 from swarmscope.algorithms.ula import ULA
+from swarmscope.algorithms.underdamped import UnderdampedLangevin
 
 ALGORITHMS: dict[str, type[Algorithm]] = {
     "gd": GradientDescent,
+    "adam": Adam,
     "ula": ULA,
     "mala": MALA,
+    "underdamped": UnderdampedLangevin,
+    "hmc": HMC,
+    "metropolis": Metropolis,
+    "gibbs": Gibbs,
+    "pt": ParallelTempering,
+    "smc": TemperedSMC,
+    "annealed": AnnealedLangevin,
     "sa": SimulatedAnnealing,
     "ga": GeneticAlgorithm,
 }
@@ -19,11 +35,19 @@ ALGORITHMS: dict[str, type[Algorithm]] = {
 
 __all__ = [
     "ALGORITHMS",
+    "HMC",
     "MALA",
     "ULA",
+    "Adam",
     "Algorithm",
+    "AnnealedLangevin",
     "GeneticAlgorithm",
+    "Gibbs",
     "GradientDescent",
+    "Metropolis",
+    "ParallelTempering",
     "Setting",
     "SimulatedAnnealing",
+    "TemperedSMC",
+    "UnderdampedLangevin",
 ]

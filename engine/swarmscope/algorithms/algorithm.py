@@ -2,15 +2,30 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from difflib import get_close_matches
 from typing import Any, ClassVar, Self
+
+import numpy as np
 
 from swarmscope.algorithms.objective import Objective, Particle
 from swarmscope.algorithms.settings import Setting, setting
 from swarmscope.errors import SwarmscopeError
 from swarmscope.graph.random import Random
 from swarmscope.problems.scale import Scale
+
+
+@dataclass(frozen=True)
+class Census:
+    """The swarm as host code sees it between two stages."""
+
+    read: Callable[[str], np.ndarray]
+    """Every particle's `value`, or one of the numbers in its memory."""
+    sample: Callable[[], np.ndarray]
+    """The positions of the first few particles."""
+    rng: np.random.Generator
+    step: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,8 +42,6 @@ class Algorithm(ABC):
     """Whether it can reject a move, so that the share accepted means something."""
     greedy: ClassVar[bool] = False
     """Whether a particle takes every better point and no worse one, and so is its own best."""
-    memory: ClassVar[dict[str, float]] = {}
-    """The numbers that each particle remembers between steps, with their first values."""
 
     particles: Any = setting(
         kind=int, at_least=1, span=(1, 10_000_000), live=False, help="The size of the swarm."
@@ -55,7 +68,7 @@ class Algorithm(ABC):
     def label(self) -> str:
         """The title, and the settings that differ from their defaults."""
         given = [
-            f"{name.replace('_', ' ')} {getattr(self, name):g}"
+            f"{name.replace('_', ' ')} {getattr(self, name):{'s' if declared.choices else 'g'}}"
             for name, declared in self.settings().items()
             if name != "particles" and getattr(self, name) != declared.default
         ]
@@ -66,9 +79,39 @@ class Algorithm(ABC):
         """The size of a gradient step that is taken unchecked, and so can be unstable."""
         return None
 
+    @property
+    def stride(self) -> float | None:
+        """How far a sampler's noise moves a particle, if its settings say."""
+        return None
+
+    @property
+    def shape(self) -> Any:
+        """What the settings decide about the kernel itself. Other settings are its arguments."""
+        return None
+
+    def memory(self, first: Particle) -> dict[str, Any]:
+        """What a particle remembers between steps, as it is at the start."""
+        return {}
+
     @abstractmethod
     def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
-        """One particle's step, traced once. It evaluates `f` once."""
+        """One particle's step, traced once."""
+
+    def evaluations(self, steps: int) -> int:
+        """How often a particle evaluates `f` in its first steps."""
+        return steps
+
+    def shared(self, scale: Scale, mean: np.ndarray, std: np.ndarray) -> dict[str, Any]:
+        """What the whole swarm remembers, given the start's law. A flat law has an infinite std."""
+        return {}
+
+    def stage_steps(self, shared: dict[str, Any]) -> int | None:
+        """The steps between calls of `regroup`, while it needs any."""
+        return None
+
+    def regroup(self, shared: dict[str, Any], census: Census) -> np.ndarray | None:
+        """Update `shared` on the host, and say which particle each one now copies, if any do."""
+        return None
 
     @abstractmethod
     def fitted(self, scale: Scale, steps: int | None) -> Self:

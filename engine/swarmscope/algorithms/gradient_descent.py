@@ -1,7 +1,7 @@
 """Gradient descent, with a fixed step or one that backtracks."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -19,7 +19,6 @@ class GradientDescent(Algorithm):
     title = "Gradient descent"
     needs_gradient = True
     selective = False
-    memory: ClassVar = {"gain": 1.0}
 
     step_size: Any = setting(above=0, span=(1e-5, 10), help="The step size η, or its first value.")
     growth: Any = setting(
@@ -30,6 +29,22 @@ class GradientDescent(Algorithm):
         help="A step downhill multiplies η by this; a step uphill is undone and halves η. "
         "1, the default if step_size is given, keeps η fixed and takes every step.",
     )
+    momentum: Any = setting(
+        0.0,
+        at_least=0,
+        at_most=0.9999,
+        span=(0, 0.99),
+        scale="linear",
+        live=False,
+        help="The share of each move that carries on into the next. An undone step clears it.",
+    )
+
+    @property
+    def shape(self) -> bool:
+        return self.momentum > 0
+
+    def memory(self, first: Particle) -> dict[str, Any]:
+        return {"gain": 1.0} | ({"move": np.zeros_like(first.x)} if self.shape else {})
 
     def fitted(self, scale: Scale, steps: int | None) -> Self:
         growth = 1.0 if self.step_size else 1.2
@@ -37,14 +52,16 @@ class GradientDescent(Algorithm):
 
     @property
     def fixed_step(self) -> float | None:
-        return self.step_size if self.growth == 1 else None
+        return self.step_size if self.growth == 1 and not self.momentum else None
 
     def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
         fixed = self.growth == 1
         gain = np.where(fixed, 1.0, here.memory["gain"])
         limit = LONGEST_MOVE / np.max(abs(here.gradient) / f.widths)
         step_size = np.where(fixed, self.step_size, gain * np.minimum(self.step_size, limit))
-        there = f.at(f.clip(here.x - step_size * here.gradient))
+        coasted = here.x + self.momentum * here.memory["move"] if self.shape else here.x
+        there = f.at(f.clip(coasted - step_size * here.gradient))
         downhill = there.value <= here.value
         gain = np.clip(gain * np.where(downhill, self.growth, 0.5), 1e-20, 1e20)
-        return f.move(here, there, where=fixed | downhill).remember(gain=gain)
+        moved = f.move(here, there, where=fixed | downhill).remember(gain=gain)
+        return moved.remember(move=moved.x - here.x) if self.shape else moved

@@ -3,7 +3,7 @@
 The contract's rules on walls, NaN, divergence and the best point live here, for all algorithms.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from swarmscope.graph import node as nodes
 from swarmscope.graph.gradient import gradient
-from swarmscope.graph.loops import substitute
+from swarmscope.graph.loops import loop, substitute
 from swarmscope.graph.node import INT, REAL, SCALAR, Node
 from swarmscope.graph.tracer import Tracer, lift
 from swarmscope.problems.scale import LONGEST_MOVE
@@ -42,7 +42,9 @@ def argument(name: str, length: int = SCALAR) -> Any:
 
 
 class Objective:
-    def __init__(self, graph: Node | None, dim: int, slope: bool, walls: str) -> None:
+    def __init__(
+        self, graph: Node | None, dim: int, slope: bool, walls: str, best: Particle
+    ) -> None:
         """`graph` is None for a black box. `walls` is none, some or all."""
         self.dim, self._walls = dim, walls
         self._graph = [graph] if graph else []
@@ -55,7 +57,10 @@ class Objective:
         self.age = Tracer(nodes.STEP) - argument("last change")
         """Steps since the settings or the function last changed."""
         self._low, self._high = argument("low", dim), argument("high", dim)
-        self.evaluated: list[Particle] = []
+        self.tick = Tracer(nodes.STEP)
+        """The step as a whole number that wraps."""
+        self.axes = Tracer(nodes.iota(dim))
+        self.best = best
         self.events: dict[str, Any] = {}
         """What happened in this step, for the run to count."""
 
@@ -68,9 +73,32 @@ class Objective:
         finite = np.isfinite(value)
         self._note("not finite", inside & ~finite)
         value = np.where(inside & finite, value, np.inf)
-        there = Particle(x, value, slope[0] if slope else None, inside)
-        self.evaluated.append(there)
-        return there
+        better = value < self.best.value
+        self.best = Particle(
+            np.where(better, x, self.best.x), np.where(better, value, self.best.value)
+        )
+        return Particle(x, value, slope[0] if slope else None, inside)
+
+    def repeat(self, times: Any, state: Sequence[Any], advance: Callable[..., Any]) -> list[Any]:
+        """`state = advance(k, *state)`, so many times. `advance` may evaluate points."""
+
+        def packed(own: Sequence[Any]) -> list[Node]:
+            counted = self.events.get("not finite", lift(0, INT))
+            return [lift(part).node for part in (*own, self.best.x, self.best.value, counted)]
+
+        def unpacked(parts: Sequence[Node]) -> list[Any]:
+            *own, x, value, self.events["not finite"] = map(Tracer, parts)
+            self.best = Particle(x, value)
+            return own
+
+        def one_pass(k: Node, parts: Sequence[Node]) -> list[Node]:
+            return packed(advance(Tracer(k), *unpacked(parts)))
+
+        count = times if isinstance(times, int) else times.to(INT).node
+        return unpacked(loop(count, packed(state), one_pass))
+
+    def shared(self, name: str, length: int = SCALAR) -> Any:
+        return argument(f"shared {name}", length)
 
     def move(self, here: Particle, there: Particle, where: Any = True) -> Particle:
         """Go `there` where wanted, unless f is not finite there.
@@ -79,7 +107,6 @@ class Objective:
         """
         finite = there.value < np.inf
         accepted = (finite & where) | ((here.value == np.inf) & there.inside)
-        self._note("accepted", accepted)
         x = np.where(accepted, there.x, here.x)
         value = np.where(accepted, there.value, here.value)
         if self._walls != "all":

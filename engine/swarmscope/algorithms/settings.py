@@ -11,14 +11,16 @@ from swarmscope.errors import SwarmscopeError
 @dataclass(frozen=True, kw_only=True)
 class Setting:
     help: str
-    span: tuple[float, float]
+    span: tuple[float, float] = (0, 1)
     """The range of a slider. Values beyond it may be typed."""
-    default: float | None = None
+    default: Any = None
     """None leaves the value to be chosen from the problem."""
     kind: type = float
     above: float | None = None
     at_least: float | None = None
     at_most: float | None = None
+    choices: tuple[str, ...] = ()
+    """The names to choose among, if `kind` is str."""
     scale: str = "log"
     live: bool = True
     """Whether it can change in the middle of a run."""
@@ -26,6 +28,10 @@ class Setting:
     def checked(self, name: str, value: Any) -> Any:
         if value is None:
             return self.default
+        if self.choices:
+            if not isinstance(value, str) or value not in self.choices:
+                raise SwarmscopeError(f"{name} is {value!r:.80}. Use {', '.join(self.choices)}.")
+            return value
         numeric: bool = isinstance(value, Real) and not isinstance(value, bool)
         if (
             numeric
@@ -42,6 +48,6 @@ class Setting:
         raise SwarmscopeError(f"{name} is {value!r:.80}. Give a {noun} {wanted}.")
 
 
-def setting(default: float | None = None, **declared: Any) -> Any:
+def setting(default: Any = None, **declared: Any) -> Any:
     """A dataclass field. While a step is traced, it holds a kernel argument."""
     return field(default=default, metadata={Setting: Setting(default=default, **declared)})

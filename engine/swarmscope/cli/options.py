@@ -182,8 +182,9 @@ def _algorithms_help() -> str:
         lines.append(f"  {name}: {algorithm.title}")
         for key, setting in algorithm.settings().items():
             if key != "particles":
-                default = "" if setting.default is None else f" Default {setting.default:g}."
-                lines.append(_wrapped(setting.help + default, f"    {key:<19} "))
+                choices = f" One of {', '.join(setting.choices)}." if setting.choices else ""
+                default = "" if setting.default is None else f" Default {setting.default}."
+                lines.append(_wrapped(setting.help + choices + default, f"    {key:<19} "))
     return "\n".join(lines)
 
 

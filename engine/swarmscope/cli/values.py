@@ -1,7 +1,9 @@
 """The values of single options, read from their text."""
 
 import math
+from collections.abc import Callable
 from decimal import Decimal, InvalidOperation
+from typing import Any
 
 import swarmscope as ss
 from swarmscope.errors import SwarmscopeError
@@ -69,14 +71,15 @@ def algorithm(text: str) -> ss.Algorithm:
             f"There is no algorithm {name!r}. Choose from {', '.join(ss.ALGORITHMS)}."
         )
     declared = kind.settings()
-    given: dict[str, float] = {}
+    given: dict[str, Any] = {}
     for key, value in map(_sides, listed.split(",") if listed else ()):
         key = key.replace("-", "_")
         if key not in declared:
             raise SwarmscopeError(f"{name} has no setting {key!r}. It has {', '.join(declared)}.")
         if key in given:
             raise SwarmscopeError(f"{key} is set twice. To compare values, repeat -a {name}.")
-        given[key] = whole(value) if declared[key].kind is int else number(value)
+        readers: dict[type, Callable[[str], Any]] = {int: whole, float: number, str: str.strip}
+        given[key] = readers[declared[key].kind](value)
     return kind(**given)
 
 

@@ -28,12 +28,15 @@ class Body:
 
 
 def loop(
-    count: int,
+    count: int | Node,
     state: Sequence[Node],
     advance: Callable[[Node, Sequence[Node]], Sequence[Node]],
     running: Callable[[Sequence[Node]], Node] | None = None,
 ) -> list[Node]:
-    """Repeat `state = advance(counter, state)` at most `count` times, while `running(state)`."""
+    """Repeat `state = advance(counter, state)` at most `count` times, while `running(state)`.
+
+    A `count` that is a node must be at least 1, and the same for all particles. It has no gradient.
+    """
     depth = _depth.get() + 1
 
     def placeholder(role: str, k: int, like: Node) -> Node:
@@ -49,6 +52,9 @@ def loop(
         _depth.reset(token)
     roots = [nodes.apply("where", go, new, old) for new, old in zip(results, carried, strict=True)]
     roots = [nodes.broadcast(new, old.length) for new, old in zip(roots, carried, strict=True)]
+    if isinstance(count, Node):
+        more = nodes.apply("lt", nodes.apply("add", counter, nodes.const(1, INT)), count)
+        go, count = nodes.apply("and", go, more), 2**31 - 1
     roots.append(go)
 
     inside = {counter, *carried}

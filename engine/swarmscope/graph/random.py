@@ -79,6 +79,10 @@ class Random:
         """One of 0 … count − 1."""
         return elementwise("mulhi", self._word(), count)
 
+    def for_pass(self, counter: Tracer) -> "Random":
+        """Draws for one pass of a loop, apart from every other pass's and from these."""
+        return Random(self._key, self._stream + (counter + 1) * 2**22)
+
     def _word(self) -> Tracer:
         if not self._spare_words:
             self._spare_words = self._words(nodes.const(0, INT))

@@ -54,7 +54,7 @@ class Scale:
         # Values that span many decades are the foot of something higher.
         if not self._values.size or np.ptp(self._values) > min(1e-6, 1e6 * self._usual):
             return 1.0
-        depths = self.energy(self.minima)
+        depths = self.energy(self.minima) if self.energy.graph else self._values
         height = self._values.max() - np.min(depths, initial=np.inf, where=np.isfinite(depths))
         return rounded(height / 1000) if 0 < height < 1e-6 else 1.0
 
@@ -89,6 +89,13 @@ class Scale:
             self._langevin_steps[temperature] = self._langevin_step(temperature)
         return self._langevin_steps[temperature]
 
+    def walk_step(self, temperature: float, dim: int) -> float:
+        """The step of a random walk that moves so many coordinates at once."""
+        stride = float(self.widths.min()) / 10
+        if self.energy.graph and temperature:
+            stride = 5 * math.sqrt(2 * self.langevin_step(temperature) * temperature)
+        return rounded(stride / math.sqrt(dim))
+
     @functools.cached_property
     def minima(self) -> np.ndarray:
         """Where a short descent from the start ends."""
@@ -116,12 +123,12 @@ class Scale:
             curvature, directions = self._curvature(self.minima, distance, directions)
         return _typical(curvature, 0.1)
 
-    def fits_float32(self, temperature: float, step_size: float | None) -> bool:
+    def fits_float32(self, temperature: float, stride: float | None) -> bool:
         """Whether rounding is negligible beside the noise of a sampler at this temperature."""
         if not 1e-10 < temperature < 1e10:
             return False
-        step_size = step_size or self.langevin_step(temperature)
-        stride = min(math.sqrt(2 * step_size * temperature), self.widths.min())
+        stride = stride or math.sqrt(2 * self.langevin_step(temperature) * temperature)
+        stride = min(stride, self.widths.min())
         if not 1e-10 < stride < 1e10 or self.widths.max() > 1e10:
             return False
         with np.errstate(all="ignore"):

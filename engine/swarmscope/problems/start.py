@@ -75,6 +75,11 @@ class Start:
         box = np.clip([middle - 3.5 * self._std, middle + 3.5 * self._std], low, high).T
         return np.where(self._uniform[:, None], self._walls, box)
 
+    @property
+    def law(self) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and the standard deviation before the walls restrict them. Uniform is inf."""
+        return self._mean, np.where(self._uniform, np.inf, self._std)
+
     def draw(self, rng: np.random.Generator, first: int, count: int) -> np.ndarray:
         """The starts of `count` particles, from particle number `first`."""
         if self.points is not None:

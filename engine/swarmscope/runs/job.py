@@ -1,5 +1,6 @@
 """A request, checked and made definite: the particles, the steps, the device and the precision."""
 
+import bisect
 import math
 import secrets
 import time
@@ -28,10 +29,10 @@ _GPU_COORDINATES, _GPU_WORK = 100_000, 2e9
 """A GPU repays finding it and building for it from this many coordinates, and coordinate-steps."""
 
 _CHECKS = {
-    "steps": Setting(help="", span=(0, 0), kind=int, at_least=0, at_most=1e18),
-    "max_evaluations": Setting(help="", span=(0, 0), kind=int, at_least=1),
-    "max_seconds": Setting(help="", span=(0, 0), above=0),
-    "seed": Setting(help="", span=(0, 0), kind=int, at_least=0),
+    "steps": Setting(help="", kind=int, at_least=0, at_most=1e18),
+    "max_evaluations": Setting(help="", kind=int, at_least=1),
+    "max_seconds": Setting(help="", above=0),
+    "seed": Setting(help="", kind=int, at_least=0),
 }
 
 
@@ -79,7 +80,7 @@ class Job:
             self._time_a_call()
             raise SwarmscopeError(
                 f"{algorithm.title} needs a gradient, and the function has none, because "
-                f"{self.graph}. Write it with NumPy, or use SimulatedAnnealing or GeneticAlgorithm."
+                f"{self.graph}. Write it with NumPy, or use one such as SimulatedAnnealing."
             )
         self.scale = Scale.of(self.energy, self.start)
         self.kernels: Kernels = kernels(algorithm, self.energy)
@@ -130,9 +131,12 @@ class Job:
                 budget = min(seconds / self._time_a_call(), self._budget)
             elif self.black_box and budget == math.inf:
                 budget, steps = _BLACK_BOX_EVALUATIONS, None
-            suited = self.algorithm.suited_particles(self.energy.dim, budget)
+            each_step = self.algorithm.evaluations(64) / 64
+            suited = self.algorithm.suited_particles(self.energy.dim, budget / each_step)
             most = self.algorithm.suited_particles(self.energy.dim, math.inf)
-            return suited if steps is None else max(int(min(most, budget / (steps + 1))), suited)
+            if steps is None:
+                return suited
+            return max(int(min(most, budget / (self.algorithm.evaluations(steps) + 1))), suited)
         if particles > self._budget:
             raise SwarmscopeError(
                 f"Evaluating the start of {particles:,} particles would exceed max_evaluations. "
@@ -143,7 +147,8 @@ class Job:
     def _steps(self, endless: bool) -> tuple[int | None, str]:
         steps = self.conditions.steps
         if self._budget < math.inf:
-            affordable = int(self._budget // self.particles) - 1
+            each = int(min(self._budget // self.particles, 2**62))
+            affordable = bisect.bisect_left(range(each), each, key=self.algorithm.evaluations) - 1
             if steps is None or affordable < steps:
                 return affordable, "max_evaluations"
         if steps is None and not (endless or self.conditions.max_seconds):
@@ -177,8 +182,7 @@ class Job:
 
     def _fits_float32(self) -> bool:
         fitted = self.algorithm.fitted(self.scale, self.steps)
-        step_size = getattr(fitted, "step_size", None)
-        return self.scale.fits_float32(float(fitted.temperature_at(0)), step_size)
+        return self.scale.fits_float32(float(fitted.temperature_at(0)), fitted.stride)
 
     def _precision(self) -> str:
         if not self._wants_float64():

@@ -4,11 +4,13 @@ import math
 import time
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from swarmscope.algorithms import Algorithm
-from swarmscope.algorithms.kernels import VALUE, setting_arguments
+from swarmscope.algorithms.algorithm import Census
+from swarmscope.algorithms.kernels import ANCESTOR, VALUE, resampling, setting_arguments
 from swarmscope.backends.devices import open_backend
 from swarmscope.backends.emitter import LANES
 from swarmscope.backends.swarm import Swarm
@@ -19,6 +21,7 @@ from swarmscope.runs.job import Job
 
 _ERA = 2**24
 """Kernels count steps within an era, so that float32 holds them exactly and int32 never wraps."""
+_SAMPLE = 1024
 _CHUNK = 2**20
 """Numbers moved to or from the device at a time."""
 
@@ -38,11 +41,14 @@ class Lane:
         self._sweeps = 0
         self._calls_before = 0
         self._changed_at = 0
+        self._shared: dict[str, Any] = {}
         backend = open_backend(job.device, job.precision)
         self.swarm = Swarm(backend, job.particles, self._call if job.black_box else None)
         self.swarm.compile(self.kernels.begin)
         if job.steps != 0:
             self.swarm.compile(self.kernels.step)
+            if type(job.algorithm).regroup is not Algorithm.regroup:
+                self.swarm.compile(resampling(job.energy.dim))
 
     @property
     def evaluations(self) -> int:
@@ -64,26 +70,30 @@ class Lane:
         for first, count in self.chunks():
             points = job.start.draw(rng, first, count)
             swarm.write(self.kernels.x, np.minimum(np.maximum(points, low), high), first)
-            for field, value in self.kernels.memory.items():
-                swarm.write(field, np.full(count, value), first)
+        self._shared = self.asked.shared(self.scale, *job.start.law)
+        self._share()
         try:
             self._evaluate()
         finally:
             if job.black_box:
-                self.scale = Scale(job.energy, job.start.box, swarm.read(VALUE, 0, 1024))
+                self.scale = Scale(job.energy, job.start.box, swarm.read(VALUE, 0, _SAMPLE))
             self.adjust(self.asked)
 
     def advance(self, steps: int) -> None:
-        """Take that many steps, or fewer if an era ends."""
+        """Take that many steps, or fewer if an era or a stage ends."""
         era, step = divmod(self.step, _ERA)
         steps = min(steps, _ERA - step)
         if not step:
             self._set_clock(era)
-        began = time.perf_counter()
+        began, algorithm = time.perf_counter(), self.algorithm
+        if stage := algorithm.stage_steps(self._shared):
+            if self.step and not self.step % stage:
+                self._regroup()
+            steps = min(steps, stage - self.step % stage)
         self.swarm.run(self.kernels.step, step, steps)
         self.seconds += time.perf_counter() - began
+        self._sweeps += algorithm.evaluations(self.step + steps) - algorithm.evaluations(self.step)
         self.step += steps
-        self._sweeps += steps
 
     def adjust(self, algorithm: Algorithm) -> None:
         """Change the settings from the next step on."""
@@ -116,6 +126,22 @@ class Lane:
         self.swarm.run(self.kernels.begin)
         self.seconds += time.perf_counter() - began
         self._sweeps += 1
+
+    def _regroup(self) -> None:
+        swarm, fields = self.swarm, {"value": VALUE, **self.kernels.memory}
+        census = Census(
+            read=lambda name: swarm.read(fields[name]).astype(float),
+            sample=lambda: swarm.read(self.kernels.x, 0, _SAMPLE).astype(float),
+            rng=np.random.default_rng([self.job.conditions.seed, self.step]),
+            step=self.step,
+        )
+        if (ancestors := self.algorithm.regroup(self._shared, census)) is not None:
+            swarm.write(ANCESTOR, ancestors)
+            swarm.run(resampling(self.scale.dim))
+        self._share()
+
+    def _share(self) -> None:
+        self.swarm.set({f"shared {name}": value for name, value in self._shared.items()})
 
     def _set_clock(self, era: int) -> None:
         before = era * _ERA

@@ -70,15 +70,16 @@ class Runner:
     def _estimate_horizon(self, seconds: float) -> None:
         """Fit the settings to the steps that the time will hold, if any of them depends on that."""
         lane = self.lane
-        if lane.asked.fitted(lane.scale, 10**4) == lane.asked.fitted(lane.scale, 10**5):
+        if lane.asked.fitted(lane.scale, 10**2) == lane.asked.fitted(lane.scale, 10**9):
             return
-        began, step_seconds = time.perf_counter(), lane.seconds
+        began, step_seconds = time.perf_counter(), lane.seconds * lane.asked.evaluations(64) / 64
         if not self.job.black_box:
             end = began + min(_PILOT_SHARE * seconds, _PILOT_SECONDS)
             while time.perf_counter() < end or not lane.step:
                 before, steps = lane.seconds, max(lane.step // 2, 1)
+                first = lane.step
                 lane.advance(steps)
-                step_seconds = (lane.seconds - before) / steps
+                step_seconds = (lane.seconds - before) / (lane.step - first)
             lane.begin()
             self.observer.count_from_here()
         self.elapsed += time.perf_counter() - began

@@ -1,0 +1,46 @@
+"""Langevin dynamics with a falling temperature."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from swarmscope.algorithms.cooling import Annealer
+from swarmscope.algorithms.moves import LANGEVIN_ACCEPTANCE, adjusted_langevin
+from swarmscope.algorithms.objective import Objective, Particle
+from swarmscope.algorithms.sampler import tuned
+from swarmscope.algorithms.settings import setting
+from swarmscope.graph.random import Random
+from swarmscope.problems.scale import Scale
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnnealedLangevin(Annealer):
+    """MALA's move as the temperature falls. The accept test keeps it stable all the way down."""
+
+    title = "Annealed Langevin"
+    needs_gradient = True
+
+    step_size: Any = setting(above=0, span=(1e-5, 10), help="The step size η, or its first value.")
+    tuning: Any = setting(
+        at_least=0,
+        at_most=1,
+        span=(0, 1),
+        scale="linear",
+        help="How fast each particle tunes its η. 0, the default if step_size is given, fixes it.",
+    )
+
+    def fitted(self, scale: Scale, steps: int | None) -> Self:
+        tuning = 0.0 if self.step_size else 0.4
+        cooled = super().fitted(scale, steps)
+        return cooled._filled(step_size=lambda: scale.descent_step, tuning=tuning)
+
+    def memory(self, first: Particle) -> dict[str, Any]:
+        return {"gain": 1.0}
+
+    def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
+        gain = np.where(self.tuning > 0, here.memory["gain"], 1.0)
+        temperature = self.temperature_at(f.step)
+        moved = adjusted_langevin(here, self.step_size * gain, temperature, self.tuning > 0, f, rng)
+        aim = np.where(temperature > 0, LANGEVIN_ACCEPTANCE, 0.95)
+        return moved.remember(gain=tuned(gain, moved.accepted, aim, self.tuning))

@@ -1,0 +1,24 @@
+"""Random-walk Metropolis."""
+
+from dataclasses import dataclass
+
+from swarmscope.algorithms.moves import WALK_ACCEPTANCE, walk
+from swarmscope.algorithms.objective import Objective, Particle
+from swarmscope.algorithms.sampler import TunedSampler
+from swarmscope.graph.random import Random
+from swarmscope.problems.scale import Scale
+
+
+@dataclass(frozen=True, kw_only=True)
+class Metropolis(TunedSampler):
+    """Proposes x + η·ξ, and accepts with probability min(1, exp(−Δf/T)). It needs no gradient."""
+
+    title = "Metropolis"
+
+    def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
+        gain = self._in_use(here.memory["gain"])
+        moved = walk(here, self.step_size * gain * rng.normal(f.dim), self.temperature, f, rng)
+        return moved.remember(gain=self._tuned(gain, moved.accepted, WALK_ACCEPTANCE, f))
+
+    def _suited_step(self, scale: Scale) -> float:
+        return scale.walk_step(self.temperature, scale.dim)

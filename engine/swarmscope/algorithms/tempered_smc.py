@@ -1,0 +1,132 @@
+"""Sequential Monte Carlo with adaptive tempering."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from swarmscope.algorithms.algorithm import Algorithm, Census
+from swarmscope.algorithms.moves import WALK_ACCEPTANCE, metropolis
+from swarmscope.algorithms.objective import Objective, Particle
+from swarmscope.algorithms.sampler import temperature_setting
+from swarmscope.algorithms.settings import setting
+from swarmscope.graph.random import Random
+from swarmscope.problems.scale import Scale
+
+_BISECTED = 4096
+"""The next temperature is chosen from at most so many particles."""
+_LAST_STAGES = 3
+"""Stages of moves that are kept for the target itself."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class TemperedSMC(Algorithm):
+    """Carries the swarm from the start's law exp(−R) to the target, through exp(−a·R − β·f).
+
+    Each stage goes as far as keeps the effective sample size, then reweights, resamples, and moves
+    by a random walk. Weights, not crossings, get the basins' shares right.
+    """
+
+    title = "Tempered SMC"
+    samples = True
+    independent = False
+
+    temperature: Any = temperature_setting()
+    effective_share: Any = setting(
+        0.5,
+        at_least=0.01,
+        at_most=0.99,
+        span=(0.05, 0.95),
+        scale="linear",
+        help="The effective sample size that each stage keeps, as a share of the particles.",
+    )
+    moves: Any = setting(kind=int, at_least=1, span=(1, 200), help="Steps in each stage.")
+    deadline: Any = setting(
+        kind=int,
+        at_least=0,
+        span=(10, 1_000_000),
+        help="The step at which it goes the rest of the way at once, so as to end at the target.",
+    )
+
+    def fitted(self, scale: Scale, steps: int | None) -> Self:
+        moves = 10 + 2 * scale.dim if steps is None else min(10 + 2 * scale.dim, steps // 25)
+        staged = self._filled(temperature=lambda: scale.temperature, moves=max(moves, 1))
+        return staged._filled(deadline=max((steps or 10**6) - _LAST_STAGES * staged.moves, 0))
+
+    def temperature_at(self, step: Any) -> Any:
+        return self.temperature
+
+    def memory(self, first: Particle) -> dict[str, Any]:
+        return {"accepted": 0.0, "reference": 0.0}
+
+    def shared(self, scale: Scale, mean: np.ndarray, std: np.ndarray) -> dict[str, Any]:
+        # A start at one point has no density. The first stage spreads it into a normal law.
+        std = np.where(std > 0, std, scale.widths / 4)
+        strides = np.minimum(std, scale.widths / 4) * 2.4 / math.sqrt(scale.dim)
+        return {"a": 1.0, "β": 0.0, "mean": mean, "1/std": 1 / std, "strides": strides, "gain": 1.0}
+
+    def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
+        def reference(x: Any) -> Any:
+            return np.sum(((x - f.shared("mean", f.dim)) * f.shared("1/std", f.dim)) ** 2) / 2
+
+        strides = f.shared("gain") * f.shared("strides", f.dim)
+        there = f.at(f.reflect(here.x + strides * rng.normal(f.dim)))
+        before, after = reference(here.x), reference(there.x)
+        merit = f.shared("a") * (before - after) + f.shared("β") * (here.value - there.value)
+        moved = f.move(here, there, where=metropolis(merit, 1.0, rng))
+        accepted = here.memory["accepted"] + (moved.accepted - here.memory["accepted"]) / 4
+        return moved.remember(accepted=accepted, reference=np.where(moved.accepted, after, before))
+
+    def stage_steps(self, shared: dict[str, Any]) -> int | None:
+        settled = shared["a"] == 0 and shared["β"] == self._coldness() and shared.get("settled")
+        return None if settled else self.moves
+
+    def regroup(self, shared: dict[str, Any], census: Census) -> np.ndarray | None:
+        shared["gain"] *= math.exp(3 * (census.read("accepted").mean() - WALK_ACCEPTANCE))
+        values, a, beta = census.read("value"), shared["a"], shared["β"]
+        finite = np.isfinite(values)
+        goal = min(self._coldness(), 1e30)
+        shared["settled"] = a == 0 and beta == goal
+        if shared["settled"] or not finite.any():
+            return None
+        with np.errstate(all="ignore"):
+            rise = (goal - beta) * (values - values[finite].min()) - a * census.read("reference")
+            rise = np.where(finite, np.minimum(rise, 1e300), np.inf)
+        hurry = self.temperature and census.step >= self.deadline
+        share = 1.0 if hurry else self._affordable(rise[finite][:_BISECTED])
+        shared["a"], shared["β"] = (
+            a * (1 - share),
+            goal if share == 1 else beta + share * (goal - beta),
+        )
+
+        ends = _weights(rise, share).cumsum()
+        copies = np.diff(np.ceil(ends * (len(ends) / ends[-1]) - census.rng.random()), prepend=0)
+        ancestors = np.resize(np.repeat(np.arange(len(ends)), copies.astype(int)), len(ends))
+        sample = census.sample()
+        spread = sample[ancestors[ancestors < len(sample)]]
+        if len(spread) > 8 and (spread.std(axis=0) > 0).all():
+            shared["strides"] = spread.std(axis=0) * 2.4 / math.sqrt(sample.shape[1])
+        return ancestors
+
+    def _coldness(self) -> float:
+        return 1 / self.temperature if self.temperature else math.inf
+
+    def _affordable(self, rise: np.ndarray) -> float:
+        """The share of the way to the target at which the effective sample size is as asked."""
+
+        def keeps(share: float) -> bool:
+            weights = _weights(rise, share)
+            return weights.sum() ** 2 >= self.effective_share * len(rise) * (weights @ weights)
+
+        if keeps(1.0):
+            return 1.0
+        low, high = -700.0, 0.0
+        while high - low > 0.02:
+            middle = (low + high) / 2
+            low, high = (middle, high) if keeps(math.exp(middle)) else (low, middle)
+        return math.exp(low)
+
+
+def _weights(rise: np.ndarray, share: float) -> np.ndarray:
+    return np.exp(-share * (rise - rise.min()))

@@ -1,0 +1,54 @@
+"""Underdamped Langevin dynamics."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from swarmscope.algorithms.moves import mirrored
+from swarmscope.algorithms.objective import Objective, Particle
+from swarmscope.algorithms.sampler import Sampler
+from swarmscope.algorithms.settings import setting
+from swarmscope.graph.random import Random
+from swarmscope.problems.scale import Scale, rounded
+
+
+@dataclass(frozen=True, kw_only=True)
+class UnderdampedLangevin(Sampler):
+    """Particles of unit mass with friction and noise, by the BAOAB splitting. Its bias is O(η²)."""
+
+    title = "Underdamped Langevin"
+    needs_gradient = True
+    selective = False
+
+    friction: Any = setting(
+        above=0, span=(1e-2, 100), help="γ: the rate at which a particle forgets its velocity."
+    )
+
+    def fitted(self, scale: Scale, steps: int | None) -> Self:
+        stepped = super().fitted(scale, steps)
+        return stepped._filled(friction=lambda: rounded(0.25 / stepped._suited_step(scale)))
+
+    @property
+    def stride(self) -> float:
+        return self.step_size * math.sqrt(self.temperature)
+
+    def memory(self, first: Particle) -> dict[str, Any]:
+        return {"velocity": np.zeros_like(first.x)}
+
+    def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
+        half, lost = self.step_size / 2, -np.expm1(-self.friction * self.step_size)
+        kicked = here.memory["velocity"] - half * here.gradient
+        noise = np.sqrt(lost * (2 - lost) * self.temperature) * rng.normal(f.dim)
+        shaken = (1 - lost) * kicked + noise
+        flown = here.x + half * (kicked + shaken)
+        there = f.at(f.reflect(flown))
+        moved = f.move(here, there)
+        onward = mirrored(shaken, flown, there.x) - half * there.slope
+        # It turns back from where f is not finite, and stops if it has overshot the whole box.
+        back = here.memory["velocity"] * np.where(there.inside, -1.0, 0.0)
+        return moved.remember(velocity=np.where(moved.accepted, onward, back))
+
+    def _suited_step(self, scale: Scale) -> float:
+        return rounded(math.sqrt(scale.langevin_step(self.temperature)))
