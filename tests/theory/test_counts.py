@@ -147,6 +147,11 @@ def test_the_envelopes_enclose_f(problem):
     assert (rise <= outer * 1.001).all()
 
 
+def test_the_search_finds_a_minimum_that_descent_alone_misses():
+    problem = ss.Problem(ss.problems.schwefel().objective, (-500, 500), dim=8)
+    assert theory.envelopes(problem).centre == approx(np.full(8, 420.968746))
+
+
 @pytest.mark.parametrize(
     "arguments, words",
     [

@@ -37,7 +37,7 @@ def test_a_line(formula, bounds, temperature, log_z, mean, variance, mean_f, gap
     found = theory.target(ss.Problem(formula, bounds), temperature)
     moments = found.log_z, found.mean[0], found.covariance[0, 0], found.mean_value
     assert moments == approx((log_z, mean, variance, mean_f), abs=1e-5)
-    assert found.spectral_gap == approx(gap, rel=1e-3)
+    assert found.spectral_gap == approx(gap, rel=1e-4 if found.gap.kind == "exact" else 2e-3)
     assert found.ball_probability(0.25) == approx(ball, rel=1e-5)
 
 
@@ -70,6 +70,12 @@ def test_valleys_and_terraces_do_not_multiply_basins(name, count):
     found = theory.target(getattr(ss.problems, name)()).basins
     assert len(found) == count
     assert sum(basin.mass for basin in found) == approx(1, abs=1e-5)
+
+
+def test_ripples_finer_than_the_mesh_give_no_numbers():
+    found = theory.target(ss.problems.griewank())
+    assert (found.basins, found.spectral_gap) == ((), None)
+    assert "cannot resolve" in found.gap.note
 
 
 def test_maximising_with_a_fixed_variable():

@@ -113,6 +113,13 @@ def test_the_chance_of_the_ball_and_its_band():
     assert (low[-1], high[-1]) == approx((0.382925 - 0.021919, 0.382925 + 0.021919), abs=1e-4)
 
 
+def test_a_cold_plane_is_an_estimate_that_errs_by_less_than_its_meshes_differ():
+    found = theory.evolve(ss.Problem("x^2 + y^2"), temperature=0.1)
+    kl = 2 * gaussian(2, 0.1, 0, 1, found.times)[2]
+    assert found.kind == "estimate"
+    assert found.kl == approx(kl, rel=found.disagreement / 2, abs=0.01)
+
+
 def test_a_time_beyond_reach_is_refused():
     with pytest.raises(ss.SwarmscopeError, match="mixes too slowly"):
         theory.evolve(ss.Problem("(x^2 - 1)^2"), ss.Normal(1, 0.1), [1e20], 0.02)
@@ -126,6 +133,7 @@ def test_a_time_beyond_reach_is_refused():
         (ss.Problem("x^2", (0, 1)), [2], [1], "outside the bounds"),
         (ss.Problem("x - ln(x)"), None, [1], "not finite"),
         (ss.problems.griewank(), None, None, "cannot resolve"),
+        (ss.problems.ellipsoid(), None, None, "cannot resolve"),
     ],
 )
 def test_refusals(problem, start, times, words):

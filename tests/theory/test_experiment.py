@@ -29,6 +29,11 @@ def test_the_exact_count_gives_the_promised_hit_rate():
     assert (found.algorithm.temperature, found.algorithm.particles, found.notes) == (0.5, 11, ())
 
 
+def test_the_default_sampler_fills_a_narrow_well_behind_a_wide_one():
+    found = theory.hit_rate(ss.problems.two_wells(), 0.1, 100)
+    assert found.particles.value == approx(0.07983, abs=4 * (0.08 * 0.92 / 20_000) ** 0.5)
+
+
 def test_chains_that_have_not_mixed_miss_and_say_so():
     found = theory.hit_rate(BOWL, 0.1, 50, start=[50.0], steps=2)
     assert found.swarms.hits == 0

@@ -45,7 +45,7 @@ class Target:
     """The probability of all the space outside `grid`."""
     _energy: Energy = field(repr=False)
     _walls: np.ndarray = field(repr=False)
-    _panels: Panels = field(repr=False)
+    panels: Panels = field(repr=False)
 
     def density(self, view_grid: Grid) -> np.ndarray:
         """The density at the centres of another grid on the same axes; 0 beyond the walls."""
@@ -62,7 +62,7 @@ class Target:
         """
         edges = view_grid.edges(axis if len(view_grid.bins) > 1 else 0)
         with np.errstate(all="ignore"):
-            return np.diff(self._panels.mass_below(axis, self.temperature, edges)) / np.diff(edges)
+            return np.diff(self.panels.mass_below(axis, self.temperature, edges)) / np.diff(edges)
 
 
 class Gibbs:
@@ -101,11 +101,11 @@ class Gibbs:
         return box
 
     @cached_property
-    def _survey(self) -> Survey | None:
+    def survey(self) -> Survey | None:
         return survey(self._energy, self._walls, self._hint)
 
     def _target(self, temperature: float) -> Target | str:
-        found = self._survey
+        found = self.survey
         if found is None:
             return NOWHERE_FINITE
         if not 1e-300 < temperature < 1e300:

@@ -3,6 +3,7 @@
 Masses are integrals of exp(−(f − f*)/T). They are kept as logarithms, for high dimensions.
 """
 
+import functools
 import math
 from dataclasses import dataclass
 
@@ -66,6 +67,7 @@ def rooms(subject: Subject) -> np.ndarray:
     return abs(subject.walls - subject.centre[:, None])
 
 
+@functools.lru_cache(8)
 def gaussian_variances(subject: Subject, temperature: float) -> np.ndarray | None:
     """The target's principal variances, if f is quadratic and the walls cut off under 1e-5."""
     from scipy.special import ndtr

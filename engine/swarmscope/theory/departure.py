@@ -20,8 +20,7 @@ class Departure:
     def __init__(self, problem: Problem, start: Any) -> None:
         begun = Start(problem.start if start is None else start, problem.bounds, problem.variables)
         self._walls = problem.bounds[list(problem.free)]
-        self._points, self._mean = begun.points, begun._mean
-        self._std = np.where(begun._uniform, np.inf, begun._std)
+        self._points, (self._mean, self._std) = begun.points, begun.law
         self.singular = self._points is not None or not self._std.all()
         """Whether it has no density, as a point has none."""
 

@@ -40,7 +40,7 @@ class Target:
         found = gibbs if isinstance(gibbs, str) else gibbs.at(temperature)
         if isinstance(found, str):
             raise SwarmscopeError(found)
-        self.subject, self.panels, self._found = subject, found._panels, found
+        self.subject, self.panels, self._found = subject, found.panels, found
         self.temperature, self.log_z = temperature, found.log_z
 
     def __repr__(self) -> str:
@@ -85,7 +85,7 @@ class Target:
         with np.errstate(all="ignore"):
             box = padded(subject, reach(subject, self.panels, 20 * temperature))
             mesh = fitted_mesh(subject, self.panels, temperature, box, _BASIN_CELLS[subject.dim])
-            if not (abs(mesh.log_z - self.log_z) < 0.02 and mesh.resolves):
+            if not (abs(mesh.log_z - self.log_z) < 0.02 and mesh.roughness < 0.05):
                 return ()
             found = zip(*basins(mesh), strict=True)
         return tuple(

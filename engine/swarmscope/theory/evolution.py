@@ -16,7 +16,7 @@ from swarmscope.theory.departure import Departure
 from swarmscope.theory.equilibrium import Target, target
 from swarmscope.theory.flow import Flow
 from swarmscope.theory.integrals import ball_shares
-from swarmscope.theory.mesh import fitted_mesh, padded, reach
+from swarmscope.theory.mesh import ROUGHEST, fitted_mesh, padded, reach
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,8 +28,8 @@ _BLUR = {1: 1 / 400, 2: 1 / 40}
 """A point is first looked at when it has spread by this share of the target's width."""
 _FAINTEST = {1: 1e-9, 2: 1e-5}
 """Below this share of its peak, a density is too uncertain for a logarithm."""
-_EXACT, _USELESS = 0.05, 0.6
-"""Disagreements between the two meshes. The result is some ten times closer than they are."""
+_EXACT, _USELESS = 0.05, 0.5
+"""Disagreements between the two meshes. The extrapolated result errs by less than they differ."""
 _UNRESOLVED = (
     "The Fokker-Planck mesh cannot resolve this function from this start at this temperature. "
     "Raise the temperature, narrow the bounds, or start nearer to the target."
@@ -62,9 +62,10 @@ class Evolution:
         self.kl, self.fisher, self.tv = map(frozen, rows[:3])
         self.disagreement = float(max(rows[3].max(), abs(self._fine.mesh.log_z - goal.log_z)))
         """The largest relative difference between the two meshes."""
-        if not self.disagreement < _USELESS:
+        kind = _kind(self.disagreement)
+        if kind is None:
             raise SwarmscopeError(_UNRESOLVED)
-        self.kind: Kind = "exact" if self.disagreement < _EXACT else "estimate"
+        self.kind: Kind = kind
         self.kl_rate = frozen(np.array([self._kl_rate(time) for time in times]))
         """dKL/dt by differences, to set beside −T times `fisher`. NaN where rounding hides it."""
 
@@ -81,6 +82,10 @@ class Evolution:
         moved = abs(pairs.sum(axis=(1, 3)[: pairs.ndim // 2]).ravel() - rough).sum() / 2
         differs = max(abs(kl[0] - kl[1]) / (max(kl) + 0.05), float(moved))
         return _extrapolated(*kl), fisher, min(tv, 1.0), differs
+
+    def kind_at(self, time: float) -> Kind | None:
+        """How good the solution is at a time that need not be among `times`. None if useless."""
+        return _kind(max(self.disagreement, self.measures(time)[3]))
 
     def density(self, time: float, grid: Grid) -> np.ndarray:
         """The mean density in each of the grid's cells, as a histogram shows it."""
@@ -161,8 +166,8 @@ class Evolution:
     def _checked(self, time: float) -> float:
         if number("time", time, at_least=0) > self.end:
             raise SwarmscopeError(
-                f"The diffusion mixes too slowly to be followed to time {time:.3g}. Ask for times "
-                f"up to {self.end:.3g}, or raise the temperature."
+                f"Beside its fastest motion, the diffusion mixes too slowly to be followed to time "
+                f"{time:.3g}. Ask for times up to {self.end:.3g}, or raise the temperature."
             )
         return float(time)
 
@@ -195,7 +200,7 @@ def _contained_flow(goal: Target, departure: Departure, box: np.ndarray, blur: f
     for _ in range(4):
         cells, also = _CELLS[subject.dim], departure.interests(blur)
         mesh = fitted_mesh(subject, goal.panels, goal.temperature, box, cells, also)
-        if not (abs(mesh.log_z - goal.log_z) < _USELESS and mesh.volumes.all() and mesh.resolves):
+        if not (abs(mesh.log_z - goal.log_z) < _USELESS and mesh.roughness < ROUGHEST):
             break
         flow = Flow(mesh, departure.masses(mesh))
         leaking = flow.leak > 0.01 / cells
@@ -203,6 +208,10 @@ def _contained_flow(goal: Target, departure: Departure, box: np.ndarray, blur: f
             return flow
         box = padded(subject, box, 0.5 * leaking)
     raise SwarmscopeError(_UNRESOLVED)
+
+
+def _kind(disagreement: float) -> Kind | None:
+    return "exact" if disagreement < _EXACT else "estimate" if disagreement < _USELESS else None
 
 
 def _extrapolated(fine: float, coarse: float) -> float:

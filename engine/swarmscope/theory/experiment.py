@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from swarmscope.algorithms import MALA, Algorithm
+from swarmscope.algorithms import MALA, ULA, Algorithm
 from swarmscope.errors import SwarmscopeError
 from swarmscope.problems.problem import Problem
+from swarmscope.problems.scale import rounded
 from swarmscope.runs.job import Conditions, Job
 from swarmscope.runs.result import Result
 from swarmscope.runs.runner import Runner
@@ -91,12 +92,13 @@ def hit_rate(
     subject, epsilon = Subject.of(problem), number("epsilon", epsilon, above=0)
     particles = number("particles", particles, kind=int, at_least=1)
     temperature = number("temperature", temperature, above=0)
-    algorithm = MALA() if algorithm is None else algorithm
+    algorithm = _sampler(subject, temperature) if algorithm is None else algorithm
     if not isinstance(algorithm, Algorithm):
         raise SwarmscopeError(f"algorithm is {algorithm!r:.80}. Give a sampler, such as MALA().")
     if algorithm.samples and "temperature" in algorithm.settings():
-        algorithm = algorithm._filled(temperature=temperature)
-        temperature = number("temperature", algorithm.temperature, above=0)  # type: ignore[attr-defined]
+        own = vars(algorithm)["temperature"]
+        temperature = temperature if own is None else number("temperature", own, above=0)
+        algorithm = replace(algorithm, **{"temperature": temperature})
     if repeats is None:
         most = 200 if algorithm.independent else 20
         repeats = min(max(_COORDINATES // (particles * subject.dim), 10), most)
@@ -105,7 +107,7 @@ def hit_rate(
         p = ball_chance(subject, temperature, epsilon)[0].value
         expected = None if p is None else float(-np.expm1(particles * np.log1p(-p)))
     if steps is None:
-        steps = _steps(subject, temperature, particles * repeats)
+        steps = _steps(subject, temperature, algorithm, particles * repeats)
     conditions = Conditions(steps=steps, start=start, seed=seed)
 
     # Particles that never see each other can all be stepped as one swarm.
@@ -134,10 +136,21 @@ def _within(points: np.ndarray, centre: np.ndarray, epsilon: float) -> np.ndarra
         return np.linalg.norm(points - centre, axis=1) <= epsilon
 
 
-def _steps(subject: Subject, temperature: float, particles: int) -> int:
+def _sampler(subject: Subject, temperature: float) -> MALA:
+    """Particles that tune their steps in a wide well cannot enter a narrower, deeper one."""
+    usual = subject.scale.langevin_step(temperature)
+    bend = float(np.linalg.eigvalsh(subject.hessian)[-1])
+    # A far greater curvature is a kink's, which needs no such step.
+    return MALA(step_size=rounded(1 / bend) if 1 < usual * bend < 100 else None)
+
+
+def _steps(subject: Subject, temperature: float, algorithm: Algorithm, particles: int) -> int:
     """Several relaxation times where the gap is known, as far as a few seconds allow."""
     gap = None if isinstance(subject.gibbs, str) else target_of(subject, temperature).spectral_gap
-    wanted = _RELAXATIONS / (gap * subject.scale.langevin_step(temperature)) if gap else 5000
+    given = algorithm.step_size if isinstance(algorithm, MALA | ULA) else None
+    wanted = (
+        _RELAXATIONS / gap / (given or subject.scale.langevin_step(temperature)) if gap else 5000
+    )
     affordable = min(_WORK / (particles * subject.dim), 200_000)
     return math.ceil(max(min(max(wanted, 1000), affordable), 300))
 

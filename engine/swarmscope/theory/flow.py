@@ -13,7 +13,7 @@ import numpy as np
 
 from swarmscope.theory.mesh import Mesh
 
-_TOLERANCE = {1: 3e-6, 2: 5e-4}
+_TOLERANCE = {1: 1e-5, 2: 5e-4}
 """The error of a step, as a share of the distance that is left to the target."""
 _MOST_STEPS = {1: 2000, 2: 250}
 _SETTLED = 1e-7

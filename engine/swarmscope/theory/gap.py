@@ -6,12 +6,14 @@ import numpy as np
 
 from swarmscope.analysis.panels import Panels
 from swarmscope.theory.claims import Claim, Kind
-from swarmscope.theory.mesh import Mesh, fitted_mesh, padded, reach
+from swarmscope.theory.mesh import ROUGHEST, Mesh, fitted_mesh, padded, reach
 from swarmscope.theory.subject import Subject
 
 _CELLS = {1: (3000, 8000), 2: (112, 112)}
 _HEIGHTS = {1: (20, 320), 2: (14, 50)}
 """The gap is found within so many T of the minimum, and then within more, to see if it changes."""
+_WIDENING = {1: 10, 2: 1.5}
+"""Heavy tails are followed for at most so many widths of the first region."""
 _AGREEMENT = 0.005
 
 _claim = partial(Claim, "Spectral gap λ")
@@ -20,13 +22,13 @@ _claim = partial(Claim, "Spectral gap λ")
 def spectral_gap(subject: Subject, panels: Panels, temperature: float) -> Claim:
     found: list[tuple[float, float]] = []
     # A well counts however high it lies, since it is slow to empty.
-    wells = subject.minima[0]
+    wells, widest = subject.minima[0], subject.walls
     for height, cells in zip(_HEIGHTS[subject.dim], _CELLS[subject.dim], strict=True):
-        box = reach(subject, panels, height * temperature)
+        box = np.clip(reach(subject, panels, height * temperature), *widest.T[..., None])
         points = np.vstack([box.T, wells])
         box = padded(subject, np.column_stack([points.min(axis=0), points.max(axis=0)]))
         mesh = fitted_mesh(subject, panels, temperature, box, cells)
-        if not mesh.resolves:
+        if not mesh.roughness < ROUGHEST:
             break
         (fine, floor), (coarse, _) = _least_rate(mesh), _least_rate(mesh.coarser())
         if max(fine, coarse) <= floor:
@@ -40,6 +42,7 @@ def spectral_gap(subject: Subject, panels: Panels, temperature: float) -> Claim:
         error = abs(fine - coarse) / max(fine, coarse)
         if not error < 0.3:
             break
+        widest = padded(subject, box, _WIDENING[subject.dim])
         found.append((fine + (fine - coarse) / 3, error / 3))
         if (box == subject.walls).all():
             found.append(found[-1])

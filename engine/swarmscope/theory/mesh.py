@@ -20,10 +20,10 @@ Interest = Callable[[np.ndarray], np.ndarray]
 
 _EVEN_SHARE = 0.4
 """The share of the cells that is spread evenly. The rest go where the mass is."""
-_GROWTH = 24
-"""Over the number of cells on an axis, this is how much wider than its neighbour a cell may be."""
-_ROUGHEST = 0.2
-"""In units of T, the target's mean of f's second difference over half a cell."""
+_GROWTH = 5
+"""Limits how fast cells widen, since a steep slope over wide cells smears the density."""
+ROUGHEST = 0.2
+"""A rougher mesh says nothing of the dynamics."""
 
 
 class Mesh:
@@ -49,14 +49,17 @@ class Mesh:
         return Mesh(self.subject, self.temperature, [line[::2] for line in self.edges])
 
     @cached_property
-    def resolves(self) -> bool:
-        """Whether f is nearly straight within the cells. Two meshes can miss a ripple alike."""
+    def roughness(self) -> float:
+        """The target's mean of f's second difference over half a cell, in units of T.
+
+        It shows the ripples that this mesh and the coarser one would miss alike.
+        """
         energy, bend = self.subject.energy, np.zeros(len(self.volumes))
         for direction in np.eye(len(self.shape)):
             shift = direction[:, None] * (self.high - self.low) / 4
             sides = evaluate(energy, self.centres + shift) + evaluate(energy, self.centres - shift)
             bend += abs(sides - 2 * self.energies)
-        return bool((self.stationary * np.fmin(bend / self.temperature, 1)).sum() < _ROUGHEST)
+        return float((self.stationary * np.fmin(bend / self.temperature, 1)).sum())
 
     @cached_property
     def faces(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -157,6 +160,9 @@ def fitted_mesh(
     edges = []
     for axis, (low, high) in enumerate(box):
         marks = [np.linspace(low, high, 1025), np.unique(panels.low[axis])]
+        # Heavy tails reach far beyond the panels.
+        outward = np.geomspace((panels.high - panels.low)[axis].min(), high - low, 512)
+        marks += [subject.centre[axis] - outward, subject.centre[axis] + outward]
         ticks = np.unique(
             np.clip(np.hstack([*marks, *(also[axis][:1] if also else ())]), low, high)
         )

@@ -126,7 +126,10 @@ def _reached(evolution: Evolution, quantity: str, tolerance: float) -> Claim:
     if time is None:
         note = f"It is beyond {evolution.end:.3g}, the last time that can be followed."
         return Claim(label, evolution.kind, None, note)
-    return Claim(label, evolution.kind, time, "From the Fokker-Planck equation.")
+    kind = evolution.kind_at(time)
+    if kind is None:
+        return Claim(label, "estimate", None, "The mesh cannot resolve the density at that time.")
+    return Claim(label, kind, time, "From the Fokker-Planck equation.")
 
 
 def _in_steps(time: Claim, step_size: float) -> Claim:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from swarmscope.analysis.survey import Survey
+from swarmscope.analysis.survey import Survey, evaluate
 from swarmscope.analysis.target import NOWHERE_FINITE, Gibbs
 from swarmscope.errors import SwarmscopeError
 from swarmscope.problems.energy import Energy, embedded
@@ -18,6 +18,7 @@ from swarmscope.theory.descent import descend
 
 MOST_VARIABLES = 1000
 """The Hessian is a dense matrix."""
+_MOST_SCANNED = 200
 _SEARCH_WORK = 50_000
 """Scalar operations in one evaluation of all the starts of a search."""
 
@@ -80,7 +81,7 @@ class Subject:
 
     @property
     def survey(self) -> Survey | None:
-        return self.gibbs._survey if isinstance(self.gibbs, Gibbs) else None
+        return self.gibbs.survey if isinstance(self.gibbs, Gibbs) else None
 
     @functools.cached_property
     def minima(self) -> tuple[np.ndarray, np.ndarray]:
@@ -98,6 +99,10 @@ class Subject:
         steps = 10 if self.survey and self.dim == 1 else 100 if self.survey else 400
         with np.errstate(all="ignore"):
             points, values = descend(self.energy.with_gradient, starts, self.walls, longest, steps)
+            for _ in range(0 if self.survey or self.dim > _MOST_SCANNED else 3):
+                starts = self._scanned(points[values.argmin()])
+                more = descend(self.energy.with_gradient, starts, self.walls, longest[:1] / 25)
+                points, values = np.vstack([points, more[0]]), np.append(values, more[1])
         order = np.argsort(values, kind="stable")[: np.isfinite(values).sum()]
         if not order.size:
             raise SwarmscopeError(NOWHERE_FINITE)
@@ -136,6 +141,14 @@ class Subject:
     @functools.cached_property
     def lowest(self) -> float:
         return float(self.energy(self.centre[None])[0])
+
+    def _scanned(self, point: np.ndarray) -> np.ndarray:
+        """The point with each coordinate in turn moved to the best place on its line."""
+        for axis, (low, high) in enumerate(self.scale.box):
+            line = np.tile(point, (258, 1))
+            line[1:, axis] = np.linspace(low, high, 257)
+            point = line[evaluate(self.energy, line.T).argmin()]
+        return point[None]
 
     def whole(self, point: np.ndarray) -> np.ndarray:
         """A point of the free variables, with the fixed ones put back."""
