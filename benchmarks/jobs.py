@@ -19,6 +19,8 @@ STEP_SIZES = {
 """By catalogue function. ULA is stable at these, and the walls are out of the particles' reach."""
 STEPS = {"mala": 1250, "ula": 2500, "metropolis": 1250, "hmc": 320}
 LEAPFROG_STEPS = 8
+PATH_LENGTHS = (4, 7, 11, 5, 9, 12, 6, 10)
+"""The cycle that `HMC` runs through at that mean. The peer is given the same."""
 TEMPERATURE = 1.0
 START_STD = 0.5
 

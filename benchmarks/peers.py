@@ -22,7 +22,7 @@ CORES = len(_process.cpu_affinity()) if hasattr(_process, "cpu_affinity") else p
 jax.config.update("jax_num_cpu_devices", CORES)
 
 import blackjax  # noqa: E402
-from jobs import LEAPFROG_STEPS, START_STD, TEMPERATURE, Job, Timing, fastest  # noqa: E402
+from jobs import PATH_LENGTHS, START_STD, TEMPERATURE, Job, Timing, fastest  # noqa: E402
 
 Array = Any
 Function = Callable[[Array], Array]
@@ -96,19 +96,26 @@ def chains(f: Function, job: Job, x: Array, keys: Array, axis: int) -> Array:
     def log_density(x: Array) -> Array:
         return -f(x) / TEMPERATURE
 
-    sampler = {
-        "mala": lambda: blackjax.mala(log_density, job.step_size * TEMPERATURE),
-        "metropolis": lambda: blackjax.normal_random_walk(log_density, job.step_size),
-        "hmc": lambda: blackjax.hmc(log_density, job.step_size, jnp.ones(job.dim), LEAPFROG_STEPS),
-    }[job.algorithm]()
-    one = jax.eval_shape(sampler.init, jnp.zeros(job.dim))
+    if job.algorithm == "hmc":
+        ones = jnp.ones(job.dim)
+        cycle = [blackjax.hmc(log_density, job.step_size, ones, n) for n in PATH_LENGTHS]
+    elif job.algorithm == "metropolis":
+        cycle = [blackjax.normal_random_walk(log_density, job.step_size)]
+    else:
+        cycle = [blackjax.mala(log_density, job.step_size * TEMPERATURE)]
+    one = jax.eval_shape(cycle[0].init, jnp.zeros(job.dim))
     axes = jax.tree.map(lambda part: axis if part.ndim else 0, one)
-    advance = jax.vmap(lambda key, state: sampler.step(key, state)[0], (0, axes), axes)
 
-    def step(states: Any, key: Array) -> tuple[Any, None]:
-        return advance(jax.random.split(key, x.shape[axis]), states), None
+    def steps(states: Any, keys: Array) -> tuple[Any, None]:
+        for sampler, key in zip(cycle, keys, strict=False):
+            advance = jax.vmap(lambda k, s, step=sampler.step: step(k, s)[0], (0, axes), axes)
+            states = advance(jax.random.split(key, x.shape[axis]), states)
+        return states, None
 
-    return jax.lax.scan(step, jax.vmap(sampler.init, axis, axes)(x), keys)[0].position
+    whole = len(keys) - len(keys) % len(cycle)
+    states = jax.vmap(cycle[0].init, axis, axes)(x)
+    states = jax.lax.scan(steps, states, keys[:whole].reshape(-1, len(cycle)))[0]
+    return steps(states, keys[whole:])[0].position
 
 
 def has_gpu() -> bool:

@@ -76,9 +76,8 @@ class Stopwatch:
             self.figures["running"].append(self.painted[-1][0] - pressed)
 
     def _frames(self) -> Iterator[Callable[[], bool]]:
-        from swarmscope_gui.model.setup import Setup
-
         import swarmscope as ss
+        from swarmscope_gui.model.setup import Setup
 
         kinds = (ss.GradientDescent, ss.ULA, ss.MALA, ss.SimulatedAnnealing)
         session = self.window.session
@@ -118,11 +117,10 @@ def _after(seconds: float) -> Callable[[], bool]:
 
 def measure(began: float) -> None:
     """Run the script in the window that `launch` opens, and print its figures as JSON."""
+    import swarmscope.cli  # noqa: F401  (the command loads it, so its time counts)
     from swarmscope_gui.app import opened
     from swarmscope_gui.display import obstacle
     from swarmscope_gui.model.setup import Setup
-
-    import swarmscope.cli  # noqa: F401  (the command loads it, so its time counts)
 
     if fault := obstacle():
         sys.exit(fault)

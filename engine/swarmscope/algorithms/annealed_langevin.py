@@ -11,7 +11,7 @@ from swarmscope.algorithms.objective import Objective, Particle
 from swarmscope.algorithms.sampler import tuned
 from swarmscope.algorithms.settings import setting
 from swarmscope.graph.random import Random
-from swarmscope.problems.scale import Scale
+from swarmscope.problems.scale import Scale, rounded
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,8 +32,10 @@ class AnnealedLangevin(Annealer):
 
     def fitted(self, scale: Scale, steps: int | None) -> Self:
         tuning = 0.0 if self.step_size else 0.4
-        cooled = super().fitted(scale, steps)
-        return cooled._filled(step_size=lambda: scale.descent_step, tuning=tuning)
+        # It has no long jumps, so it must start hot enough to climb every barrier.
+        first = max(rounded(scale.spread), self.final_temperature or 0)
+        hot = self._filled(initial_temperature=first, step_size=lambda: scale.descent_step)
+        return Annealer.fitted(hot._filled(tuning=tuning), scale, steps)
 
     def memory(self, first: Particle) -> dict[str, Any]:
         return {"gain": 1.0}

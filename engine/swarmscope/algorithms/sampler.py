@@ -59,7 +59,7 @@ class TunedSampler(Sampler):
         return {"gain": 1.0}
 
     def _suited_warm_up(self, dim: int) -> int:
-        return 200
+        return 200 if self.needs_gradient else max(200, 40 * dim)
 
     def _in_use(self, gain: Any) -> Any:
         return np.where(self.warm_up > 0, gain, 1.0)

@@ -83,12 +83,14 @@ class TemperedSMC(Algorithm):
         return None if settled else self.moves
 
     def regroup(self, shared: dict[str, Any], census: Census) -> np.ndarray | None:
-        shared["gain"] *= math.exp(3 * (census.read("accepted").mean() - WALK_ACCEPTANCE))
+        excess = census.read("accepted").mean() - WALK_ACCEPTANCE
+        shared["gain"] = min(max(shared["gain"] * math.exp(3 * excess), 1e-9), 1e3)
         values, a, beta = census.read("value"), shared["a"], shared["β"]
         finite = np.isfinite(values)
         goal = min(self._coldness(), 1e30)
-        shared["settled"] = a == 0 and beta == goal
-        if shared["settled"] or not finite.any():
+        arrived = a == 0 and beta == goal
+        shared["settled"] = arrived and (excess > -0.08 or shared["gain"] == 1e-9)
+        if arrived or not finite.any():
             return None
         with np.errstate(all="ignore"):
             rise = (goal - beta) * (values - values[finite].min()) - a * census.read("reference")
