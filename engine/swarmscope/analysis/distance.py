@@ -37,6 +37,10 @@ class _Merging:
     mass: np.ndarray
     noise: Noise
 
+    def excess_kl(self, shares: np.ndarray) -> np.ndarray:
+        ratios = np.where(shares > 0, shares / self.mass, 1.0)
+        return (shares * np.log(ratios)).sum(axis=-1) - self.noise.kl_mean
+
 
 _mergings: WeakKeyDictionary[Target, dict[int, _Merging]] = WeakKeyDictionary()
 
@@ -51,20 +55,35 @@ def distance(
     particles = int(along.sum()) + int(histogram.outside)
     if not particles:
         raise SwarmscopeError("The histogram is empty. Count at least one particle.")
-    known = _mergings.setdefault(target, {})
-    if particles not in known:
-        known[particles] = _merge(target, particles)
-    merging = known[particles]
+    merging = _merging(target, particles)
 
     counts = np.append(np.add.reduceat(along, merging.starts), histogram.outside - diverged)
     shares = counts / particles
     tv = min(float(np.abs(shares - merging.mass).sum() + diverged / particles) / 2, 1.0)
-    seen = counts > 0
-    plain = float((shares[seen] * np.log(shares[seen] / merging.mass[seen])).sum())
-    kl = math.inf if diverged else max(plain - merging.noise.kl_mean, 0.0)
+    kl = math.inf if diverged else max(float(merging.excess_kl(shares)), 0.0)
     if not independent:
         return Distance(kl, None, tv, None)
     return Distance(kl, 3 * merging.noise.kl_deviation, tv, merging.noise.tv_mean)
+
+
+def excess_kl(samples: np.ndarray, target: Target) -> tuple[np.ndarray, float]:
+    """Each column's KL to a 1-D target, and the standard deviation of that for exact samples.
+
+    Noise can make one negative. It is left so, to keep their mean unbiased.
+    """
+    merging, edges = _merging(target, len(samples)), target.grid.edges(0)
+    size, columns = len(merging.mass), np.arange(samples.shape[1])
+    inside = (samples >= edges[0]) & (samples <= edges[-1])
+    cells = np.where(inside, np.searchsorted(edges[merging.starts], samples, "right"), size) - 1
+    counts = np.bincount((cells + size * columns).ravel(), minlength=size * len(columns))
+    return merging.excess_kl(counts.reshape(-1, size) / len(samples)), merging.noise.kl_deviation
+
+
+def _merging(target: Target, particles: int) -> _Merging:
+    known = _mergings.setdefault(target, {})
+    if particles not in known:
+        known[particles] = _merge(target, particles)
+    return known[particles]
 
 
 def _merge(target: Target, particles: int) -> _Merging:

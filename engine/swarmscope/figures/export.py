@@ -6,15 +6,19 @@ import itertools
 import os
 import tempfile
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
+
+import numpy as np
 
 from swarmscope.errors import SwarmscopeError
 from swarmscope.figures.lanes import lane_labels
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from swarmscope.runs.result import Result
 
 # With no date in them, the same plot gives the same file.
@@ -26,9 +30,11 @@ _METADATA: dict[str, dict[str, Any]] = {
 FORMATS = tuple(_METADATA)
 
 _TABLES = ("summary", "history", "histograms", "value_histograms", "particles")
+_CHAINS = "chains.npz"
 _QUANTITIES = ("best", "gap", "kl", "tv")
 _NAMES = (
     *(f"{table}.csv" for table in _TABLES),
+    _CHAINS,
     *(f"{plot}.{suffix}" for plot in ("swarms", *_QUANTITIES) for suffix in FORMATS),
 )
 _DOTS_PER_INCH = 200
@@ -55,11 +61,25 @@ def export(
     labels = lane_labels([result.algorithm for result in results])
     place = prepare_folder(folder)
     with _refusing(place):
-        place = _unused(place)
+        place = _unused(place, _NAMES)
         return [
             *_write_tables(results, labels, place),
+            *_write_chains(results, place),
             *_write_plots(results, labels, place, formats),
         ]
+
+
+def export_figure(
+    draw: Callable[[], Figure], name: str, folder: str | os.PathLike[str], formats: Sequence[str]
+) -> list[Path]:
+    """Draw one figure and write it in each of `formats`. Like `export`, it overwrites nothing."""
+    if not (formats := _checked_formats(formats)):
+        raise SwarmscopeError(f"There is no format to write. Choose from {', '.join(FORMATS)}.")
+    place = prepare_folder(folder)
+    with _drawing, _refusing(place):
+        figure = draw()
+        place = _unused(place, [f"{name}.{suffix}" for suffix in FORMATS])
+        return _save({name: figure}, place, formats)
 
 
 def prepare_folder(folder: str | os.PathLike[str]) -> Path:
@@ -96,8 +116,8 @@ def _refusing(folder: str | os.PathLike[str]) -> Iterator[None]:
         ) from error
 
 
-def _unused(folder: Path) -> Path:
-    if not any(os.path.lexists(folder / name) for name in _NAMES):
+def _unused(folder: Path, names: Sequence[str]) -> Path:
+    if not any(os.path.lexists(folder / name) for name in names):
         return folder
     numbered = (folder / f"run-{number}" for number in itertools.count(2))
     fresh = next(place for place in numbered if not os.path.lexists(place))
@@ -127,6 +147,22 @@ def _write_tables(results: Sequence[Result], labels: Sequence[str], folder: Path
     return paths
 
 
+def _write_chains(results: Sequence[Result], folder: Path) -> list[Path]:
+    """Variables lie along a last axis, so that a user's names never become names of files."""
+    arrays: dict[str, Any] = {}
+    for lane, result in enumerate(results, 1):
+        if chains := result.chains:
+            arrays[f"variables_{lane}"] = np.array([*map(str, chains["posterior"])])
+            for group in ("posterior", "warmup_posterior"):
+                arrays[f"{group}_{lane}"] = np.stack([*chains[group].values()], axis=-1)
+            arrays |= {f"{name}_{lane}": each for name, each in chains["sample_stats"].items()}
+    if not arrays:
+        return []
+    with _new_file(folder / _CHAINS) as file:
+        np.savez(file, **arrays)
+    return [folder / _CHAINS]
+
+
 def _write_plots(
     results: Sequence[Result], labels: Sequence[str], folder: Path, formats: Sequence[str]
 ) -> list[Path]:
@@ -135,17 +171,21 @@ def _write_plots(
     from swarmscope.figures.drawing import draw_progress, draw_swarms
 
     frames = [result.frame for result in results]
-    paths = []
     with _drawing:
         figures = {"swarms": draw_swarms(results, labels)} | {
             quantity: figure
             for quantity in _QUANTITIES
             if (figure := draw_progress(frames, labels, quantity)) is not None
         }
-        for (name, figure), suffix in itertools.product(figures.items(), formats):
-            paths.append(folder / f"{name}.{suffix}")
-            with _new_file(paths[-1]) as file:
-                figure.savefig(file, format=suffix, dpi=_DOTS_PER_INCH, metadata=_METADATA[suffix])
-            # The layout found for the first format serves the others, at half the cost.
-            figure.set_layout_engine("none")
+        return _save(figures, folder, formats)
+
+
+def _save(figures: dict[str, Figure], folder: Path, formats: Sequence[str]) -> list[Path]:
+    paths = []
+    for (name, figure), suffix in itertools.product(figures.items(), formats):
+        paths.append(folder / f"{name}.{suffix}")
+        with _new_file(paths[-1]) as file:
+            figure.savefig(file, format=suffix, dpi=_DOTS_PER_INCH, metadata=_METADATA[suffix])
+        # The layout found for the first format serves the others, at half the cost.
+        figure.set_layout_engine("none")
     return paths

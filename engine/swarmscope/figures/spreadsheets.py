@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from swarmscope.analysis.grid import Histogram
+from swarmscope.runs.diagnostics import COLUMNS
 
 if TYPE_CHECKING:
     from swarmscope.problems import Problem
@@ -93,6 +94,7 @@ def _summary(result: Result) -> dict[str, Any]:
         "kl_floor": frame.kl_floor,
         "tv": frame.tv,
         "tv_floor": frame.tv_floor,
+        **{name: getattr(frame, name) for name in (*COLUMNS, "r_hat", "ess")},
         "target_temperature": frame.temperature,
         "diverged": frame.diverged,
         "outside_view": frame.histogram.outside,

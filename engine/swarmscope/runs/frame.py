@@ -9,6 +9,8 @@ from swarmscope.algorithms import Algorithm
 from swarmscope.analysis.grid import Histogram
 from swarmscope.analysis.target import Target
 from swarmscope.problems import Problem
+from swarmscope.runs.chains import Chains
+from swarmscope.runs.diagnostics import Check
 
 
 @dataclass(frozen=True)
@@ -54,3 +56,38 @@ class Frame:
     """The Gibbs target, where the variables that are not fixed are one or two and it exists."""
     history: Mapping[str, np.ndarray]
     """The columns of `Result.history`, up to this step."""
+    check: Check
+    tracked: Chains | None
+    """These two hold what the properties below are worked out from, when first read."""
+
+    @property
+    def marginal_kl(self) -> float | None:
+        """The mean KL of the variables' marginals, for a sampler on a separable f above 2-D."""
+        return self.check.get("marginal_kl")
+
+    @property
+    def marginal_kl_floor(self) -> float | None:
+        return self.check.get("marginal_kl_floor")
+
+    @property
+    def virial(self) -> float | None:
+        """E[(X - c)·∇f]/(dT), for a sampler without walls above 2-D. The target's is 1."""
+        return self.check.get("virial")
+
+    @property
+    def virial_error(self) -> float | None:
+        return self.check.get("virial_error")
+
+    @property
+    def r_hat(self) -> float | None:
+        """The tracked chains' largest R-hat, for a sampler above 2-D."""
+        return self._convergence.get("r_hat")
+
+    @property
+    def ess(self) -> float | None:
+        """The tracked chains' smallest effective sample size, for a sampler above 2-D."""
+        return self._convergence.get("ess")
+
+    @property
+    def _convergence(self) -> dict[str, float]:
+        return self.tracked.convergence if self.tracked and len(self.problem.free) > 2 else {}

@@ -1,6 +1,5 @@
 """A lane's record. Rows fall on a schedule of steps, so they never depend on who is watching."""
 
-import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -8,6 +7,8 @@ import numpy as np
 _ALWAYS = ("step", "evaluations", "seconds", "best", "mean")
 OPTIONAL = ("kl", "kl_floor", "tv", "tv_floor", "acceptance")
 _COLUMNS = _ALWAYS + OPTIONAL
+GRAINS = 40
+"""A row ends each of so many equal parts of a run. Tracked chains' draws share those pauses."""
 
 
 class History:
@@ -24,8 +25,11 @@ class History:
     def add(self, row: Mapping[str, float | None]) -> None:
         self._table = _extended(self._table, row)
         step = self._table[0, -1]
-        widest = math.ceil(self._steps / 40) if step < self._steps else math.inf
-        self.due = int(step + min(max(step * self._growth, 1), widest))
+        self.due = int(step + max(step * self._growth, 1))
+        if step < self._steps:
+            grain = -(-self._steps // GRAINS)
+            end = (int(step) // grain + 1) * grain
+            self.due = end if end - step <= 2 * (self.due - step) else self.due
 
     def function_changed(self) -> None:
         self._function_since = self._table.shape[1]
@@ -36,7 +40,7 @@ class History:
         """The rows so far, ending with `now`, without the columns that never applied."""
         earlier = int(np.searchsorted(self._table[0], now["step"] or 0))
         table = _extended(self._table[:, :earlier], now)
-        rows = zip(_COLUMNS, table, np.isnan(table).all(axis=1), strict=True)
+        rows = zip(_COLUMNS, table, np.isnan(table).all(axis=1).tolist(), strict=True)
         columns = {name: column for name, column, empty in rows if name in _ALWAYS or not empty}
         for name in ("step", "evaluations"):
             columns[name] = columns[name].astype(np.int64)

@@ -12,6 +12,7 @@ from swarmscope.analysis.grid import Grid, Histogram
 from swarmscope.analysis.target import Gibbs, Target
 from swarmscope.errors import SwarmscopeError
 from swarmscope.problems.energy import embedded
+from swarmscope.runs.checkup import Checkup
 from swarmscope.runs.frame import Frame, View
 from swarmscope.runs.history import OPTIONAL, History
 from swarmscope.runs.lane import Lane
@@ -38,6 +39,7 @@ class Observer:
         self._survey = Survey(lane.swarm, lane.kernels.best)
         self._survey.compile()
         self._history = History(lane.job.steps)
+        self._checkup = Checkup(lane)
         self._tallied = 0
         self._reading: _Reading | None = None
         self._measured: _Reading | None = None
@@ -52,19 +54,26 @@ class Observer:
     @property
     def due(self) -> int:
         """The next step at which it must be told that the lane has `moved`."""
-        return min(self._history.due, self._tallied + self._survey.longest_gap)
+        tally_due = self._tallied + self._survey.longest_gap
+        return int(min(self._history.due, tally_due, self._checkup.tracker.due))
+
+    def track(self, draws: int | None) -> None:
+        """Before the lane begins, choose how many draws its tracked chains keep."""
+        self._checkup = Checkup(self.lane, draws)
 
     def moved(self) -> bool:
         """Says whether the history gained a row."""
         self._reading = None
+        self._checkup.tracker.moved()
         if recorded := self.lane.step == self._history.due:
             self.record()
-        elif self.lane.step == self.due:
+        elif self.lane.step == self._tallied + self._survey.longest_gap:
             self._read()
         return recorded
 
     def changed(self, *, function: bool = False) -> None:
         self._reading = self._measured = None
+        self._checkup.changed()
         if function:
             self._history.function_changed()
 
@@ -72,7 +81,7 @@ class Observer:
         self._accepted = self.lane.step, self._survey.tally().events["accepted"], math.nan
 
     def frame(self, view: View | None = None, *, hurried: bool = False) -> Frame:
-        """A `hurried` frame repeats the last KL and TV, and an unseen histogram of f."""
+        """A `hurried` frame repeats the last KL, TV and checkup, and an unseen histogram of f."""
         lane, job, reading = self.lane, self.job, self._read(hurried)
         problem, tally, row = lane.problem, reading.tally, reading.row
         if view is None:
@@ -82,6 +91,11 @@ class Observer:
         shown = max(min(_SAMPLE, _SAMPLE_NUMBERS // problem.dim), 1)
         best_value, best_x = self._best(tally)
         notes = [*diagnosis(lane, tally, row["acceptance"], best_x)]
+        sample = embedded(problem, lane.swarm.read(lane.kernels.x, 0, shown))
+        target = reading.target if isinstance(reading.target, Target) else None
+        found = self._checkup.latest if hurried else None
+        found = found or self._checkup.examine(tally, row, sample, target, best_x)
+        notes += found.notes
         if isinstance(reading.target, str) and reading.temperature:
             notes.append(reading.target)
         if not (hurried and self._values and len(view.axes) == lane.scale.dim):
@@ -98,9 +112,11 @@ class Observer:
             view=view,
             histogram=self._survey.histogram(lane.kernels.x, free_axes(problem, view.axes), grid),
             value_histogram=self._values,
-            sample=embedded(problem, lane.swarm.read(lane.kernels.x, 0, shown)),
-            target=reading.target if isinstance(reading.target, Target) else None,
-            history=self._history.columns(row, best_value, problem.sign),
+            sample=sample,
+            target=target,
+            history=self._checkup.extended(self._history.columns(row, best_value, problem.sign)),
+            check=found.check,
+            tracked=found.chains,
         )
 
     def result(self, stop_reason: str, view: View | None = None, *, last: bool = False) -> Result:
@@ -153,6 +169,7 @@ class Observer:
     def record(self) -> None:
         reading = self._read()
         self._history.add(reading.row)
+        self._checkup.record(reading.tally, reading.temperature)
         self._accepted = self.lane.step, reading.tally.events["accepted"], reading.row["acceptance"]
 
     def _read(self, hurried: bool = False) -> _Reading:

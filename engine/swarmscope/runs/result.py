@@ -11,6 +11,7 @@ import numpy as np
 from swarmscope.algorithms import Algorithm
 from swarmscope.backends.backend import Device
 from swarmscope.problems.problem import Problem
+from swarmscope.runs.chains import Groups
 from swarmscope.runs.frame import Frame
 
 if TYPE_CHECKING:
@@ -68,6 +69,11 @@ class Result:
         import pandas as pd
 
         return pd.DataFrame(dict(self.frame.history))
+
+    @cached_property
+    def chains(self) -> Groups | None:
+        """A sampler's tracked chains, for `arviz.from_dict`: groups of (chain, draw) arrays."""
+        return self.frame.tracked.groups(self.problem) if self.frame.tracked else None
 
     def export(self, folder: str | PathLike[str], **options: Any) -> list[Path]:
         """Write plots and CSV files, never over existing ones. `formats` chooses among them."""

@@ -6,7 +6,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from swarmscope.algorithms import Algorithm
+from swarmscope.algorithms import Algorithm, Setting
 from swarmscope.backends.backend import Device
 from swarmscope.problems.problem import Problem
 from swarmscope.runs.frame import Frame
@@ -17,6 +17,7 @@ from swarmscope.runs.runner import Runner
 _SLICE_SECONDS = 0.04
 _QUIET_SECONDS = 1.0
 """A run that ends sooner shows no progress bar."""
+_DRAWS = Setting(help="", span=(0, 0), kind=int, at_least=2, at_most=100_000)
 
 
 def run(
@@ -31,11 +32,13 @@ def run(
     backend: str | Device = "auto",
     precision: str = "auto",
     progress: bool | None = None,
+    draws: int | None = None,
 ) -> Result:
     """Run until the first limit is reached; with none, for 1,000 steps.
 
     `start` is a point, an (n, d) array or a `Normal`. `backend` is "auto", "numba", "opencl" or
     one of `devices()`. `progress` turns the bar on or off; by default it shows in a terminal.
+    `draws` is about how many draws a sampler keeps of each tracked chain, warm-up included.
     Ctrl-C, or an error in the function, carries the result so far as its `result` attribute.
     """
     conditions = Conditions(
@@ -47,7 +50,7 @@ def run(
         backend=backend,
         precision=precision,
     )
-    runner = Runner(Job(problem, algorithm, conditions))
+    runner = _runner(Job(problem, algorithm, conditions), draws)
     try:
         for _ in _rows(runner, progress):
             pass
@@ -60,10 +63,15 @@ def run(
 
 
 def stream(
-    problem: Problem, algorithm: Algorithm, *, progress: bool | None = False, **conditions: Any
+    problem: Problem,
+    algorithm: Algorithm,
+    *,
+    progress: bool | None = False,
+    draws: int | None = None,
+    **conditions: Any,
 ) -> Iterator[Frame]:
     """Like `run`, but yields a frame for each row of the history, the first and last included."""
-    runner = Runner(Job(problem, algorithm, Conditions(**conditions)))
+    runner = _runner(Job(problem, algorithm, Conditions(**conditions)), draws)
 
     def frames() -> Iterator[Frame]:
         for _ in _rows(runner, progress):
@@ -71,6 +79,12 @@ def stream(
         runner.observer.require_best()
 
     return frames()
+
+
+def _runner(job: Job, draws: int | None) -> Runner:
+    draws, runner = _DRAWS.checked("draws", draws), Runner(job)
+    runner.observer.track(draws)
+    return runner
 
 
 def _rows(runner: Runner, progress: bool | None) -> Iterator[None]:

@@ -1,0 +1,75 @@
+"""Rank-normalised split R-hat and bulk effective sample size.
+
+They are those of Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021), which ArviZ computes.
+Draws are finite, with the shape (quantity, chain, draw). A constant quantity gives NaN.
+"""
+
+import functools
+import math
+from statistics import NormalDist
+
+import numpy as np
+
+FEWEST_DRAWS = 8
+
+
+def r_hat(draws: np.ndarray) -> np.ndarray:
+    """The worse of the chains' disagreements on location and on spread."""
+    halves = _split(draws)
+    folded = abs(halves - np.median(halves, axis=(1, 2), keepdims=True))
+    (within, total), (folded_within, folded_total) = (
+        _variances(_normal_scores(each)) for each in (halves, folded)
+    )
+    with np.errstate(all="ignore"):
+        return np.sqrt(np.fmax(total / within, folded_total / folded_within))
+
+
+def effective_size(draws: np.ndarray) -> np.ndarray:
+    """How many independent draws would locate each quantity's bulk as well."""
+    scores = _normal_scores(_split(draws))
+    _, chains, length = scores.shape
+    within, total = _variances(scores)
+    spectrum = np.fft.rfft(scores - scores.mean(axis=2, keepdims=True), 2 * length)
+    covariance = np.fft.irfft((abs(spectrum) ** 2).mean(axis=1))[:, :length] / length
+    with np.errstate(all="ignore"):
+        correlation = 1 - (within[:, None] - covariance) / total[:, None]
+    correlation[:, 0] = 1
+
+    # Geyer's rule: sum pairs of lags, made to fall, up to the first pair that is not positive.
+    even = correlation[:, : length - 2 : 2]
+    pairs = even + correlation[:, 1 : length - 1 : 2]
+    counted = np.logical_and.accumulate(pairs > 0, axis=1)
+    counted[:, -1] = False
+    stop = np.arange(len(pairs)), counted.sum(axis=1)
+    rest = np.where(pairs[stop] < 0, np.maximum(even[stop], 0), even[stop])
+    time = 2 * np.minimum.accumulate(pairs, axis=1).sum(axis=1, where=counted) - 1 + rest
+    size = chains * length
+    return np.where(total > 0, size / np.maximum(time, 1 / math.log10(size)), np.nan)
+
+
+def _split(draws: np.ndarray) -> np.ndarray:
+    half = draws.shape[2] // 2
+    return np.concatenate([draws[..., :half], draws[..., -half:]], axis=1)
+
+
+def _variances(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Within the chains, and in all."""
+    # Measuring from the first draw makes a chain that never moves have a variance of exactly 0.
+    within = (draws - draws[..., :1]).var(axis=2, ddof=1).mean(axis=1)
+    return within, within * (1 - 1 / draws.shape[2]) + draws.mean(axis=2).var(axis=1, ddof=1)
+
+
+def _normal_scores(draws: np.ndarray) -> np.ndarray:
+    """The normal quantile of each draw's rank. Ties, from rejected moves, share their mean rank."""
+    scores, table = np.empty((len(draws), draws[0].size)), _quantiles(draws[0].size)
+    for score, quantity in zip(scores, draws, strict=True):
+        _, places, counts = np.unique(quantity.ravel(), return_inverse=True, return_counts=True)
+        score[:] = table[2 * counts.cumsum() - counts - 1][places]
+    return scores.reshape(draws.shape)
+
+
+@functools.lru_cache(8)
+def _quantiles(size: int) -> np.ndarray:
+    """Blom's scores for the ranks 1, 1.5, 2 and so on."""
+    shares = (np.arange(2, 2 * size + 1) / 2 - 3 / 8) / (size + 1 / 4)
+    return np.array([*map(NormalDist().inv_cdf, shares.tolist())])

@@ -1,0 +1,73 @@
+"""Gathers a lane's tracked chains, diagnostics and slower notes, for its observer."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from swarmscope.analysis.target import Target
+from swarmscope.runs import ailments
+from swarmscope.runs.chains import Chains, Tracker
+from swarmscope.runs.diagnostics import Check, CheckedColumns, applies, check
+from swarmscope.runs.lane import Lane
+from swarmscope.runs.notes import step_fault
+from swarmscope.runs.survey import Tally
+
+_CLOSE = 0.05
+"""A swarm whose TV is within this of its floor has the right share in each basin."""
+
+
+@dataclass(frozen=True)
+class Findings:
+    check: Check
+    chains: Chains | None
+    notes: tuple[str, ...]
+
+
+class Checkup:
+    def __init__(self, lane: Lane, draws: int | None = None) -> None:
+        self._lane = lane
+        self.tracker = Tracker(lane, draws)
+        self.latest: Findings | None = None
+        self._rows: list[Check] = []
+        self._unmixed: tuple[Chains | None, list[str]] = None, []
+
+    def record(self, now: Tally, temperature: float) -> None:
+        """The history has gained a row."""
+        if not self._rows:
+            # Beginning filled in the settings that were left out.
+            self.tracker.changed()
+        self._rows.append(check(self._lane, now, temperature))
+
+    def changed(self) -> None:
+        self.latest = None
+        self.tracker.changed()
+
+    def examine(
+        self,
+        now: Tally,
+        row: Mapping[str, Any],
+        sample: np.ndarray,
+        target: Target | None,
+        best_x: np.ndarray | None,
+    ) -> Findings:
+        lane, chains = self._lane, self.tracker.chains()
+        temperature = float(lane.algorithm.temperature_at(lane.step))
+        notes: list[str] = []
+        # A step that is plainly too large explains all the rest.
+        if not step_fault(lane, now, row["acceptance"], temperature):
+            notes += ailments.biased(lane, temperature)
+            notes += ailments.collapsed(lane, now, sample, temperature, best_x)
+            if not notes and (row["tv"] is None or row["tv"] > (row["tv_floor"] or 0) + _CLOSE):
+                if self._unmixed[0] is not chains:
+                    self._unmixed = chains, [*ailments.unmixed(lane, chains, target)]
+                notes += self._unmixed[1]
+        self.latest = Findings(check(lane, now, temperature, sample), chains, tuple(notes))
+        return self.latest
+
+    def extended(self, columns: dict[str, np.ndarray]) -> Mapping[str, np.ndarray]:
+        """A history whose last row is the latest findings', with the diagnostics' columns."""
+        if not (self.latest and applies(self._lane)):
+            return columns
+        return CheckedColumns(columns, [*self._rows[: len(columns["step"]) - 1], self.latest.check])

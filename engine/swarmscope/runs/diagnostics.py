@@ -1,0 +1,110 @@
+"""A sampler's diagnostics above two dimensions. A run keeps samples; readers pay for the rest."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+
+from swarmscope.analysis.stationarity import marginal_kl, marginals, virial
+from swarmscope.problems.scale import Scale
+from swarmscope.runs.lane import Lane
+from swarmscope.runs.survey import Tally
+
+COLUMNS = ("marginal_kl", "marginal_kl_floor", "virial", "virial_error")
+_ROW_NUMBERS, _ROW_PARTICLES = 10_000, 32
+"""The coordinates that a row of the history keeps, unless that is fewer than these particles."""
+_VIRIAL_WORK = 5_000_000
+"""Scalar operations in evaluating f at all the points of a virial."""
+
+
+class Check:
+    """Figures that are worked out when first read, after which their sample is let go."""
+
+    def __init__(self, work: Callable[[], dict[str, float]] | None = None) -> None:
+        self._state: Callable[[], dict[str, float]] | dict[str, float] = work or {}
+
+    def get(self, name: str) -> float | None:
+        return self._figures().get(name)
+
+    def _figures(self) -> dict[str, float]:
+        state = self._state
+        if callable(state):
+            state = self._state = state()
+        return state
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_state": self._figures()}
+
+
+UNCHECKED = Check()
+
+
+def applies(lane: Lane) -> bool:
+    return lane.algorithm.samples and lane.scale.dim > 2
+
+
+def check(lane: Lane, now: Tally, temperature: float, sample: np.ndarray | None = None) -> Check:
+    """Of a frame's `sample`, or else of a smaller one for a row of the history."""
+    scale = lane.scale
+    if not (applies(lane) and temperature and scale.energy.graph):
+        return UNCHECKED
+    walled, separable = _traits(scale)
+    # The edge of f's domain is a wall too.
+    walled |= now.events["not finite"] > 0 and not now.diverged
+    if walled and not separable:
+        return UNCHECKED
+    if sample is None:
+        sample = lane.swarm.read(lane.kernels.x, 0, max(_ROW_NUMBERS // scale.dim, _ROW_PARTICLES))
+    elif len(lane.problem.free) < lane.problem.dim:
+        sample = sample[:, lane.problem.free]
+    independent = lane.algorithm.independent
+    return Check(partial(_figures, sample, scale, temperature, walled, now.diverged, independent))
+
+
+@lru_cache(8)
+def _traits(scale: Scale) -> tuple[bool, bool]:
+    return bool(np.isfinite(scale.energy.walls).any()), bool(marginals(scale))
+
+
+def _figures(
+    sample: np.ndarray,
+    scale: Scale,
+    temperature: float,
+    walled: bool,
+    diverged: int,
+    independent: bool,
+) -> dict[str, float]:
+    points, figures = sample.astype(float), {}
+    if found := marginal_kl(points, scale, temperature):
+        figures["marginal_kl"], figures["marginal_kl_floor"] = found
+    if not walled and len(points) > 1:
+        affordable = points[: max(_VIRIAL_WORK // scale.energy.cost, _ROW_PARTICLES)]
+        figures["virial"], figures["virial_error"] = virial(affordable, scale.energy, temperature)
+    if diverged:
+        figures |= dict.fromkeys(figures.keys() & {"marginal_kl", "virial"}, math.inf)
+    wanted = COLUMNS if independent else ("marginal_kl", "virial")
+    return {name: figures[name] for name in wanted if not math.isnan(figures.get(name, math.nan))}
+
+
+class CheckedColumns(Mapping[str, np.ndarray]):
+    """A history's columns, and those of its rows' checks that ever applied."""
+
+    def __init__(self, plain: Mapping[str, np.ndarray], checks: Sequence[Check]) -> None:
+        self._plain, self._checks = plain, checks
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        if name not in COLUMNS:
+            return self._plain[name]
+        column = np.array([each.get(name) for each in self._checks], float)
+        if np.isnan(column).all():
+            raise KeyError(name)
+        return column
+
+    def __iter__(self) -> Iterator[str]:
+        yield from self._plain
+        yield from (name for name in COLUMNS if name in self)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
