@@ -1,10 +1,11 @@
-"""A named number, edited by a slider or by typing."""
+"""A named number, edited by a slider or by typing, and a named choice among words."""
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+import swarmscope as ss
 from swarmscope_gui import theme
-from swarmscope_gui.controls.fields import NumberField, Slider, ems, label, row
+from swarmscope_gui.controls.fields import Choice, NumberField, Slider, as_tip, ems, label, row
 from swarmscope_gui.model.numbers import Scale, read_finite, read_whole, write
 
 _TRAILING = QLineEdit.ActionPosition.TrailingPosition
@@ -35,6 +36,17 @@ class Dial(QWidget):
         self.field.refused.connect(self.refused)
         self.to_auto.triggered.connect(self._unset)
 
+    @classmethod
+    def of(cls, name: str, setting: ss.Setting, tip: str) -> "Dial":
+        scale = Scale(*setting.span, log=setting.scale == "log")
+        dial = cls(name, scale, whole=setting.kind is int, optional=True)
+        dial.name.setToolTip(as_tip(tip))
+        return dial
+
+    def show_setting(self, value: float | None, setting: ss.Setting) -> None:
+        self.show_value(value)
+        self.to_auto.setVisible(value is not None and setting.default is None)
+
     def show_value(self, value: float | None) -> None:
         """Show the value that was given. None is auto."""
         self.field.show_value(value)
@@ -58,3 +70,29 @@ class Dial(QWidget):
     def _unset(self) -> None:
         self.field.setModified(False)
         self.changed.emit(None)
+
+
+class Selector(QWidget):
+    """The counterpart of a `Dial` for a setting that has choices."""
+
+    changed = Signal(object)
+    """The chosen word, or None for auto."""
+
+    def __init__(self, name: str, setting: ss.Setting, tip: str) -> None:
+        super().__init__()
+        self._values: list[str | None] = [None] * (setting.default is None)
+        self._values += setting.choices
+        self.name = label(name)
+        self.name.setToolTip(as_tip(tip))
+        self.choice = Choice(name, *(value or "auto" for value in self._values))
+        self.setLayout(row(self.name, self.choice, spacing=4))
+        self.choice.activated.connect(self._choose)
+
+    def show_setting(self, value: str | None, setting: ss.Setting) -> None:
+        self.choice.setCurrentIndex(self._values.index(value))
+
+    def show_auto(self, in_use: str | None) -> None:
+        self.choice.setItemText(0, f"auto {in_use or ''}".strip())
+
+    def _choose(self, index: int) -> None:
+        self.changed.emit(self._values[index])

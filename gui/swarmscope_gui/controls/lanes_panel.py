@@ -1,5 +1,7 @@
 """The list of lanes, each with a form made from its algorithm's declared settings."""
 
+from itertools import groupby
+
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QCheckBox, QFrame, QMenu, QPushButton, QWidget
@@ -7,12 +9,11 @@ from PySide6.QtWidgets import QCheckBox, QFrame, QMenu, QPushButton, QWidget
 import swarmscope as ss
 from swarmscope.figures import MAX_LANES, lane_labels
 from swarmscope_gui import theme
-from swarmscope_gui.controls.dial import Dial
+from swarmscope_gui.controls.dial import Dial, Selector
 from swarmscope_gui.controls.fields import (
     ElidedLabel,
     Message,
     Swatch,
-    as_tip,
     column,
     discard,
     ems,
@@ -20,7 +21,6 @@ from swarmscope_gui.controls.fields import (
     label,
     row,
 )
-from swarmscope_gui.model.numbers import Scale
 from swarmscope_gui.model.session import Session
 from swarmscope_gui.model.setup import Setup
 
@@ -62,9 +62,7 @@ class LaneCard(QFrame):
         self.remove.setEnabled(len(setup.lanes) > 1)
         self.message.say(None)
         for name, setting in self.kind.settings().items():
-            value = getattr(self._algorithm, name)
-            self.dials[name].show_value(value)
-            self.dials[name].to_auto.setVisible(value is not None and setting.default is None)
+            self.dials[name].show_setting(getattr(self._algorithm, name), setting)
 
     def show_in_use(self, in_use: ss.Algorithm | None) -> None:
         for name, dial in self.dials.items():
@@ -79,17 +77,17 @@ class LaneCard(QFrame):
         self._form.setVisible(shown)
         self.fold.setIcon(theme.icon("open" if shown else "closed"))
 
-    def _dial(self, name: str, setting: ss.Setting) -> Dial:
-        scale = Scale(*setting.span, log=setting.scale == "log")
-        dial = Dial(name.replace("_", " "), scale, whole=setting.kind is int, optional=True)
-        dial.name.setFixedWidth(ems(self, 6.8))
+    def _dial(self, name: str, setting: ss.Setting) -> Dial | Selector:
         restart = "" if setting.live else " A change starts the race again."
-        dial.name.setToolTip(as_tip(f"{name}: {setting.help}{restart}"))
+        make = Selector if setting.choices else Dial.of
+        dial = make(name.replace("_", " "), setting, f"{name}: {setting.help}{restart}")
+        dial.name.setFixedWidth(ems(self, 6.8))
         dial.changed.connect(self._set)
-        dial.refused.connect(self.message.say)
+        if isinstance(dial, Dial):
+            dial.refused.connect(self.message.say)
         return dial
 
-    def _set(self, value: float | None) -> None:
+    def _set(self, value: float | str | None) -> None:
         name = next(name for name, dial in self.dials.items() if dial is self.sender())
         session, linked = self._panel.session, self._panel.linked.isChecked()
         index = self._panel.cards.index(self)
@@ -121,8 +119,10 @@ class LanesPanel(QWidget):
         self.linked.setToolTip("A change to a setting goes to every lane that has that setting")
         self.add = QPushButton(theme.icon("add"), "Add")
         self.menu = QMenu(self.add)
-        for name, kind in ss.ALGORITHMS.items():
-            self.menu.addAction(kind.title).setData(name)
+        for _, family in groupby(ss.ALGORITHMS.items(), key=lambda named: named[1].samples):
+            self.menu.addSeparator()
+            for name, kind in family:
+                self.menu.addAction(kind.title).setData(name)
         self.menu.triggered.connect(self._add)
         self.add.setMenu(self.menu)
         heading = row(label("ALGORITHMS", "heading"), None, self.linked, self.add, spacing=10)

@@ -107,7 +107,9 @@ class Setup:
     def without_lane(self, index: int) -> "Setup":
         return replace(self, lanes=self.lanes[:index] + self.lanes[index + 1 :])
 
-    def with_setting(self, index: int, name: str, value: float | None, *, linked: bool) -> "Setup":
+    def with_setting(
+        self, index: int, name: str, value: float | str | None, *, linked: bool
+    ) -> "Setup":
         """None is the default. `linked` also sets it in every other lane that has the setting."""
         lanes = list(self.lanes)
         for k, lane in enumerate(lanes):
