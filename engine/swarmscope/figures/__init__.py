@@ -5,13 +5,22 @@ The names here need neither Qt nor Matplotlib. `figures.export` draws them to fi
 
 from swarmscope.figures.curves import AGAINST, QUANTITIES, Curve, Quantity, curve, spans_decades
 from swarmscope.figures.landscapes import Landscape, Profile, Surface, landscape
-from swarmscope.figures.lanes import MAX_LANES, density_colours, lane_colour, lane_dash, lane_labels
+from swarmscope.figures.lanes import (
+    EXACT_COLOUR,
+    MAX_LANES,
+    density_colours,
+    lane_colour,
+    lane_dash,
+    lane_labels,
+    time_step,
+)
 from swarmscope.figures.pictures import Distribution, Picture, picture
 from swarmscope.figures.table import COLUMNS, number_text, table_row
 
 __all__ = [
     "AGAINST",
     "COLUMNS",
+    "EXACT_COLOUR",
     "MAX_LANES",
     "QUANTITIES",
     "Curve",
@@ -31,4 +40,5 @@ __all__ = [
     "picture",
     "spans_decades",
     "table_row",
+    "time_step",
 ]

@@ -17,15 +17,27 @@ class Quantity:
     title: str
     log: bool
     """Whether it belongs on a logarithmic axis. Its curves are then positive or NaN."""
+    needs: str = ""
+    """What to say when no lane has it."""
 
 
+_TARGET = "This needs one or two variables, and a target that can be normalised."
+_SAMPLER = "This is for a sampler in more than two variables"
 QUANTITIES = {
     "best": Quantity("Best so far", log=False),
-    "gap": Quantity("Gap to the optimum", log=True),
+    "gap": Quantity(
+        "Gap to the optimum", log=True, needs="The optimum of this function is not known."
+    ),
     "mean": Quantity("Mean value", log=False),
-    "kl": Quantity("KL to the target", log=True),
-    "tv": Quantity("TV to the target", log=True),
-    "acceptance": Quantity("Share accepted", log=False),
+    "kl": Quantity("KL to the target", log=True, needs=_TARGET),
+    "tv": Quantity("TV to the target", log=True, needs=_TARGET),
+    "acceptance": Quantity(
+        "Share accepted", log=False, needs="No lane has moves to accept or reject."
+    ),
+    "marginal_kl": Quantity(
+        "Marginal KL", log=True, needs=f"{_SAMPLER}, where f is a sum of one term for each."
+    ),
+    "virial": Quantity("Virial ratio", log=False, needs=f"{_SAMPLER}, without walls."),
 }
 
 AGAINST = {"step": "steps", "evaluations": "evaluations", "seconds": "seconds"}
@@ -67,7 +79,7 @@ def curve(
         x=x,
         y=_drawable(values, log),
         floor=None if floor is None or np.isnan(floor).all() else _drawable(floor, log),
-        infinite=x[np.isposinf(values) & (quantity == "kl")],
+        infinite=x[np.isposinf(values) & quantity.endswith("kl")],
     )
 
 

@@ -78,7 +78,7 @@ def landscape(
     """
     if problem.black_box:
         return None
-    point = _middle(problem) if through is None else np.asarray(through, float)
+    point = middle_of(problem) if through is None else np.asarray(through, float)
     count = len(view.axes)
     ticks, values = _affordable(problem, view, point, seconds)
     sliced = not set(problem.free) <= set(view.axes)
@@ -97,7 +97,18 @@ def landscape(
     return Surface(view, x, y, values, shade, levels[::every], contours[::every], sliced)
 
 
-def _middle(problem: Problem) -> np.ndarray:
+def contour_lines(x: np.ndarray, y: np.ndarray, costs: np.ndarray) -> np.ndarray:
+    """Contours of any row-major image of costs, spaced as a `Surface`'s are, as (n, 2) points."""
+    levels = _levels(np.sort(costs[np.isfinite(costs)]))
+    return np.concatenate([np.empty((0, 2)), *_contours(x, y, costs, levels)])
+
+
+def value_limits(costs: np.ndarray) -> tuple[float, float]:
+    """A range in which to show some costs, from the least of them."""
+    return _limits(costs, lambda: [float(np.nanmin(costs))] * 3)
+
+
+def middle_of(problem: Problem) -> np.ndarray:
     low, high = problem.bounds.T
     middle = np.clip(0.0, low, high)
     closed = np.isfinite(low) & np.isfinite(high)

@@ -1,15 +1,13 @@
-"""What tells one lane from another: its colour, its dash and its label."""
+"""What tells one lane from another: its colour, its dash, its label and its clock."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from swarmscope.algorithms import Algorithm
+from swarmscope.algorithms import MALA, ULA, Algorithm
 
 # Okabe and Ito's colour-blind-safe palette. Its yellow is lost on white and its black on black,
 # so the last two colours depend on the background.
@@ -19,6 +17,8 @@ _ON_DARK = (*_COLOURS, "#F0E442", "#DDDDDD")
 _DASHES = ((), (5, 1.5), (1, 1.2), (5, 1.2, 1, 1.2), (9, 2), (2.5, 1.5), (5, 1, 1, 1, 1, 1), (1, 3))
 
 MAX_LANES = len(_ON_LIGHT)
+EXACT_COLOUR = "#8A2BC2"
+"""For what the Fokker–Planck equation gives, which is no lane's."""
 
 
 def lane_colour(lane: int, *, dark: bool = False) -> str:
@@ -52,3 +52,10 @@ def lane_labels(algorithms: Sequence[Algorithm]) -> list[str]:
         f"{label} #{labels[: lane + 1].count(label)}" if labels.count(label) > 1 else label
         for lane, label in enumerate(labels)
     ]
+
+
+def time_step(algorithm: Algorithm) -> float | None:
+    """The diffusion's time for one step, if all the particles follow it with one step size."""
+    if type(algorithm) not in (ULA, MALA) or getattr(algorithm, "warm_up", False):
+        return None
+    return getattr(algorithm, "step_size", None)

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from swarmscope.analysis.grid import Grid, Histogram
+from swarmscope.figures.lanes import time_step
 
 if TYPE_CHECKING:
     from swarmscope.analysis.target import Target
     from swarmscope.runs.frame import Frame, View
+    from swarmscope.theory import Evolution
 
 _TARGET_POINTS = 384
 _FEWEST_BARS = 32
@@ -29,6 +31,8 @@ class Distribution:
     """Points and the target's density at them, where there is a target."""
     top: float
     """A height to show, so that a swarm in one spike does not flatten the target."""
+    exact: tuple[np.ndarray, np.ndarray] | None = None
+    """Likewise the diffusion's density at the lane's time, where that was asked for."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,19 +54,30 @@ class Picture:
     """The histogram of the objective, where the view leaves some variables out."""
 
 
-def picture(frame: Frame) -> Picture:
-    """The frame as things to draw. It never evaluates a black box."""
+def picture(frame: Frame, evolution: Evolution | None = None) -> Picture:
+    """The frame as things to draw. It never evaluates a black box.
+
+    `evolution` is of the frame's problem and start. It is shown if the lane follows it.
+    """
     view, histogram = frame.view, frame.histogram
     axes = list(view.axes)
     free = tuple(frame.problem.free)
     targets: tuple[tuple[np.ndarray, np.ndarray] | None, ...] = (None,) * len(axes)
     if frame.target is not None and sorted(axes) == sorted(free):
         targets = _target_marginals(frame.target, view, free)
+    marginals = [_distribution(histogram, k, target) for k, target in enumerate(targets)]
+    tick = time_step(frame.algorithm) if evolution else None
+    follows = evolution and evolution.target.temperature == frame.temperature
+    if evolution and tick and follows and frame.step * tick <= evolution.end:
+        for k, each in enumerate(marginals):
+            grid = Grid((view.low[k],), (view.high[k],), (_TARGET_POINTS // 2,))
+            exact = evolution.marginal(frame.step * tick, free.index(axes[k]), grid)
+            marginals[k] = replace(each, exact=(grid.centres(0), exact))
     sample = frame.sample[:, axes]
     return Picture(
         view=view,
         names=tuple(frame.problem.variables[axis] for axis in axes),
-        marginals=tuple(_distribution(histogram, k, target) for k, target in enumerate(targets)),
+        marginals=tuple(marginals),
         density=_image(histogram.counts) if len(axes) == 2 else None,
         sample=sample[np.isfinite(sample).all(axis=1)],
         best=None if frame.best_x is None else frame.best_x[axes],

@@ -2,5 +2,6 @@
 
 from swarmscope.figures.drawing.progress import draw_progress
 from swarmscope.figures.drawing.swarms import draw_swarms
+from swarmscope.figures.drawing.theory import draw_theory
 
-__all__ = ["draw_progress", "draw_swarms"]
+__all__ = ["draw_progress", "draw_swarms", "draw_theory"]

@@ -26,6 +26,7 @@ from swarmscope.figures.drawing.style import (
 )
 from swarmscope.figures.landscapes import Landscape, Profile, Surface, landscape
 from swarmscope.figures.lanes import density_colours, lane_colour
+from swarmscope.figures.overlays import gradient_field, on_landscape
 from swarmscope.figures.pictures import Distribution, Picture, picture
 from swarmscope.figures.table import number_text
 from swarmscope.runs.frame import Frame, View
@@ -46,10 +47,20 @@ _BEST: dict[str, Any] = {
     "markeredgewidth": 0.7,
     "linestyle": "",
 }
+_START: dict[str, Any] = {"marker": "o", "markersize": 2, "color": "#8A93A3", "linestyle": ""}
 
 
-def draw_swarms(results: Sequence[Result], labels: Sequence[str]) -> Figure:
-    """One panel for each lane, in rows of at most four."""
+def draw_swarms(
+    results: Sequence[Result],
+    labels: Sequence[str],
+    *,
+    gradient: bool = False,
+    starts: np.ndarray | None = None,
+) -> Figure:
+    """One panel for each lane, in rows of at most four.
+
+    `gradient` adds the field's arrows, and `starts` marks an (n, d) array of points.
+    """
     views = [result.frame.view for result in results]
     results = [_over_shared_view(result, views) for result in results]
     frames = [result.frame for result in results]
@@ -68,8 +79,14 @@ def draw_swarms(results: Sequence[Result], labels: Sequence[str]) -> Figure:
     panels = figure.subfigures(rows, columns, squeeze=False).ravel()
     for lane, (panel, result) in enumerate(zip(panels, results, strict=False)):
         panel.suptitle(titles[lane], **TEXT)
-        _draw_lane(panel, result, pictures[lane], lands[lane], lane_colour(lane))
-    add_legend(figure, _entries(pictures, lands), width)
+        main = _draw_lane(panel, result, pictures[lane], lands[lane], lane_colour(lane))
+        _draw_overlays(main, result.frame, lands[lane], gradient, starts)
+    entries = _entries(pictures, lands)
+    if gradient:
+        entries.append(key("descent", color=MUTED, marker="4", linewidth=0.7))
+    if starts is not None:
+        entries.append(key("start", **_START))
+    add_legend(figure, entries, width)
     return figure
 
 
@@ -103,7 +120,8 @@ def _titles(frames: Sequence[Frame], labels: Sequence[str], inches: float) -> li
 
 def _draw_lane(
     panel: SubFigure, result: Result, shown: Picture, land: Landscape | None, colour: str
-) -> None:
+) -> Axes:
+    """Returns the axes that hold the landscape."""
     flat = len(shown.names) == 1
     layout: list[Any] = [["main"], ["x"]] if flat else [["x", "."], ["main", "y"]]
     heights = [1.0, 1.0] if flat else [1.0, 5.0]
@@ -137,6 +155,18 @@ def _draw_lane(
         axes["values"].set_yticks([])
         if not shown.values.density.any():
             axes["values"].set_xticks([])
+    return main
+
+
+def _draw_overlays(
+    axes: Axes, frame: Frame, land: Landscape | None, gradient: bool, starts: np.ndarray | None
+) -> None:
+    if gradient:
+        arrows = gradient_field(frame.problem, frame.view, frame.best_x, axes.get_ylim())
+        if arrows is not None:
+            axes.plot(*arrows.T, color=MUTED, linewidth=0.6, zorder=1.5)
+    if starts is not None and land is not None:
+        axes.plot(*on_landscape(land, starts).T, **_START, zorder=1.6)
 
 
 def _say_missing(axes: Axes, result: Result) -> None:

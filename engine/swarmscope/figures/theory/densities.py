@@ -1,0 +1,133 @@
+"""The target, the density on its way there, and the objective that this density implies."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from swarmscope.analysis.grid import Grid
+from swarmscope.figures.landscapes import Profile, Surface, contour_lines, landscape
+from swarmscope.figures.lanes import EXACT_COLOUR
+from swarmscope.figures.pictures import picture
+from swarmscope.figures.theory.evidence import Evidence
+from swarmscope.figures.theory.plates import (
+    GREY,
+    INK,
+    Fact,
+    Plate,
+    Plot,
+    Series,
+    amount,
+    claimed,
+    facts,
+    point_text,
+)
+from swarmscope.figures.theory.study import Question, Study
+from swarmscope.runs.frame import View
+
+_MOST_BASINS = 4
+_POINTS = {1: 400, 2: 96}
+_EARLIER = (1 / 64, 1 / 16, 1 / 4)
+"""The shares of the time so far at which the objective's earlier shapes are drawn."""
+
+
+def target(study: Study, question: Question, evidence: Evidence) -> Plate:
+    found, free = study.target, list(study.problem.free)
+    spread = np.sqrt(np.diag(found.covariance))[free]
+    rows = []
+    for name, moment in (("Mean", found.mean[free]), ("Standard deviation", spread)):
+        if np.isfinite(moment).all():
+            rows.append(Fact(name, point_text(moment), "exact", "By quadrature."))
+        else:
+            rows.append(Fact(name, "", note="The target's tails are too heavy for its moments."))
+    rows += facts(found.claims)
+    for basin in found.basins[:_MOST_BASINS]:
+        note = f"The target's mass that descends to this point, where f is {basin.value:.6g}."
+        rows.append(
+            Fact(f"   mass at {point_text(basin.x[free])}", amount(basin.mass), "estimate", note)
+        )
+    if rest := found.basins[_MOST_BASINS:]:
+        rows.append(
+            Fact(f"   {len(rest):,} more", amount(sum(each.mass for each in rest)), "estimate")
+        )
+    remark = "The particles should match the Fokker–Planck density, which tends to the target."
+    if evidence.frame and not (evidence.step_size and study.solved):
+        remark = "A sampler's particles should come to match the target."
+    return Plate(_marginals(study, evidence), tuple(rows), remark)
+
+
+def _marginals(study: Study, evidence: Evidence) -> tuple[Plot, ...]:
+    if evidence.frame is None:
+        return (Plot("Density", absent="The race has not begun."),)
+    lane = list(evidence.lanes())[evidence.followed]
+    shown = picture(lane.frame, study.solved if evidence.step_size else None)
+    plots = []
+    for name, each in zip(shown.names, shown.marginals, strict=True):
+        series = [Series(each.edges, each.density, lane.colour, f"{lane.name} (measured)", "bars")]
+        if each.target is not None:
+            series.append(claimed("target", "exact", *each.target, colour=INK))
+        if each.exact is not None:
+            series.append(claimed("Fokker–Planck, now", study.evolution.kind, *each.exact))
+        limits = (each.edges[0], each.edges[-1]), (0.0, each.top)
+        plots.append(Plot(f"Density of {name}", name, tuple(series), limits))
+    return tuple(plots)
+
+
+def moving_objective(study: Study, question: Question, evidence: Evidence) -> Plate:
+    evolution, problem = study.evolution, study.problem
+    time = min((evidence.time or 0.0) if question.time is None else question.time, evolution.end)
+    view = evidence.view or study.view
+    if view.axes != problem.free:
+        view = View(problem.free, view.low[::-1], view.high[::-1])
+    grid = Grid(view.low, view.high, (_POINTS[len(view.axes)],) * len(view.axes))
+    ground = study.once(("landscape", view), lambda: landscape(problem, view, seconds=0.03))
+    names = [problem.variables[axis] for axis in view.axes]
+    spans = tuple(zip(view.low, view.high, strict=True))
+    now = evolution.moving_objective(time, grid)
+    plots: tuple[Plot, ...]
+    if isinstance(ground, Profile):
+        x = grid.centres(0)
+        first, *earlier = (evolution.moving_objective(time * k, grid) for k in (0, *_EARLIER))
+        series = (
+            *(Series(x, h, "#C9A9E6", "h, earlier", thin=True) for h in earlier),
+            Series(x, first, GREY, "h at the start", dash=(6, 3)),
+            Series(ground.x, ground.values, INK, "f"),
+            claimed("h, now", evolution.kind, x, now),
+        )
+        plots = (
+            Plot("The moving objective h", names[0], series, (spans[0], _room(ground, first))),
+        )
+    else:
+        assert isinstance(ground, Surface)
+        lines = contour_lines(grid.centres(0), grid.centres(1), problem.sign * now.T)
+        f = Series(ground.lines[:, 0], ground.lines[:, 1], GREY, "f", thin=True)
+        h = Series(lines[:, 0], lines[:, 1], EXACT_COLOUR, f"h, now ({evolution.kind})", thin=True)
+        plot = Plot(f"Contours of h, with {names[1]} upwards", names[0], (h,), (spans[0], spans[1]))
+        plots = plot, replace(plot, title="Contours of f", series=(f,))
+    rows = [Fact("Time", amount(time))]
+    for name, value in zip(
+        ("KL", "Fisher information", "TV"), evolution.measures(time)[:3], strict=True
+    ):
+        rows.append(
+            Fact(
+                name,
+                "< 1e-8" if value < 1e-8 else amount(value),
+                evolution.kind,
+                "From μ to the target.",
+            )
+        )
+    remark = (
+        f"h = {'' if problem.maximize else '−'}T ln μ is the function whose target is the density "
+        "μ of this moment. It tends to f, and is not drawn where μ is negligible."
+    )
+    if evidence.frame and evidence.time is None:
+        remark += " This lane keeps no diffusion time, so set the time by hand."
+    return Plate(plots, tuple(rows), remark, {"time": time})
+
+
+def _room(profile: Profile, first: np.ndarray) -> tuple[float, float]:
+    """f's range, stretched by up to its own height to take in the bottom of the start's h."""
+    low, high = profile.limits
+    height, finite = high - low, first[np.isfinite(first)]
+    if finite.size:
+        low = float(np.clip(finite.min() - height / 20, low - height, low))
+    return low, high
