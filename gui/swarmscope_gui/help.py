@@ -16,4 +16,9 @@ GUIDE = """
 lines are the trails of a few particles. The dark line is the density that an exact sampler
 would reach. KL and TV say how far the particles are from it; below the dashed noise floor
 they cannot be told from exact samples.</p>
+<h3>Theory</h3>
+<p><b>Theory</b> sets the exact diffusion, the bounds and the particles needed beside the race, for
+the temperature of the lane that it follows. Each line and number says whether it is exact, a bound,
+an estimate or measured; point at a number to see what it rests on. The <b>View</b> menu lays the
+gradient field and the starting points over the lanes.</p>
 """

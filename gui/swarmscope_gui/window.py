@@ -8,9 +8,11 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QCloseEvent, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QMenuBar, QMessageBox, QSplitter, QWidget
 
+from swarmscope.figures.overlays import OVERLAYS
 from swarmscope.problems import CATALOGUE
 from swarmscope_gui.controls.export_dialog import ExportDialog
 from swarmscope_gui.controls.fields import ElidedLabel, Message, column, row
+from swarmscope_gui.controls.lesson_panel import LessonPanel
 from swarmscope_gui.controls.sidebar import Sidebar
 from swarmscope_gui.controls.toolbar import Toolbar
 from swarmscope_gui.help import GUIDE
@@ -22,6 +24,7 @@ from swarmscope_gui.model.status import pressing_note, status_line
 from swarmscope_gui.plots.arena import Arena
 from swarmscope_gui.plots.charts import Charts
 from swarmscope_gui.plots.table import ResultsTable
+from swarmscope_gui.theory_view import TheoryView
 
 _TICK_MILLISECONDS = 8
 # Numbers that change faster than this cannot be read.
@@ -42,13 +45,20 @@ class Window(QMainWindow):
         self.arena = Arena(session.camera)
         self.charts = Charts()
         self.table = ResultsTable()
+        self.theory: TheoryView | None = None
+        """It is built when it is first opened."""
         self.status = ElidedLabel(role="muted")
         self.note = ElidedLabel(role="error")
-        self.export_dialog = ExportDialog(session, out or Path.cwd() / "results", self)
+        folder = out or Path.cwd() / "results"
+        contents = "History, histograms and particles as CSV, and each plot."
+        self.export_dialog = ExportDialog(session.export, contents, folder, self)
+        self.lesson = LessonPanel(session, folder)
         self._lay_out()
         self._fill_menus()
+        self.toolbar.theory.clicked.connect(self._toggle_theory)
         self.toolbar.export_wanted.connect(self.export_dialog.show)
 
+        self._theory_is_open = False
         self._setup: Setup | None = None
         self._backdrop: Backdrop | None = None
         self._scene: Scene | None = None
@@ -65,6 +75,7 @@ class Window(QMainWindow):
         self.export_dialog.close()
         # Hidden first, since a compile or an export may take a moment to end.
         self.hide()
+        self.lesson.shut_down()
         self.session.close()
         super().closeEvent(event)
         self.closed.emit()
@@ -81,8 +92,9 @@ class Window(QMainWindow):
             self._show_setup(setup)
         if moved and backdrop is not None:
             self.arena.show_backdrop(backdrop)
-        if moved or stepped:
+        if self.arena.show_starts(session.theory.starts) or moved or stepped:
             self.arena.show_scene(scene)
+        self._poll_theory()
 
         now = time.monotonic()
         if begun_or_ended or (edited and scene is None):
@@ -91,12 +103,14 @@ class Window(QMainWindow):
             self._readings_due = now + _SECONDS_BETWEEN_READINGS
         if self._readings_due is not None and now >= self._readings_due:
             self._readings_due = None
-            for reader in (self.sidebar.lanes, self.charts, self.table):
+            readers = self.sidebar.lanes, self.charts, self.table
+            for reader in readers[:1] if self._theory_is_open else readers:
                 reader.show_frames(scene.frames if scene else ())
         if self._readings_due is None:
             self.status.say(status_line(session))
             self.note.say(pressing_note(session))
         self.toolbar.poll()
+        self.lesson.poll()
         if (session.error or "") != self.banner.text():
             self.banner.say(session.error)
 
@@ -105,7 +119,46 @@ class Window(QMainWindow):
         for part in (self.toolbar, self.sidebar, self.arena, self.table):
             part.show_setup(setup)
         if rows != self.arena.rows:
+            self._share_height()
+
+    def _share_height(self) -> None:
+        if self._theory_is_open:
+            self._plots.setSizes([4500, 0, 5500] if self.arena.rows == 1 else [5200, 0, 4800])
+        else:
             self._plots.setSizes([6800, 3200] if self.arena.rows == 1 else [7700, 2300])
+
+    def _poll_theory(self) -> None:
+        desk = self.session.theory
+        if self._theory_is_open != (desk.topic is not None):
+            self._theory_is_open = not self._theory_is_open
+            if self.theory is None:
+                self.theory = TheoryView(self.session)
+                self._plots.addWidget(self.theory)
+            self.theory.setVisible(self._theory_is_open)
+            self.toolbar.theory.setChecked(self._theory_is_open)
+            self._show_parts()
+            self._share_height()
+            self._readings_due = 0.0
+        if self.theory is not None and self._theory_is_open:
+            self.theory.poll()
+
+    def _toggle_theory(self, wanted: bool) -> None:
+        last = self.theory.topic if self.theory else "kl"
+        self.session.theory.open(last if wanted else None)
+
+    def _show_parts(self) -> None:
+        """The Theory view takes the room of the curves and the table."""
+        for part, action in self._parts.items():
+            action.setEnabled(part is self.sidebar or not self._theory_is_open)
+            part.setVisible(action.isChecked() and action.isEnabled())
+
+    def _tick_overlays(self) -> None:
+        for name, action in self._overlays.items():
+            action.setChecked(name in self.session.theory.overlays)
+
+    def _choose_overlay(self, action: QAction) -> None:
+        if action.data() in OVERLAYS:
+            self.session.theory.overlay(action.data(), action.isChecked())
 
     def _lay_out(self) -> None:
         plots = self._plots = QSplitter(Qt.Orientation.Vertical)
@@ -115,7 +168,7 @@ class Window(QMainWindow):
         stage.setObjectName("stage")
         margin = row(self.table)
         margin.setContentsMargins(10, 2, 8, 0)
-        column(stage, self.banner, plots, margin, spacing=0).setStretch(1, 1)
+        column(stage, self.banner, self.lesson, plots, margin, spacing=0).setStretch(2, 1)
         body = QSplitter()
         body.addWidget(self.sidebar)
         body.addWidget(stage)
@@ -141,6 +194,8 @@ class Window(QMainWindow):
         self._command(file, "&Quit", "Ctrl+Q", self.close)
 
         self.examples = self.menus.addMenu("&Examples")
+        self.examples.addMenu(self.lesson.menu)
+        self.examples.addSeparator()
         for name in CATALOGUE:
             self.examples.addAction(name.replace("_", " ").capitalize()).setData(name)
         self.examples.triggered.connect(self._open_example)
@@ -150,19 +205,28 @@ class Window(QMainWindow):
         self._command(race, "&Step", "F6", bar.step.click)
         self._command(race, "Rese&t", "Ctrl+R", bar.reset.click)
 
-        view = self.menus.addMenu("&View")
+        view = self.view_menu = self.menus.addMenu("&View")
+        self._command(view, "T&heory", "Ctrl+T", bar.theory.click)
         self._command(view, "&Fit view", "Ctrl+0", self.arena.fit.click)
         self._command(view, "F&ull screen", "F11", self._toggle_full_screen)
         view.addSeparator()
+        self._overlays = {name: view.addAction(title) for name, title in OVERLAYS.items()}
+        for name, action in self._overlays.items():
+            action.setCheckable(True)
+            action.setData(name)
+        view.aboutToShow.connect(self._tick_overlays)
+        view.triggered.connect(self._choose_overlay)
+        view.addSeparator()
+        self._parts: dict[QWidget, QAction] = {}
         for text, part in (
             ("&Sidebar", self.sidebar),
             ("&Curves", self.charts),
             ("&Table", self.table),
         ):
-            action = view.addAction(text)
+            action = self._parts[part] = view.addAction(text)
             action.setCheckable(True)
             action.setChecked(True)
-            action.toggled.connect(part.setVisible)
+            action.toggled.connect(self._show_parts)
 
         self._command(self.menus.addMenu("&Help"), "&Guide", "F1", self._show_guide)
 
@@ -172,7 +236,8 @@ class Window(QMainWindow):
         action.triggered.connect(act)
 
     def _open_example(self, action: QAction) -> None:
-        self.session.change(self.session.setup.with_problem(CATALOGUE[action.data()]()))
+        if action.data() in CATALOGUE:
+            self.session.change(self.session.setup.with_problem(CATALOGUE[action.data()]()))
 
     def _toggle_full_screen(self) -> None:
         self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)

@@ -10,7 +10,7 @@ from swarmscope_gui.model.setup import Setup
 from swarmscope_gui.window import Window
 
 PATIENCE = 60_000
-OUR_THREADS = ("landscape", "pictures", "errand", "race")
+OUR_THREADS = ("landscape", "pictures", "errand", "race", "theory")
 
 
 class User:

@@ -398,7 +398,8 @@ def test_export_writes_the_race_on_show(open_window, tmp_path):
     user.click(dialog.save)
     user.until(dialog.save.isEnabled)
     assert dialog.report.text().startswith("Wrote"), dialog.fault.text()
-    assert {path.suffix for path in (tmp_path / "talk").iterdir()} == {".csv", ".png", ".svg"}
+    suffixes = {path.suffix for path in (tmp_path / "talk").iterdir()}
+    assert suffixes == {".csv", ".npz", ".png", ".svg"}
     history = pd.read_csv(next((tmp_path / "talk").glob("*history*.csv")))
     assert history["step"].max() == 12
 

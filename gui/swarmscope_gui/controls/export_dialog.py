@@ -1,5 +1,6 @@
 """Asks where to export and in which formats, and reports how it went."""
 
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from pathlib import Path
 
@@ -8,18 +9,19 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QFileDialog, QLineEdit, QPushB
 
 import swarmscope as ss
 from swarmscope_gui.controls.fields import Message, column, ems, label, row
-from swarmscope_gui.model.session import Session
 
 _FORMATS = ("png", "svg", "pdf")
+
+Writer = Callable[[Path, Sequence[str]], Future[list[Path]]]
 
 
 class ExportDialog(QDialog):
     """Not modal: the race goes on, and can be paused at the moment worth keeping."""
 
-    def __init__(self, session: Session, folder: Path, parent: QWidget) -> None:
+    def __init__(self, write: Writer, contents: str, folder: Path, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Export")
-        self._session = session
+        self._write = write
         self._writing: Future[list[Path]] | None = None
         self.folder = QLineEdit(str(folder))
         self.folder.setAccessibleName("Folder")
@@ -34,7 +36,7 @@ class ExportDialog(QDialog):
         self.report, self.fault = Message("muted"), Message()
         layout = column(
             self,
-            label("History, histograms and particles as CSV, and each plot."),
+            label(contents),
             row(label("folder", "muted"), self.folder, browse),
             row(label("plots as", "muted"), *self.formats.values(), None, spacing=12),
             self.report,
@@ -63,7 +65,7 @@ class ExportDialog(QDialog):
             return
         formats = [name for name, box in self.formats.items() if box.isChecked()]
         try:
-            self._writing = self._session.export(Path(folder).expanduser(), formats)
+            self._writing = self._write(Path(folder).expanduser(), formats)
         except (ss.SwarmscopeError, RuntimeError) as error:  # RuntimeError: ~ of an unknown user
             self.fault.say(str(error))
             return
@@ -83,4 +85,5 @@ class ExportDialog(QDialog):
             self.fault.say(str(error))
             self.show()
         else:
-            self.report.say(f"Wrote {len(paths)} files to {paths[0].parent}")
+            files = paths[0].name if len(paths) == 1 else f"{len(paths)} files"
+            self.report.say(f"Wrote {files} to {paths[0].parent}")

@@ -107,6 +107,8 @@ class Toolbar(QFrame):
         self.run.setFixedWidth(ems(self, 6.6))
         self.step = self._button("step", "Step", "Take one step (F6)")
         self.reset = self._button("reset", "Reset", "Start again (Ctrl+R)")
+        self.theory = self._button("theory", "Theory", "Set the theory beside the race (Ctrl+T)")
+        self.theory.setCheckable(True)
         self.export = self._button("export", "Export", "Save plots and data (Ctrl+E)")
         self.speed = Slider("Speed", _PACES)
         self.speed.setMaximumWidth(ems(self, 14))
@@ -126,7 +128,7 @@ class Toolbar(QFrame):
             (self.run, self.step, self.reset),
             (label("speed", "muted"), self.speed, self._pace),
             (label("seed", "muted"), self.seed, label(" device", "muted"), self.device),
-            (self.export,),
+            (self.theory, self.export),
         ):
             layout.addStretch(1)
             for widget in group:

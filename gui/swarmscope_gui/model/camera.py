@@ -9,7 +9,8 @@ from functools import partial
 import numpy as np
 
 import swarmscope as ss
-from swarmscope.figures import Landscape, landscape
+from swarmscope.figures import Landscape, Profile, landscape
+from swarmscope.figures.overlays import gradient_field
 from swarmscope_gui.model.latest import Latest
 from swarmscope_gui.model.setup import Setup
 
@@ -29,6 +30,8 @@ class Backdrop:
     landscape: Landscape | None
     fitted: bool
     """Whether the view is newly chosen, so that the canvases must move to it."""
+    arrows: np.ndarray | None = None
+    """The gradient field, if it is on show."""
 
 
 class Camera:
@@ -43,6 +46,7 @@ class Camera:
         self._through: np.ndarray | None = None
         self._fitted_widths = np.ones(1)
         self._sliced_at = 0.0
+        self._gradient = False
         self._samples: Sequence[np.ndarray] = ()
         self._refine_at = math.inf
         self._worker: Latest[Backdrop] = Latest("landscape")
@@ -89,6 +93,11 @@ class Camera:
             self._through, self._sliced_at = point, time.monotonic()
             self._ask(_FINE)
 
+    def show_gradient(self, shown: bool) -> None:
+        if shown != self._gradient:
+            self._gradient = shown
+            self._ask()
+
     def poll(self) -> None:
         if (backdrop := self._worker.take()) is not None:
             self.backdrop = backdrop
@@ -105,7 +114,9 @@ class Camera:
         wait = _SECONDS_BEFORE_REFINING if seconds == _QUICK else math.inf
         self._refine_at = time.monotonic() + wait
         view = self.view or partial(_fitted, self._setup, self._axes, self._samples)
-        self._worker.ask(partial(_backdrop, self._setup.problem, view, self._through, seconds))
+        self._worker.ask(
+            partial(_backdrop, self._setup.problem, view, self._through, seconds, self._gradient)
+        )
 
 
 def _backdrop(
@@ -113,10 +124,13 @@ def _backdrop(
     view: ss.View | Callable[[], ss.View],
     through: np.ndarray | None,
     seconds: float,
+    gradient: bool,
 ) -> Backdrop:
     shown = view() if callable(view) else view
     ground = landscape(problem, shown, through, seconds=seconds)
-    return Backdrop(problem, shown, ground, fitted=callable(view))
+    heights = ground.limits if isinstance(ground, Profile) else (0.0, 1.0)
+    arrows = gradient_field(problem, shown, through, heights) if gradient else None
+    return Backdrop(problem, shown, ground, fitted=callable(view), arrows=arrows)
 
 
 def _fitted(setup: Setup, axes: tuple[int, ...] | None, samples: Sequence[np.ndarray]) -> ss.View:

@@ -72,13 +72,16 @@ class Sketcher:
         self._targeted: tuple[ss.Frame, ...] = ()
         self._targeted_at = -math.inf
 
-    def scene(self, snapshot: ss.Snapshot) -> Scene:
+    def scene(self, snapshot: ss.Snapshot, evolution: ss.theory.Evolution | None = None) -> Scene:
         frames, now = snapshot.frames, time.monotonic()
         if snapshot.state != "running" or now > self._targeted_at + _SECONDS_BETWEEN_TARGETS:
             self._targeted, self._targeted_at = frames, now
         pairs = zip(frames, self._targeted, strict=True)
         return Scene(
             frames,
-            tuple(picture(replace(frame, target=earlier.target)) for frame, earlier in pairs),
+            tuple(
+                picture(replace(frame, target=earlier.target), evolution)
+                for frame, earlier in pairs
+            ),
             tuple(each.follow(frame) for each, frame in zip(self._trails, frames, strict=True)),
         )

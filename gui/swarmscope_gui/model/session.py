@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Any
 
 import swarmscope as ss
+from swarmscope.figures.theory import Plate, Study
 from swarmscope_gui.model.camera import Camera
 from swarmscope_gui.model.latest import Latest
 from swarmscope_gui.model.scenes import Scene, Sketcher, crowded
 from swarmscope_gui.model.setup import Setup
+from swarmscope_gui.model.theory import Desk
 
 # Steps a second. Single dots can be followed only at the slower pace.
 _PACE_FOR_DOTS, _PACE_FOR_CLOUDS = 20.0, 60.0
@@ -30,6 +32,9 @@ class Session:
         """`limits` are `Race`'s steps, max_evaluations and max_seconds, at which a race pauses."""
         self.setup = setup
         self.camera = Camera(setup)
+        self.theory = Desk()
+        self.disturbed = False
+        """Whether a setting or a parameter has changed since the race's first step."""
         self.snapshot: ss.Snapshot | None = None
         self.scene: Scene | None = None
         self.error: str | None = None
@@ -40,6 +45,7 @@ class Session:
         self._held = False
         self._race: ss.Race | None = None
         self._view: ss.View | None = None
+        self._evolution: ss.theory.Evolution | None = None
         self._start_at = 0.0
         self._painter: Latest[Scene] = Latest("pictures")
         self._sketcher = Sketcher(0)
@@ -59,6 +65,8 @@ class Session:
         if self._race is None or self.error or not setup.continues(old):
             self.reset(SETTLING_SECONDS if settle else 0.0)
             return
+        edited = (setup.problem.params, setup.lanes) != (old.problem.params, old.lanes)
+        self.disturbed |= edited and any(frame.step for frame in self._race.snapshot().frames)
         if setup.problem.params != old.problem.params:
             self._race.set_params(setup.problem.params)
         for index, (lane, before) in enumerate(zip(setup.lanes, old.lanes, strict=True)):
@@ -69,6 +77,8 @@ class Session:
         self._retire()
         self._painter.forget()
         self.snapshot = self.scene = self.error = None
+        self.disturbed = False
+        self.theory.begin_race()
         self._start_at = time.monotonic() + delay
 
     def hurry(self) -> None:
@@ -109,10 +119,14 @@ class Session:
         """Write the race as it is now; later edits do not affect the files."""
         if self._race is None or self.scene is None:
             raise ss.SwarmscopeError("There is nothing to export. Wait for the race to start.")
-        return self._errands.submit(_export, self._race.results(), folder, formats)
+        return self._errands.submit(
+            _export, self._race.results(), self.theory.figure, folder, formats
+        )
 
     def poll(self) -> None:
         self._guard(self.camera.poll)
+        # Before the race, so that no scene is drawn with the last function's density.
+        self._guard(self._poll_theory)
         self._guard(self._poll_race)
 
     def close(self) -> None:
@@ -120,6 +134,7 @@ class Session:
         self._retire()
         self._start_at = math.inf
         self.camera.close()
+        self.theory.close()
         self._painter.close()
         self._errands.shutdown()
 
@@ -140,11 +155,18 @@ class Session:
         if (scene := self._painter.take()) is not None:
             self.scene = scene
             self._follow_best(scene.frames)
-        if not self._painter.busy and (snapshot := self._race.snapshot()) is not self.snapshot:
-            self.snapshot = snapshot
+        snapshot, evolution = self._race.snapshot(), self.theory.evolution
+        news = snapshot is not self.snapshot or evolution is not self._evolution
+        if news and not self._painter.busy:
+            self.snapshot, self._evolution = snapshot, evolution
             self.error = snapshot.error or self.error
             if snapshot.frames:
-                self._painter.ask(partial(self._sketcher.scene, snapshot))
+                self._painter.ask(partial(self._sketcher.scene, snapshot, evolution))
+
+    def _poll_theory(self) -> None:
+        self.camera.show_gradient("gradient" in self.theory.overlays)
+        frames = self.scene.frames if self.scene else ()
+        self.theory.poll(self.setup, frames, self.snapshot.seed if self.snapshot else None)
 
     def _start(self) -> None:
         self._start_at = math.inf
@@ -184,7 +206,19 @@ def _followable_pace(setup: Setup) -> float:
     return _PACE_FOR_DOTS if dots else _PACE_FOR_CLOUDS
 
 
-def _export(results: Future[list[ss.Result]], folder: Path, formats: Sequence[str]) -> list[Path]:
-    from swarmscope.figures.export import export
+def _export(
+    results: Future[list[ss.Result]],
+    theory: tuple[str, Plate, Study] | None,
+    folder: Path,
+    formats: Sequence[str],
+) -> list[Path]:
+    from swarmscope.figures.export import export, export_figure
 
-    return export(results.result(), folder, formats=formats)
+    paths = export(results.result(), folder, formats=formats)
+    if theory and formats:
+        from swarmscope.figures.drawing.theory import draw_plate
+
+        topic, plate, study = theory
+        draw = partial(draw_plate, plate, study)
+        paths += export_figure(draw, f"theory-{topic}", paths[0].parent, formats)
+    return paths

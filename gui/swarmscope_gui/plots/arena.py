@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QGridLayout, QPushButton, QSizePolicy, QWidget
 
@@ -22,7 +23,7 @@ from swarmscope_gui.model.camera import Backdrop, Camera
 from swarmscope_gui.model.scenes import Scene
 from swarmscope_gui.model.setup import Setup
 from swarmscope_gui.model.ticks import round_range
-from swarmscope_gui.plots.canvas import Canvas, SliceCanvas, canvas_kind, ground
+from swarmscope_gui.plots.canvas import Canvas, SliceCanvas, canvas_kind, overlaid
 from swarmscope_gui.plots.pane import Pane
 
 _MOST_IN_A_ROW = 4
@@ -74,6 +75,7 @@ class Arena(QWidget):
         self._camera = camera
         self._backdrop: Backdrop | None = None
         self._frames: tuple[ss.Frame, ...] = ()
+        self._starts: np.ndarray | None = None
         self._labels: list[str] = []
         self._owing_frame: set[object] = set()
         self._owing_landscape: set[object] = set()
@@ -111,13 +113,22 @@ class Arena(QWidget):
     def show_backdrop(self, backdrop: Backdrop) -> None:
         self._backdrop = backdrop
         self._arrange(backdrop)
-        marks = ground(backdrop.landscape)
+        marks = overlaid(backdrop, self._starts)
         for tile in self.tiles:
             tile.canvas.show_landscape(backdrop.landscape, marks)
             if backdrop.fitted:
                 tile.canvas.show_view(backdrop.view)
         self._owing_landscape = {tile.canvas.main for tile in self.tiles}
         self._show_axes(backdrop)
+
+    def show_starts(self, starts: np.ndarray | None) -> bool:
+        """Says whether they are new."""
+        new, self._starts = starts is not self._starts, starts
+        if new and self._backdrop is not None:
+            marks = overlaid(self._backdrop, starts)
+            for tile in self.tiles:
+                tile.canvas.main.show_ground(marks)
+        return new
 
     def show_scene(self, scene: Scene | None) -> None:
         backdrop, self._frames = self._backdrop, scene.frames if scene else ()
@@ -129,7 +140,7 @@ class Arena(QWidget):
                 tile.canvas.clear_picture()
                 tile.warning.clear()
             self._owing_frame.clear()
-            self.key.say(_key(backdrop, None))
+            self.key.say(_key(backdrop, None, starts=False))
             return
         lanes = zip(self.tiles, scene.pictures, scene.frames, scene.trails, strict=True)
         for tile, picture, frame, trails in lanes:
@@ -137,7 +148,7 @@ class Arena(QWidget):
             tile.show_missing(frame)
         self._link_values(scene)
         self._owing_frame = {tile.canvas.main for tile in self.tiles}
-        self.key.say(_key(backdrop, scene))
+        self.key.say(_key(backdrop, scene, starts=self._starts is not None))
 
     def _link_values(self, scene: Scene) -> None:
         """Give the histograms of f one range, so that they can be compared."""
@@ -171,7 +182,7 @@ class Arena(QWidget):
     def _new_tile(self, kind: type[Canvas], backdrop: Backdrop) -> LaneTile:
         tile = LaneTile(len(self.tiles), kind)
         tile.canvas.show_view(backdrop.view)
-        tile.canvas.show_landscape(backdrop.landscape, ground(backdrop.landscape))
+        tile.canvas.show_landscape(backdrop.landscape, overlaid(backdrop, self._starts))
         tile.canvas.main.sigRangeChangedManually.connect(self._pan)
         tile.canvas.main.double_clicked.connect(self._fit)
         tile.canvas.main.painted.connect(self._count_paint)
@@ -222,11 +233,17 @@ def _suits(scene: Scene, backdrop: Backdrop) -> bool:
     )
 
 
-def _key(backdrop: Backdrop, scene: Scene | None) -> str:
+def _key(backdrop: Backdrop, scene: Scene | None, *, starts: bool) -> str:
     """What the marks on show mean."""
     parts = ["● particles", "☆ best so far"]
     if scene and any(picture.marginals[0].target for picture in scene.pictures):
         parts.append(f"— target, exp({'+' if backdrop.problem.maximize else '−'}f/T)")
+    if scene and any(picture.marginals[0].exact for picture in scene.pictures):
+        parts.append("purple: Fokker–Planck, now")
+    if starts:
+        parts.append("grey: starts")
+    if backdrop.arrows is not None:
+        parts.append("→ ascent" if backdrop.problem.maximize else "→ descent")
     if backdrop.landscape is None:
         parts.append("a black box has no landscape")
     elif backdrop.landscape.sliced:

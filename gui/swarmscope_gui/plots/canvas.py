@@ -4,8 +4,18 @@ import numpy as np
 from PySide6.QtGui import QResizeEvent
 
 import swarmscope as ss
-from swarmscope.figures import Distribution, Landscape, Picture, Profile, Surface, density_colours
+from swarmscope.figures import (
+    EXACT_COLOUR,
+    Distribution,
+    Landscape,
+    Picture,
+    Profile,
+    Surface,
+    density_colours,
+)
+from swarmscope.figures.overlays import on_landscape
 from swarmscope_gui import theme
+from swarmscope_gui.model.camera import Backdrop
 from swarmscope_gui.model.scenes import crowded
 from swarmscope_gui.plots.marks import Bars, Dots, Image, Line, Mark, Star, Tag, pastel, tint
 from swarmscope_gui.plots.pane import Pane, Sheet
@@ -36,6 +46,16 @@ def ground(landscape: Landscape | None) -> list[Mark]:
         ink = tint(theme.MUTED, 0.07 + 0.43 * _CLEAR_CONTOURS / length)
         return [Image(shade, _SHADES, view.low, view.high), Line(x, y, ink)]
     return []
+
+
+def overlaid(backdrop: Backdrop, starts: np.ndarray | None) -> list[Mark]:
+    """The ground, with the gradient field and the starts on it."""
+    marks, landscape = ground(backdrop.landscape), backdrop.landscape
+    if backdrop.arrows is not None:
+        marks.append(Line(backdrop.arrows[:, 0], backdrop.arrows[:, 1], tint(theme.INK, 0.55)))
+    if starts is not None and landscape is not None and starts.shape[1] == backdrop.problem.dim:
+        marks.append(Dots(on_landscape(landscape, starts), theme.MUTED, 5))
+    return marks
 
 
 def canvas_kind(problem: ss.Problem, view: ss.View) -> type["Canvas"]:
@@ -101,10 +121,13 @@ class Canvas(Sheet):
         # Heights are shares of the pane, since giving a pane a new range at each frame is slow.
         heights = np.minimum(shown.density / shown.top, 2)
         marks: list[Mark] = [Bars(shown.edges, heights, pastel(self.colour), sideways=sideways)]
-        if shown.target is not None:
-            curve = shown.target[0], shown.target[1] / shown.top
-            x, y = curve[::-1] if sideways else curve
-            marks.append(Line(x, y, tint(theme.INK), bold=pane.height() > 90 and not sideways))
+        roomy = pane.height() > 90 and not sideways
+        lines = (shown.target, theme.INK, roomy), (shown.exact, EXACT_COLOUR, True)
+        for density, colour, bold in lines:
+            if density is not None:
+                curve = density[0], np.minimum(density[1] / shown.top, 50)
+                x, y = curve[::-1] if sideways else curve
+                marks.append(Line(x, y, tint(colour), bold=bold))
         pane.show_marks([*marks, *tags])
 
 

@@ -11,13 +11,6 @@ from swarmscope_gui.plots.marks import Dots, Line, Mark, tint
 from swarmscope_gui.plots.pane import Sheet
 
 _MOST_POINTS = 250
-_ABSENT = {
-    "gap": "The optimum of this function is not known.",
-    "acceptance": "No lane has moves to accept or reject.",
-    **dict.fromkeys(
-        ("kl", "tv"), "This needs one or two variables, and a target that can be normalised."
-    ),
-}
 
 
 class Chart(QWidget):
@@ -57,7 +50,7 @@ class Chart(QWidget):
         log_y = QUANTITIES[self.chosen].log or spans_decades(filter(None, found.values()))
         curves = {lane: _plotted(each, log_x, log_y) for lane, each in found.items() if each}
         if not curves:
-            self.pane.show_marks((), _ABSENT.get(self.chosen, "") if frames else "")
+            self.pane.show_marks((), QUANTITIES[self.chosen].needs if frames else "")
             self.key.say("")
             for axis in self._axes:
                 axis.show_scale(labelled=False)
@@ -72,7 +65,7 @@ class Chart(QWidget):
         for lane, each in curves.items():
             colour = lane_colour(lane)
             if each.floor is not None:
-                marks.insert(0, Line(each.x, each.floor, tint(colour), dashed=True))
+                marks.insert(0, Line(each.x, each.floor, tint(colour), dash=(5, 4)))
             marks.append(Line(each.x, each.y, tint(colour), bold=True))
             if each.infinite.size:
                 top = np.full_like(each.infinite, up[1] - 0.03 * (up[1] - up[0]))

@@ -70,12 +70,12 @@ class Line:
         colour: QColor,
         *,
         bold: bool = False,
-        dashed: bool = False,
+        dash: Sequence[float] = (),
     ) -> None:
         self._path = _path(x, y)
         self._pen = QPen(colour, 0)
-        if dashed:
-            self._pen.setDashPattern([5, 4])
+        if dash:
+            self._pen.setDashPattern(list(dash))
         self._offsets = _BOLD if bold else _BOLD[:1]
 
     def paint(self, painter: QPainter, to_pixels: QTransform) -> None:
@@ -85,6 +85,19 @@ class Line:
         painter.setBrush(Qt.BrushStyle.NoBrush)
         for offset in self._offsets:
             painter.drawPath(path.translated(*offset))
+
+
+class Band:
+    """The area between two curves, over the points where both are known."""
+
+    def __init__(self, x: np.ndarray, low: np.ndarray, high: np.ndarray, colour: QColor) -> None:
+        x, low, high = (each[np.isfinite(x + low + high)] for each in (x, low, high))
+        self._path = _path(np.concatenate([x, x[::-1]]), np.concatenate([low, high[::-1]]))
+        self._colour = colour
+
+    def paint(self, painter: QPainter, to_pixels: QTransform) -> None:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.fillPath(to_pixels.map(self._path), self._colour)
 
 
 class Bars:

@@ -1,0 +1,8 @@
+"""Ready set-ups that each show one idea, with what to look at and a figure to export."""
+
+from swarmscope.lessons.course import LESSONS
+from swarmscope.lessons.export import export_lesson
+from swarmscope.lessons.growth import ARRIVAL, Growth, measure_growth
+from swarmscope.lessons.lesson import Lesson, Search
+
+__all__ = ["ARRIVAL", "LESSONS", "Growth", "Lesson", "Search", "export_lesson", "measure_growth"]

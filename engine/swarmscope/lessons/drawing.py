@@ -1,0 +1,80 @@
+"""A lesson as a Matplotlib figure, under its title and its text."""
+
+import itertools
+import textwrap
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from swarmscope.figures.drawing import draw_swarms, draw_theory
+from swarmscope.figures.drawing.style import FAINT, TEXT, add_legend, dress, key, new_figure
+from swarmscope.figures.lanes import lane_colour, lane_dash, lane_labels
+from swarmscope.lessons.growth import ARRIVAL, measure_growth
+from swarmscope.lessons.lesson import Lesson
+
+_MARGIN = 0.15
+_LINE, _LETTER = 0.175, 0.069
+"""The height of a line of the caption and the mean width of a letter, in inches."""
+
+
+def draw_lesson(lesson: Lesson) -> Figure:
+    """Run the lesson and draw it."""
+    draw = _draw_growth if lesson.searches else _draw_topics if lesson.topics else _draw_swarms
+    figure = draw(lesson)
+    _add_caption(figure, lesson)
+    return figure
+
+
+def _draw_swarms(lesson: Lesson) -> Figure:
+    return draw_swarms(
+        [result for steps in lesson.moments for result in lesson.run(steps)],
+        lane_labels(lesson.algorithms) * len(lesson.moments),
+        gradient="gradient" in lesson.overlays,
+        starts=lesson.run(0)[0].positions if "starts" in lesson.overlays else None,
+    )
+
+
+def _draw_topics(lesson: Lesson) -> Figure:
+    races = [[[result.frame] for result in lesson.run(steps)] for steps in lesson.moments]
+    plates = list(itertools.product(lesson.topics, races))
+    figure = new_figure(lesson.problem, 10, 0.4 + 3.8 * len(plates))
+    rows = figure.subfigures(len(plates), squeeze=False).ravel()
+    for (topic, lanes), row in zip(plates, rows, strict=True):
+        draw_theory(topic, lanes, lesson.start, into=row, **lesson.question)
+    return figure
+
+
+def _draw_growth(lesson: Lesson) -> Figure:
+    figure = new_figure(lesson.problem, 7.4, 4.4)
+    figure.suptitle(f"Minimise {lesson.problem.name}")
+    axes = figure.subplots()
+    entries = []
+    for lane, growth in enumerate(measure_growth(lesson)):
+        style: dict[str, Any] = {"color": lane_colour(lane), "marker": "o", "markersize": 4}
+        axes.plot(growth.dimensions, growth.steps, dashes=lane_dash(lane), **style)
+        axes.errorbar(growth.dimensions, growth.steps, growth.error, fmt="none", **style)
+        label = f"{growth.label}, {growth.starts:,} starts"
+        entries.append(key(label, dashes=lane_dash(lane), **style))
+    axes.set_yscale("log")
+    axes.grid(color=FAINT, linewidth=0.6)
+    axes.set_title(f"{ARRIVAL}, ± a standard error", **TEXT)
+    dress(axes, "dimension d", "steps, failed starts included")
+    axes.set_xticks(range(2, lesson.problem.dim + 1, 2))
+    add_legend(figure, entries, 7.4)
+    return figure
+
+
+def _add_caption(figure: Figure, lesson: Lesson) -> None:
+    """Make the figure taller, and write in blank lines above its heading."""
+    width, height = figure.get_size_inches()
+    lines = textwrap.wrap(lesson.text, int((width - 2 * _MARGIN) / _LETTER), break_on_hyphens=False)
+    added = _LINE * (len(lines) + 3)
+    figure.set_size_inches(width, height + added)
+    heading = figure.suptitle("\n" * (len(lines) + 3) + figure.get_suptitle(), **TEXT)
+    heading.set_linespacing(1.4)
+    for text, below, style in (
+        (f"Lesson {lesson.heading}", _MARGIN, {"fontsize": 12, "fontweight": "bold"}),
+        ("\n".join(lines), _MARGIN + 1.6 * _LINE, {"linespacing": 1.4}),
+    ):
+        place = _MARGIN / width, 1 - below / (height + added)
+        figure.text(*place, text, va="top", **TEXT | style)

@@ -1,0 +1,65 @@
+"""What a lesson is made of."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from swarmscope.algorithms import Algorithm
+from swarmscope.problems import Problem
+from swarmscope.runs.result import Result
+from swarmscope.runs.run import run
+
+
+@dataclass(frozen=True, kw_only=True)
+class Search:
+    """An algorithm that looks for the optimum, and starts afresh when its patience runs out."""
+
+    label: str
+    algorithm: Algorithm
+    """Each of its particles is one start."""
+    patience: int
+    """The steps that one start is given."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Lesson:
+    number: int
+    title: str
+    text: str
+    """What to look at. It is also the figure's caption."""
+    exercise: str
+    """Something to change in the window, and what then happens."""
+    problem: Problem
+    algorithms: tuple[Algorithm, ...]
+    start: Any = None
+    seed: int = 0
+    steps: int
+    """By this step, all that the text describes has happened."""
+    pace: float
+    """Steps a second, in the window."""
+    earlier: tuple[int, ...] = ()
+    """The steps before the last at which the figure also shows the race."""
+    overlays: tuple[str, ...] = ()
+    topics: tuple[str, ...] = ()
+    """The figure shows these topics of the Theory view, and the window opens the first."""
+    question: Mapping[str, Any] = field(default_factory=dict)
+    """What the Theory view is asked."""
+    searches: tuple[Search, ...] = ()
+    """The figure shows what these cost in each dimension."""
+
+    @property
+    def heading(self) -> str:
+        return f"{self.number}. {self.title}"
+
+    @property
+    def moments(self) -> tuple[int, ...]:
+        """The steps that the figure shows."""
+        return (*self.earlier, self.steps)
+
+    def run(self, steps: int | None = None) -> list[Result]:
+        """Each lane after that many steps, by default the lesson's own."""
+        steps = self.steps if steps is None else steps
+        return [
+            run(self.problem, each, steps=steps, start=self.start, seed=self.seed, progress=False)
+            for each in self.algorithms
+        ]

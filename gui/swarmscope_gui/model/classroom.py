@@ -1,0 +1,79 @@
+"""The lesson that is open, and its measurement."""
+
+import copy
+import threading
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import swarmscope as ss
+from swarmscope.lessons import Growth, Lesson, export_lesson, measure_growth
+from swarmscope_gui.model.latest import Latest
+from swarmscope_gui.model.session import Session
+from swarmscope_gui.model.setup import Setup
+
+
+class Classroom:
+    """A lesson stays open through edits, and ends when another problem is loaded."""
+
+    def __init__(self, session: Session) -> None:
+        self.lesson: Lesson | None = None
+        self.growth: list[Growth] | str | None = None
+        """The lesson's measurement or why it failed. None until it ends, or if there is none."""
+        self._session = session
+        self._opened = session.setup
+        self._unwanted = threading.Event()
+        self._measurer: Latest[list[Growth]] = Latest("lesson")
+        self._writer = ThreadPoolExecutor(1, thread_name_prefix="lesson")
+
+    @property
+    def edited(self) -> bool:
+        """Whether the race is no longer the one that the lesson's text describes."""
+        now, then = self._session.setup, self._opened
+        return not (now.same_ground(then) and (now.lanes, now.seed) == (then.lanes, then.seed))
+
+    def open(self, lesson: Lesson) -> None:
+        self.leave()
+        session = self._session
+        self.lesson = lesson
+        # A new object counts as a new problem, so the formula's text is loaded over any edits.
+        self._opened = Setup.opening(
+            copy.copy(lesson.problem),
+            lesson.algorithms,
+            start=lesson.start,
+            seed=lesson.seed,
+            backend=session.setup.backend,
+        )
+        session.change(self._opened)
+        session.set_pace(lesson.pace)
+        session.resume()
+        session.theory.show(next(iter(lesson.topics), None), lesson.overlays, **lesson.question)
+        if lesson.searches:
+            self._unwanted = threading.Event()
+            self._measurer.ask(partial(measure_growth, lesson, self._unwanted.is_set))
+
+    def leave(self) -> None:
+        """The race goes on."""
+        self.lesson = self.growth = None
+        self._measurer.forget()
+        self._unwanted.set()
+
+    def export(self, folder: Path, formats: Sequence[str]) -> Future[list[Path]]:
+        if self.lesson is None:
+            raise ss.SwarmscopeError("No lesson is open. Choose one under Examples.")
+        return self._writer.submit(export_lesson, self.lesson, folder, formats)
+
+    def poll(self) -> None:
+        if self.lesson and self._session.setup.draft.origin is not self._opened.problem:
+            self.leave()
+        try:
+            self.growth = self._measurer.take() or self.growth
+        except ss.SwarmscopeError as error:
+            self.growth = str(error)
+
+    def close(self) -> None:
+        """Wait for the threads. An export in progress is finished."""
+        self.leave()
+        self._measurer.close()
+        self._writer.shutdown()

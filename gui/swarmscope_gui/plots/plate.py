@@ -1,0 +1,156 @@
+"""The parts of a plate of the theory: a plot, the key and the list of numbers."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QPainter, QPaintEvent, QPen, QResizeEvent
+from PySide6.QtWidgets import QGridLayout, QLabel, QScrollArea, QWidget
+
+from swarmscope.figures.theory import Plate, Plot, Series
+from swarmscope_gui import theme
+from swarmscope_gui.controls.fields import ElidedLabel, Message, as_tip, column, ems, label
+from swarmscope_gui.plots.marks import Band, Bars, Dots, Line, Mark, pastel, tint
+from swarmscope_gui.plots.pane import Sheet
+
+_BAND_OPACITY = 0.35
+
+
+class PlotView(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.title = ElidedLabel(role="title")
+        self.title.setContentsMargins(ems(self, 1.2), 0, 0, 0)
+        self.across = ElidedLabel(role="muted")
+        self.across.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+        sheet = Sheet()
+        sheet.setMinimumSize(ems(self, 10), ems(self, 6))
+        self.pane = sheet.add_pane(0, 1)
+        self._axes = (
+            sheet.add_axis("bottom", self.pane, 1, 1),
+            sheet.add_axis("left", self.pane, 0, 0),
+        )
+        column(self, self.title, sheet, self.across, spacing=0)
+
+    def show_plot(self, plot: Plot) -> None:
+        self.title.say(plot.title)
+        self.across.say(plot.across)
+        for k, axis in enumerate(self._axes):
+            self.pane.span(k, *plot.placed(k, plot.limits[k]).tolist())
+            axis.show_scale(log=plot.log[k], labelled=not plot.absent)
+        self.pane.show_marks([_mark(plot, each) for each in plot.series], plot.absent)
+
+
+def _mark(plot: Plot, series: Series) -> Mark:
+    x, y = plot.placed(0, series.x), plot.placed(1, series.y)
+    if series.top is not None:
+        return Band(x, y, plot.placed(1, series.top), tint(series.colour, _BAND_OPACITY))
+    if series.shape == "bars":
+        return Bars(x, y, pastel(series.colour))
+    if series.shape == "dots":
+        return Dots(np.column_stack([x, y]), series.colour, 11)
+    return Line(x, y, tint(series.colour), bold=not series.thin, dash=series.dash)
+
+
+class Key(QWidget):
+    """A sample of each line with its label, on as many rows as they take."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.entries: Sequence[Series] = ()
+        self._places: list[QPointF] = []
+        self._sample = ems(self, 2)
+
+    def show_entries(self, entries: Sequence[Series]) -> None:
+        old, self.entries = self.entries, entries
+        if [(e.label, e.colour, e.shape) for e in old] != [
+            (e.label, e.colour, e.shape) for e in entries
+        ]:
+            self._flow()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._flow()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        metrics = self.fontMetrics()
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for entry, place in zip(self.entries, self._places, strict=True):
+                self._paint_sample(painter, entry, place + QPointF(0, metrics.height() / 2))
+                painter.setPen(theme.INK)
+                painter.drawText(place + QPointF(self._sample + 5, metrics.ascent()), entry.label)
+
+    def _paint_sample(self, painter: QPainter, entry: Series, left: QPointF) -> None:
+        if entry.shape == "line":
+            pen = QPen(tint(entry.colour), 1 if entry.thin else 2, c=Qt.PenCapStyle.FlatCap)
+            if entry.dash:
+                pen.setDashPattern([length / pen.widthF() for length in entry.dash])
+            painter.setPen(pen)
+            painter.drawLine(left, left + QPointF(self._sample, 0))
+        elif entry.shape == "dots":
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(tint(entry.colour))
+            painter.drawEllipse(left + QPointF(self._sample / 2, 0), 5, 5)
+        else:
+            bars = entry.shape == "bars"
+            fill = pastel(entry.colour) if bars else tint(entry.colour, _BAND_OPACITY)
+            painter.fillRect(QRectF(left.x(), left.y() - 5, self._sample, 10), fill)
+
+    def _flow(self) -> None:
+        metrics, gap = self.fontMetrics(), ems(self, 1.2)
+        x, y, self._places = gap, 0, []
+        for entry in self.entries:
+            width = self._sample + 5 + metrics.horizontalAdvance(entry.label)
+            if x > gap and x + width > self.width():
+                x, y = gap, y + metrics.height() + 2
+            self._places.append(QPointF(x, y))
+            x += width + gap
+        self.setFixedHeight(y + metrics.height() + 4)
+        self.update()
+
+
+class Facts(QScrollArea):
+    """Each number with its standing, above the plate's words. What one rests on is its tool tip."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("facts")
+        self.rows: list[tuple[QLabel, QLabel, QLabel]] = []
+        self.reasons, self.remark = Message("muted"), Message("")
+        self._grid = QGridLayout()
+        self._grid.setHorizontalSpacing(8)
+        self._grid.setVerticalSpacing(3)
+        self._grid.setColumnStretch(0, 1)
+        page = QWidget()
+        page.setObjectName("factsPage")
+        layout = column(page, self._grid, self.reasons, self.remark, spacing=10)
+        layout.setContentsMargins(10, 6, 8, 6)
+        layout.addStretch(1)
+        self.setWidget(page)
+        self.setWidgetResizable(True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setFixedWidth(ems(self, 29))
+
+    def show_plate(self, plate: Plate) -> None:
+        while len(self.rows) < len(plate.facts):
+            self._add_row()
+        for k, cells in enumerate(self.rows):
+            for cell in cells:
+                cell.setVisible(k < len(plate.facts))
+        for cells, fact in zip(self.rows, plate.facts, strict=False):
+            for cell, text in zip(
+                cells, (fact.name, fact.value or "none", fact.standing), strict=True
+            ):
+                cell.setText(text)
+                cell.setToolTip(as_tip(fact.note))
+        self.reasons.say("\n".join(plate.reasons))
+        self.remark.say(plate.remark)
+
+    def _add_row(self) -> None:
+        name, value, standing = label(), label(role="title"), label(role="muted")
+        name.setWordWrap(True)
+        name.setMinimumWidth(1)
+        value.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        for k, cell in enumerate((name, value, standing)):
+            self._grid.addWidget(cell, len(self.rows), k)
+        self.rows.append((name, value, standing))

@@ -1,0 +1,158 @@
+"""The Theory view: a row of topics, the question's fields, and the plate that answers it."""
+
+import time
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import QPushButton, QTabBar, QWidget
+
+import swarmscope as ss
+from swarmscope.figures import lane_colour
+from swarmscope.figures.theory import TOPICS, Plate, Question
+from swarmscope_gui import theme
+from swarmscope_gui.controls.dial import Dial
+from swarmscope_gui.controls.fields import Choice, ElidedLabel, Message, column, ems, label, row
+from swarmscope_gui.model.session import Session
+from swarmscope_gui.model.setup import Setup
+from swarmscope_gui.plots.plate import Facts, Key, PlotView
+
+_NAMES = {"epsilon": "ε", "alpha": "α"}
+_MOST_PLOTS = 2
+# Saying so at once would make the word flicker under a dragged slider.
+_SECONDS_BEFORE_SAYING_BUSY = 0.3
+_DISTURBED = "The settings changed in mid-race. Reset to compare from the start."
+
+
+class TheoryView(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._desk = session, session.theory
+        self.topics = QTabBar(drawBase=False, expanding=False)
+        self.topics.setAccessibleName("Topic")
+        for topic in TOPICS.values():
+            self.topics.addTab(topic.title)
+        self.lane = Choice("Lane to follow")
+        self.lane.setIconSize(QSize(12, 12))
+        self.lane.setToolTip("The theory takes this lane's temperature and step size")
+        self.state = ElidedLabel(role="muted")
+        self.state.setFixedWidth(ems(self, 6))
+        self.dials = {name: self._dial(name, each) for name, each in Question.settings().items()}
+        self.experiment = QPushButton()
+        self.experiment.setProperty("role", "primary")
+        self.experiment.setMinimumWidth(ems(self, 12))
+        self.plots = [PlotView() for _ in range(_MOST_PLOTS)]
+        self.key, self.facts = Key(), Facts()
+        self.absence, self.message = Message("muted"), ElidedLabel(role="error")
+        self.absence.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.absence.setMargin(ems(self, 4))
+        self._lay_out()
+
+        self._setup: Setup | None = None
+        self._plate: Plate | None = None
+        self._asked: object = None
+        self._idle_at = time.monotonic()
+        self._refusal = ""
+        self.topics.currentChanged.connect(self._choose_topic)
+        self.lane.activated.connect(self._choose_lane)
+        self.experiment.clicked.connect(self._toggle_experiment)
+
+    @property
+    def topic(self) -> str:
+        return list(TOPICS)[self.topics.currentIndex()]
+
+    def poll(self) -> None:
+        desk, setup = self._desk, self._session.setup
+        if setup is not self._setup:
+            self._setup = setup
+            self.lane.clear()
+            for k, lane in enumerate(setup.lanes):
+                self.lane.addItem(theme.swatch(lane_colour(k)), lane.title)
+        self.lane.setCurrentIndex(desk.followed)
+        if desk.topic is not None and (desk.topic, desk.question) != self._asked:
+            self._asked = desk.topic, desk.question
+            self._show_question(desk.topic)
+        if desk.plate is not self._plate:
+            self._plate = desk.plate
+            self._show_plate(desk.plate or Plate())
+        now = time.monotonic()
+        self._idle_at = self._idle_at if desk.working else now
+        slow = now > self._idle_at + _SECONDS_BEFORE_SAYING_BUSY or desk.study is None
+        self.state.say(
+            "working…" if slow or not desk.study else f"T = {desk.study.temperature:.3g}"
+        )
+        self.experiment.setText("Running… Stop" if desk.experimenting else "Run the experiment")
+        disturbed = self._session.disturbed and self.topic in ("target", "kl", "tv", "ball")
+        self.message.say(self._refusal or desk.fault or _DISTURBED * disturbed)
+
+    def _show_question(self, topic: str) -> None:
+        self._refusal = ""
+        self.topics.setCurrentIndex(list(TOPICS).index(topic))
+        self.experiment.setVisible(topic == "particles")
+        for name, dial in self.dials.items():
+            dial.setVisible(name in TOPICS[topic].asks)
+            dial.show_setting(getattr(self._desk.question, name), Question.settings()[name])
+
+    def _show_plate(self, plate: Plate) -> None:
+        for k, view in enumerate(self.plots):
+            view.setVisible(k < len(plate.plots))
+        for view, plot in zip(self.plots, plate.plots, strict=False):
+            view.show_plot(plot)
+        self.key.show_entries(plate.key)
+        self.facts.setVisible(bool(plate.plots))
+        self.facts.show_plate(plate)
+        self.absence.say("" if plate.plots else plate.remark)
+        self.experiment.setEnabled(bool(plate.plots))
+        for name, dial in self.dials.items():
+            dial.setEnabled(plate.answers)
+            if getattr(self._desk.question, name) is None:
+                dial.show_auto(plate.chosen.get(name))
+
+    def _lay_out(self) -> None:
+        header = row(self.topics, None, label("follows", "muted"), self.lane, self.state)
+        fields = row(*self.dials.values(), self.experiment, spacing=ems(self, 1.4))
+        fields.addWidget(self.message, 1)
+        # The plots keep still from one topic to the next.
+        self.message.setFixedHeight(self.experiment.sizeHint().height())
+        for line in (header, fields):
+            line.setContentsMargins(ems(self, 1.2), 0, 0, 0)
+        pictures, plots = QWidget(), row(spacing=2)
+        for view in (*self.plots, self.absence):
+            plots.addWidget(view, 1)
+        column(pictures, plots, self.key, spacing=3).setStretch(0, 1)
+        body = row(pictures, self.facts)
+        body.setStretch(0, 1)
+        layout = column(self, header, fields, body, spacing=4)
+        layout.setStretch(2, 1)
+        layout.setContentsMargins(0, 3, 8, 4)
+
+    def _dial(self, name: str, setting: ss.Setting) -> Dial:
+        dial = Dial.of(_NAMES.get(name, name), setting, setting.help)
+        dial.slider.setFixedWidth(ems(self, 7))
+        # All together they are wider than the window, which would grow to hold them.
+        dial.hide()
+        dial.changed.connect(self._set)
+        dial.refused.connect(self._refuse)
+        return dial
+
+    def _set(self, value: float | None) -> None:
+        name = next(name for name, dial in self.dials.items() if dial is self.sender())
+        try:
+            self._desk.ask(**{name: value})
+        except ss.SwarmscopeError as error:
+            self._refuse(str(error))
+        else:
+            self._asked = None
+
+    def _refuse(self, reason: str) -> None:
+        self._refusal = reason
+
+    def _choose_topic(self) -> None:
+        self._desk.open(self.topic)
+
+    def _choose_lane(self, index: int) -> None:
+        self._desk.lane = self._desk.followed = index
+
+    def _toggle_experiment(self) -> None:
+        if self._desk.experimenting:
+            self._desk.stop_experiment()
+        else:
+            self._desk.run_experiment()
