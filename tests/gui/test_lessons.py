@@ -1,0 +1,73 @@
+import threading
+
+import numpy as np
+
+from swarmscope.lessons import LESSONS
+
+
+def open_lesson(user, number):
+    user.pick(user.window.lesson.menu, f"&{LESSONS[number].heading}")
+    return user.window.lesson
+
+
+def test_next_walks_through_every_lesson_and_each_runs(open_window):
+    user = open_window()
+    assert not user.window.lesson.isVisible()
+    user.click(user.window.toolbar.run)
+    panel = open_lesson(user, 1)
+    assert not panel.previous.isEnabled()
+    for lesson in LESSONS.values():
+        user.sees(lambda frames: frames[0].step > 0)
+        assert panel.isVisible() and panel.text.text() == lesson.text
+        assert panel.text.height() >= panel.text.heightForWidth(panel.text.width())
+        assert user.sidebar.function.editor.toPlainText() == lesson.problem.objective
+        assert user.session.setup.lanes == lesson.algorithms
+        assert not panel.restore.isVisible()
+        assert panel.chart.isVisible() == bool(lesson.searches)
+        user.click(panel.next)
+    assert not panel.next.isEnabled()
+    user.until(lambda: panel.chart.pane.marks)
+    assert "Restarted gradient descent" in panel.chart.key.text()
+    assert (user.window.width(), user.window.height()) == (1366, 768)
+
+
+def test_the_race_is_the_run_that_the_text_describes(open_window):
+    user = open_window(limits={"steps": 5})
+    open_lesson(user, 6)
+    user.sees(lambda frames: frames[0].step == 5)
+    for frame, result in zip(user.frames, LESSONS[6].run(5), strict=True):
+        assert np.array_equal(frame.sample, result.frame.sample)
+
+
+def test_a_lesson_outlasts_edits_and_ends_with_another_example(open_window):
+    user = open_window()
+    panel = open_lesson(user, 6)
+    user.write("x^4")
+    assert panel.restore.isVisible()
+    user.click(panel.restore)
+    assert user.sidebar.function.editor.toPlainText() == "x^2/2"
+    assert not panel.restore.isVisible()
+    user.pick(user.window.examples, "Mixture")
+    assert not panel.isVisible()
+    open_lesson(user, 6)
+    user.click(panel.leave)
+    assert not panel.isVisible() and user.session.setup.lanes == LESSONS[6].algorithms
+
+
+def test_the_dialog_exports_the_lessons_figure(open_window, tmp_path):
+    user = open_window(out=tmp_path)
+    panel = open_lesson(user, 6)
+    user.click(panel.export)
+    dialog = panel.export_dialog
+    for name in "png", "pdf":
+        dialog.formats[name].setChecked(False)
+    user.click(dialog.save)
+    user.until(lambda: "Wrote" in dialog.report.text())
+    assert [path.name for path in tmp_path.iterdir()] == ["lesson-6.svg"]
+
+
+def test_closing_during_a_measurement_leaves_no_thread(open_window):
+    user = open_window()
+    assert open_lesson(user, 9).chart.pane.caption == "Measuring…"
+    user.window.close()
+    assert not [thread for thread in threading.enumerate() if "lesson" in thread.name]

@@ -1,0 +1,42 @@
+from dataclasses import replace
+
+import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+
+import swarmscope as ss
+from swarmscope.lessons import LESSONS, export_lesson
+from swarmscope.lessons.drawing import draw_lesson
+
+
+@pytest.mark.parametrize("number", LESSONS)
+def test_the_caption_is_whole_and_clear_of_the_plots(number):
+    lesson = LESSONS[number]
+    searches = (
+        replace(each, algorithm=lesson.algorithms[k]) for k, each in enumerate(lesson.searches)
+    )
+    figure = draw_lesson(replace(lesson, steps=min(lesson.steps, 300), searches=tuple(searches)))
+    FigureCanvasAgg(figure)
+    figure.draw_without_rendering()
+    *_, title, caption = figure.texts
+    assert title.get_text() == f"Lesson {number}. {lesson.title}"
+    assert caption.get_text().split() == lesson.text.split()
+    box = caption.get_window_extent()
+    assert max(box.x1, title.get_window_extent().x1) < figure.bbox.x1
+    assert box.y0 > max(axes.get_tightbbox().y1 for axes in figure.axes)
+
+
+def test_a_second_export_leaves_the_first_alone(tmp_path):
+    first = export_lesson(LESSONS[6], tmp_path)
+    assert [path.name for path in first] == ["lesson-6.png", "lesson-6.svg", "lesson-6.pdf"]
+    for path, start in zip(first, (b"\x89PNG", b"<?xml", b"%PDF"), strict=True):
+        assert path.read_bytes().startswith(start)
+    first[0].write_text("mine")
+    assert export_lesson(LESSONS[6], tmp_path, ["png"]) == [tmp_path / "run-2" / "lesson-6.png"]
+    assert first[0].read_text() == "mine"
+
+
+@pytest.mark.parametrize(("formats", "reason"), [([], "no format"), (["gif"], "no plot format")])
+def test_an_export_needs_a_known_format(tmp_path, formats, reason):
+    with pytest.raises(ss.SwarmscopeError, match=reason):
+        export_lesson(LESSONS[6], tmp_path / "new", formats)
+    assert not (tmp_path / "new").exists()
