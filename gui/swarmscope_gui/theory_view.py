@@ -41,7 +41,8 @@ class TheoryView(QWidget):
         self.experiment.setMinimumWidth(ems(self, 12))
         self.plots = [PlotView() for _ in range(_MOST_PLOTS)]
         self.key, self.facts = Key(), Facts()
-        self.absence, self.message = Message("muted"), ElidedLabel(role="error")
+        self.absence, self.message = Message("muted"), Message()
+        self.caution = ElidedLabel(role="error")
         self.absence.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.absence.setMargin(ems(self, 4))
         self._lay_out()
@@ -81,7 +82,9 @@ class TheoryView(QWidget):
         )
         self.experiment.setText("Running… Stop" if desk.experimenting else "Run the experiment")
         disturbed = self._session.disturbed and self.topic in ("target", "kl", "tv", "ball")
-        self.message.say(self._refusal or desk.fault or _DISTURBED * disturbed)
+        self.caution.say(_DISTURBED * disturbed)
+        if (fault := self._refusal or desk.fault) != self.message.text():
+            self.message.say(fault)
 
     def _show_question(self, topic: str) -> None:
         self._refusal = ""
@@ -109,10 +112,10 @@ class TheoryView(QWidget):
     def _lay_out(self) -> None:
         header = row(self.topics, None, label("follows", "muted"), self.lane, self.state)
         fields = row(*self.dials.values(), self.experiment, spacing=ems(self, 1.4))
-        fields.addWidget(self.message, 1)
+        fields.addWidget(self.caution, 1)
         # The plots keep still from one topic to the next.
-        self.message.setFixedHeight(self.experiment.sizeHint().height())
-        for line in (header, fields):
+        self.caution.setFixedHeight(self.experiment.sizeHint().height())
+        for line in (header, fields, self.message):
             line.setContentsMargins(ems(self, 1.2), 0, 0, 0)
         pictures, plots = QWidget(), row(spacing=2)
         for view in (*self.plots, self.absence):
@@ -120,8 +123,8 @@ class TheoryView(QWidget):
         column(pictures, plots, self.key, spacing=3).setStretch(0, 1)
         body = row(pictures, self.facts)
         body.setStretch(0, 1)
-        layout = column(self, header, fields, body, spacing=4)
-        layout.setStretch(2, 1)
+        layout = column(self, header, fields, self.message, body, spacing=4)
+        layout.setStretch(3, 1)
         layout.setContentsMargins(0, 3, 8, 4)
 
     def _dial(self, name: str, setting: ss.Setting) -> Dial:

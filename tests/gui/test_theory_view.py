@@ -73,10 +73,10 @@ def test_it_follows_the_temperature_the_function_and_the_lane(open_window):
     user.sees(lambda frames: frames[1].step > 0)
     user.enter(user.sidebar.lanes.cards[1].dials["temperature"].field, "4")
     shows(4)
-    assert "Reset" in view.message.text()
+    assert "Reset" in view.caution.text()
     user.write("x^2")
     shows(2)
-    assert not view.message.text()
+    assert not view.caution.text()
     user.choose(view.lane, "Gradient descent")
     shows(0.5)
 
