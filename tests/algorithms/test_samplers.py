@@ -92,7 +92,8 @@ def test_default_steps_suit_the_scale(kind, width):
 
 def test_mala_tunes_itself_to_its_best_acceptance():
     frame = ss.run(ss.problems.sphere(50), ss.MALA(particles=500), seed=0).frame
-    assert frame.acceptance == pytest.approx(0.574, abs=0.06)
+    # A quarter of its steps are short, and nearly always accepted.
+    assert frame.acceptance == pytest.approx(0.75 * 0.574 + 0.25, abs=0.06)
     assert frame.mean == pytest.approx(25, abs=4 * 5 / math.sqrt(500))
 
 
@@ -152,3 +153,8 @@ def test_mala_is_exact_against_the_walls_of_a_hundred_dimensions():
 def test_a_temperature_other_than_one_is_announced():
     result = ss.run(ss.Problem("1e-18x^2", (-1, 1)), ss.MALA(particles=10), steps=1)
     assert f"the temperature is {result.frame.temperature:g}" in result.notes[0]
+
+
+def test_self_tuned_mala_enters_a_well_narrower_than_the_one_it_tuned_in():
+    frame = ss.run(ss.problems.two_wells(), ss.MALA(), steps=2000, seed=0).frame
+    assert frame.kl < 2 * frame.kl_floor

@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from swarmscope.algorithms.moves import LANGEVIN_ACCEPTANCE, adjusted_langevin
 from swarmscope.algorithms.objective import Objective, Particle
 from swarmscope.algorithms.sampler import TunedSampler
@@ -23,8 +25,12 @@ class MALA(TunedSampler):
 
     def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
         gain, tuning = self._in_use(here.memory["gain"]), self.warm_up > 0
-        moved = adjusted_langevin(here, self.step_size * gain, self.temperature, tuning, f, rng)
-        return moved.remember(gain=self._tuned(gain, moved.accepted, LANGEVIN_ACCEPTANCE, f))
+        # A step tuned in a wide well could not enter a narrow one, so some are much shorter.
+        short = tuning & (rng.uniform() < 0.25)
+        step_size = self.step_size * gain * np.where(short, 1 / 12, 1.0)
+        moved = adjusted_langevin(here, step_size, self.temperature, tuning, f, rng)
+        tuned = self._tuned(gain, moved.accepted, LANGEVIN_ACCEPTANCE, f)
+        return moved.remember(gain=np.where(short, gain, tuned))
 
     def _suited_step(self, scale: Scale) -> float:
         return scale.langevin_step(self.temperature)

@@ -140,5 +140,5 @@ def _compile(kernel: Kernel, real: np.dtype, address: tuple[int, ...]) -> Progra
     polynomials = Polynomials(real)
     layout = lower(kernel.rewritten(lambda n: polynomials(n) if n.detail == "tame" else n), emitter)
     with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
-        code = cl.Program(_context(address), emitter.source()).build("-cl-std=CL1.2")
+        code = cl.Program(_context(address), emitter.source()).build("-cl-std=CL1.2 -w")
     return Program(layout, code)
