@@ -27,10 +27,9 @@ def diagnosis(
         there = f" {stranded:,} of {particles:,} particles are at such points." if stranded else ""
         yield f"f was NaN or infinite in {count:,} evaluations, which rank worst.{there}"
     if best_x is not None and scale.energy.graph:
-        x = best_x[list(lane.problem.free)]
-        with np.errstate(all="ignore"):
-            if (abs(x) > 1e3 * scale.reach).any() and _falls_beyond(lane, x):
-                yield "The best point is running off to infinity, as if f had none. Give bounds."
+        x = best_x if len(best_x) == scale.dim else best_x[list(lane.problem.free)]
+        if (abs(x) > _remote(scale)).any() and _falls_beyond(lane, x):
+            yield "The best point is running off to infinity, as if f had none. Give bounds."
     if algorithm.samples and temperature != 1 and getattr(lane.asked, "temperature", 1) is None:
         yield f"f is very flat, so the temperature is {temperature:g}. Give one to choose another."
 
@@ -95,6 +94,12 @@ def _stuck(acceptance: float | None, particles: int) -> bool:
     return acceptance is not None and acceptance + 1 / particles < 0.02
 
 
+@functools.lru_cache(8)
+def _remote(scale: Scale) -> np.ndarray:
+    return 1e3 * scale.reach
+
+
 def _falls_beyond(lane: Lane, x: np.ndarray) -> bool:
-    here, beyond = lane.scale.energy(np.clip([x, 2 * x], *lane.scale.energy.walls.T))
+    with np.errstate(all="ignore"):
+        here, beyond = lane.scale.energy(np.clip([x, 2 * x], *lane.scale.energy.walls.T))
     return not beyond >= here
