@@ -159,6 +159,8 @@ def _shortcut(op: str, args: tuple[Node, ...]) -> Node | None:
     if op == "where":
         if a.op == "const" or args[1] is b:
             return args[1] if a.detail else b
+    elif op == "ne" and a is b and a.kind is not REAL:
+        return const(False, BOOL)
     elif op == "neg" and a.op == "neg":
         return a.args[0]
     elif op in ("add", "mul", "and", "or"):
