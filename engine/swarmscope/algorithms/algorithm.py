@@ -40,6 +40,8 @@ class Algorithm(ABC):
     """Whether it targets a density. If not, its answer is a point, to be found in float64."""
     selective: ClassVar[bool] = True
     """Whether it can reject a move, so that the share accepted means something."""
+    inertial: ClassVar[bool] = False
+    """Whether `step_size` is the time step of a particle with mass."""
     greedy: ClassVar[bool] = False
     """Whether a particle takes every better point and no worse one, and so is its own best."""
 

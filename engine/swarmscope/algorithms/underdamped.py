@@ -21,6 +21,7 @@ class UnderdampedLangevin(Sampler):
     title = "Underdamped Langevin"
     needs_gradient = True
     selective = False
+    inertial = True
 
     friction: Any = setting(
         above=0, span=(1e-2, 100), help="γ: the rate at which a particle forgets its velocity."

@@ -58,7 +58,7 @@ def step_fault(lane: Lane, now: Tally, acceptance: float | None, temperature: fl
 def _instability(lane: Lane, now: Tally) -> str | None:
     settings: Any = lane.algorithm
     # With inertia, a step η is as stable as a plain gradient step of η²/2.
-    inertial = "friction" in settings.settings()
+    inertial = settings.inertial
     step_size = settings.step_size * settings.step_size / 2 if inertial else settings.fixed_step
     if not (step_size and _unstable(lane, now, step_size)):
         return None
