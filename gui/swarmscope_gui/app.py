@@ -65,14 +65,14 @@ def opened(
     setup: Setup, limits: Mapping[str, Any] | None = None, out: Path | None = None
 ) -> Iterator["Window"]:
     """The window, on show until the block ends. The caller runs Qt's event loop."""
+    # Qt comes first: it aborts if another thread imports anything while it starts, and pyqtgraph
+    # takes the binding that is already loaded.
+    from PySide6.QtCore import QSize, Qt
+    from PySide6.QtWidgets import QApplication
+
     with _sharing_the_interpreter(), closing(Session(setup, limits)) as session:
         # The race compiles while the window is being built.
         session.poll()
-        # pyqtgraph takes the Qt binding that is already imported, so the order matters.
-        from PySide6.QtCore import QSize, Qt
-        from PySide6.QtWidgets import QApplication
-
-        # isort: split
         from pyqtgraph.util.garbage_collector import GarbageCollector
 
         from swarmscope_gui import theme
