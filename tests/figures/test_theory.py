@@ -43,7 +43,7 @@ def lanes():
 def show(lanes):
     study = Study(BOWL, START, 1.0)
     samples = [[Sample(frame.step, frame.sample) for frame in lane] for lane in lanes]
-    evidence = Evidence([lane[-1] for lane in lanes], 0, samples)
+    evidence = Evidence([lane[-1] for lane in lanes], 0, samples, evolution=study.solved)
     return lambda topic, **question: plate(topic, study, Question(**question), evidence)
 
 

@@ -81,6 +81,14 @@ def test_it_follows_the_temperature_the_function_and_the_lane(open_window):
     shows(0.5)
 
 
+def test_a_paused_race_gets_the_exact_density_too(open_window):
+    user = bowl(open_window, limits={"steps": 3})
+    user.until(lambda: user.session.paused and user.frames[1].step == 3)
+    user.session.theory.show("target")
+    user.until(lambda: user.window.theory and purple_pixels(user.window.theory.plots[0]) > 50)
+    user.until(lambda: purple_pixels(user.window.arena.tiles[1].canvas) > 50)
+
+
 def test_the_race_goes_on_while_the_theory_is_slow(open_window, monkeypatch):
     release, evolve = threading.Event(), ss.theory.evolve
     monkeypatch.setattr(ss.theory, "evolve", lambda *given: release.wait(60) and evolve(*given))

@@ -167,8 +167,9 @@ class Desk:
         if wanted and self._solved is not study and not self.working:
             self._solved = study
             self._solver.ask(lambda: study.solved)
-        if self._solved is study:
-            self.evolution = self._solver.take() or self.evolution
+        if self._solved is study and (evolution := self._solver.take()):
+            # A paused race sends no new frames, and the plate must gain the density too.
+            self.evolution, self._asked = evolution, None
 
     def close(self) -> None:
         self._cancel.set()
@@ -203,7 +204,9 @@ class Desk:
         news = frames is not self._frames and now >= self._due and not self._plates.busy
         if request != self._asked or news:
             self._asked, self._frames, self._due = request, frames, now + _SECONDS_BETWEEN_PLATES
-            evidence = Evidence(frames, self.followed, self._album.samples, self._experiments)
+            evidence = Evidence(
+                frames, self.followed, self._album.samples, self._experiments, self.evolution
+            )
             work = partial(plate, topic, study, self.question, evidence)
             self._plates.ask(lambda: (request, work()))
 

@@ -47,8 +47,9 @@ def draw_theory(
     followed = followed_lane([frame.algorithm for frame in frames], lane)
     samples = [[Sample(frame.step, frame.sample) for frame in each] for each in lanes]
     study = Study(frames[followed].problem, start, temperature_of(frames[followed]))
-    shown = plate(topic, study, Question(**question), Evidence(frames, followed, samples))
-    return draw_plate(shown, study, into)
+    evolution = study.solved if topic == "target" else None
+    evidence = Evidence(frames, followed, samples, evolution=evolution)
+    return draw_plate(plate(topic, study, Question(**question), evidence), study, into)
 
 
 def draw_plate(shown: Plate, study: Study, into: Figure | SubFigure | None = None) -> Any:

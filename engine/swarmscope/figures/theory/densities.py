@@ -49,24 +49,25 @@ def target(study: Study, question: Question, evidence: Evidence) -> Plate:
         rows.append(
             Fact(f"   {len(rest):,} more", amount(sum(each.mass for each in rest)), "estimate")
         )
-    remark = "The particles should match the Fokker–Planck density, which tends to the target."
-    if evidence.frame and not (evidence.step_size and study.solved):
-        remark = "A sampler's particles should come to match the target."
-    return Plate(_marginals(study, evidence), tuple(rows), remark)
+    remark = (
+        "A sampler's particles should come to match the target. Those of a Langevin lane follow "
+        "the Fokker–Planck density on the way."
+    )
+    return Plate(_marginals(evidence), tuple(rows), remark)
 
 
-def _marginals(study: Study, evidence: Evidence) -> tuple[Plot, ...]:
+def _marginals(evidence: Evidence) -> tuple[Plot, ...]:
     if evidence.frame is None:
         return (Plot("Density", absent="The race has not begun."),)
     lane = list(evidence.lanes())[evidence.followed]
-    shown = picture(lane.frame, study.solved if evidence.step_size else None)
+    shown = picture(lane.frame, evidence.evolution)
     plots = []
     for name, each in zip(shown.names, shown.marginals, strict=True):
         series = [Series(each.edges, each.density, lane.colour, f"{lane.name} (measured)", "bars")]
         if each.target is not None:
             series.append(claimed("target", "exact", *each.target, colour=INK))
-        if each.exact is not None:
-            series.append(claimed("Fokker–Planck, now", study.evolution.kind, *each.exact))
+        if each.exact is not None and evidence.evolution:
+            series.append(claimed("Fokker–Planck, now", evidence.evolution.kind, *each.exact))
         limits = (each.edges[0], each.edges[-1]), (0.0, each.top)
         plots.append(Plot(f"Density of {name}", name, tuple(series), limits))
     return tuple(plots)

@@ -9,7 +9,7 @@ import numpy as np
 from swarmscope.algorithms import ULA, Algorithm
 from swarmscope.figures.lanes import lane_colour, lane_labels, time_step
 from swarmscope.runs.frame import Frame, View
-from swarmscope.theory import HitRate
+from swarmscope.theory import Evolution, HitRate
 
 
 class Sample(NamedTuple):
@@ -40,6 +40,8 @@ class Evidence:
     """For each lane, its earlier samples in order."""
     experiments: Sequence[tuple[int, HitRate]] = ()
     """Answers of `Study.experiment` to the present question."""
+    evolution: Evolution | None = None
+    """For a topic that shows it if it is at hand, and should not wait for it."""
 
     @property
     def frame(self) -> Frame | None:
