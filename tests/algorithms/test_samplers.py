@@ -158,3 +158,7 @@ def test_a_temperature_other_than_one_is_announced():
 def test_self_tuned_mala_enters_a_well_narrower_than_the_one_it_tuned_in():
     frame = ss.run(ss.problems.two_wells(), ss.MALA(), steps=2000, seed=0).frame
     assert frame.kl < 2 * frame.kl_floor
+
+
+def test_ulas_default_step_suits_a_narrow_well_that_descent_from_the_start_misses():
+    assert ss.run(ss.problems.two_wells(), ss.ULA(), steps=8000, seed=0).frame.kl < 0.02

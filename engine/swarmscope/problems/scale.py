@@ -99,8 +99,17 @@ class Scale:
     @functools.cached_property
     def minima(self) -> np.ndarray:
         """Where a short descent from the start ends."""
+        return self._descended(self._points(self._near))[0]
+
+    @functools.cached_property
+    def _deepest(self) -> np.ndarray:
+        """The lowest end of descents from well beyond the start, where noise may also lead."""
+        wide = np.clip(self.box.T + np.outer([-0.5, 0.5], self.widths), *self.energy.walls.T)
+        x, value = self._descended(self._points(wide))
+        return x[[np.where(np.isfinite(value), value, np.inf).argmin()]]
+
+    def _descended(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         low, high = self.energy.walls.T
-        x = self._points(self._near)
         gain = np.ones(len(x))
         with np.errstate(all="ignore"):
             value, slope = self.energy.with_gradient(x)
@@ -113,7 +122,7 @@ class Scale:
                 x[better], value[better] = tried[better], tried_value[better]
                 slope[better] = tried_slope[better]
                 gain *= np.where(better, 2.0, 0.25)
-        return x
+        return x, value
 
     @functools.cached_property
     def stiffness(self) -> float:
@@ -147,8 +156,8 @@ class Scale:
         if not temperature:
             return self.descent_step
         starts = self._points(self._near)
-        points, directions = np.concatenate([self.minima, self.minima, starts]), None
-        strides = np.repeat([1, 10, 1], len(starts))
+        points = np.concatenate([self.minima, self.minima, starts, self._deepest])
+        strides, directions = np.append(np.repeat([1, 10, 1], len(starts)), 1), None
         closed = np.isfinite(self.energy.walls).all()
         # Against a wall, or on an endless slope, the slope sets the length of the target.
         slope = _typical(abs(self._slope(self.minima)).max(axis=1), 0.25)
@@ -160,8 +169,9 @@ class Scale:
         for _ in range(10):
             distance = strides * math.sqrt(2 * step * temperature)
             curvature, directions = self._curvature(points, distance, directions)
-            at_minima, in_tails, at_start = np.split(curvature, 3)
+            at_minima, in_tails, at_start = np.split(curvature[:-1], 3)
             wanted = min(_STIFFNESS / _typical(at_minima, 0.75), 1 / _typical(in_tails, 0.5))
+            wanted = min(wanted, 3 * _STIFFNESS / _typical(curvature[-1:], 1))
             if wanted > 1e290 or closed:
                 wanted = min(wanted, by_width)
             wanted = min(wanted, max(by_slope, 1e-3 * wanted))
