@@ -53,9 +53,7 @@ def main() -> None:
                     setup = session.setup.with_setting(0, "temperature", temperature, linked=True)
                     warmed.append(answer(session, setup))
                 formula_s, temperature_s = map(statistics.median, (typed, warmed))
-                print(
-                    f"{name} {topic:10} formula {formula_s:.2f} s  temperature {temperature_s:.2f} s"
-                )
+                print(f"{name} {topic:10} formula {formula_s:.2f} s, T {temperature_s:.2f} s")
 
 
 if __name__ == "__main__":
