@@ -26,7 +26,7 @@ def notes(problem, algorithm, **conditions):
         (BOXED, ss.UnderdampedLangevin(particles=99, step_size=2.1), None, "diverge", "below 2."),
         (WELLS, ss.MALA(particles=999), None, "not mixed", "Raise the temperature"),
         (WELLS, ss.MALA(particles=999), [1], "not mixed", "Raise the temperature"),
-        (WELLS_3D, ss.MALA(particles=99), None, "not mixed", "Raise the temperature"),
+        (WELLS_3D, ss.HMC(particles=99), None, "not mixed", "Raise the temperature"),
         (RASTRIGIN, ss.GeneticAlgorithm(particles=6, mutation_rate=0), None, "collapsed", "more"),
         (RASTRIGIN, ss.GeneticAlgorithm(mutation_size=1e-3), [3, 3], "collapsed", "more mutation"),
         (
