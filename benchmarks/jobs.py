@@ -16,7 +16,7 @@ STEP_SIZES = {
     "rosenbrock": 1e-4,
     "styblinski_tang": 5e-3,
 }
-"""By catalogue function. ULA is stable at these, and the walls are out of the particles' reach."""
+"""By catalogue function. ULA is stable at these."""
 STEPS = {"mala": 1250, "ula": 2500, "metropolis": 1250, "hmc": 320}
 LEAPFROG_STEPS = 8
 PATH_LENGTHS = (4, 7, 11, 5, 9, 12, 6, 10)

@@ -57,9 +57,12 @@ def main() -> int:
             print(f"| {name} | {precision} | {peak / 1e6:,.0f} |", flush=True)
     if options.particles != TARGET_PARTICLES:
         return 0
-    met = max(peaks) < TARGET_BYTES
-    print(f"\nThe target, under {TARGET_BYTES / 1e6:,.0f} MB, is {'met' if met else 'NOT met'}.")
-    return 0 if met else 1
+    over = [
+        name for name, peak in zip(options.algorithms, peaks, strict=True) if peak >= TARGET_BYTES
+    ]
+    verdict = f"NOT met by {', '.join(over)}" if over else "met"
+    print(f"\nThe target, under {TARGET_BYTES / 1e6:,.0f} MB, is {verdict}.")
+    return 1 if over else 0
 
 
 if __name__ == "__main__":

@@ -24,7 +24,9 @@ class Entrant:
 
 def time_swarmscope(job: Job, device: ss.Device, repeats: int) -> Timing:
     """Time the whole `ss.run` call, after a short one that compiles."""
-    problem = CATALOGUE[job.function](job.dim)
+    listed = CATALOGUE[job.function](job.dim)
+    # The walls cost as much wherever they are. The peer has none, so they stand out of reach.
+    problem = ss.Problem(listed.objective, 4 * listed.bounds)
     settings: dict[str, Any] = {"step_size": job.step_size, "temperature": TEMPERATURE}
     settings |= {"leapfrog_steps": LEAPFROG_STEPS} if job.algorithm == "hmc" else {}
     algorithm = ss.ALGORITHMS[job.algorithm](particles=job.particles, **settings)

@@ -71,7 +71,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--functions", nargs="+", choices=STEP_SIZES, default=list(STEP_SIZES))
     parser.add_argument("--dims", nargs="+", type=count, default=[2, 10, 100])
-    parser.add_argument("--coordinates", type=count, default=512_000)
+    parser.add_argument("--coordinates", type=count, default=128_000)
     options = parser.parse_args()
     print(f"Peer: {peers.describe(False)}.\n")
     print("| function | d | stages | peer, s | Numba, s | ratio |\n|---|--:|--:|--:|--:|--:|")

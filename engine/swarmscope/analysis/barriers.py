@@ -14,12 +14,13 @@ def trapped(draws: np.ndarray, home: np.ndarray, energy: Energy, temperature: fl
     Such a chain never overlaps with `home`, has stopped drifting towards or away from it, and has
     ground higher by T in between. The second test tells a basin from a slow, curved valley.
     """
-    apart = ((draws.min(axis=0) > home.max(axis=0)) | (draws.max(axis=0) < home.min(axis=0))).any(1)
+    gaps = (draws.min(axis=0) > home.max(axis=0)) | (draws.max(axis=0) < home.min(axis=0))
+    apart = gaps.any(axis=1)
     if not apart.any():
         return 0
     draws, goal = draws[:, apart], home.mean(axis=0)
     centres = draws.mean(axis=0)
-    along = np.einsum("ncd,cd->nc", draws - centres, goal - centres)
+    along = np.einsum("ncd,cd->nc", draws - centres, (goal - centres) * gaps[apart])
     # Von Neumann's ratio is 2 for independent draws, and about 6/n for n of a random walk.
     settled = (np.diff(along, axis=0) ** 2).sum(axis=0) > (along**2).sum(axis=0)
     if settled.mean() < 0.5:
