@@ -103,6 +103,11 @@ class Algorithm(ABC):
         """How often a particle evaluates `f` in its first steps."""
         return steps
 
+    @property
+    def evaluations_per_step(self) -> float:
+        """The mean, over enough steps to cover any cycle of path lengths."""
+        return self.evaluations(64) / 64
+
     def shared(self, scale: Scale, mean: np.ndarray, std: np.ndarray) -> dict[str, Any]:
         """What the whole swarm remembers, given the start's law. A flat law has an infinite std."""
         return {}

@@ -1,27 +1,20 @@
 """The Metropolis-adjusted Langevin algorithm."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from swarmscope.algorithms.moves import LANGEVIN_ACCEPTANCE, adjusted_langevin
 from swarmscope.algorithms.objective import Objective, Particle
-from swarmscope.algorithms.sampler import TunedSampler
+from swarmscope.algorithms.sampler import LangevinSampler, TunedSampler
 from swarmscope.graph.random import Random
-from swarmscope.problems.scale import Scale
 
 
 @dataclass(frozen=True, kw_only=True)
-class MALA(TunedSampler):
+class MALA(LangevinSampler, TunedSampler):
     """Langevin proposals with a Metropolis test, which removes ULA's step-size bias."""
 
     title = "MALA"
-    needs_gradient = True
-
-    @property
-    def stride(self) -> float:
-        return math.sqrt(2 * self.step_size * self.temperature)
 
     def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
         gain, tuning = self._in_use(here.memory["gain"]), self.warm_up > 0
@@ -31,6 +24,3 @@ class MALA(TunedSampler):
         moved = adjusted_langevin(here, step_size, self.temperature, tuning, f, rng)
         tuned = self._tuned(gain, moved.accepted, LANGEVIN_ACCEPTANCE, f)
         return moved.remember(gain=np.where(short, gain, tuned))
-
-    def _suited_step(self, scale: Scale) -> float:
-        return scale.langevin_step(self.temperature)

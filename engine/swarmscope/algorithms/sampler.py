@@ -1,5 +1,6 @@
 """What the samplers share: a temperature, a step size, and a warm-up that tunes it."""
 
+import math
 from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Any, Self
@@ -36,6 +37,19 @@ class Sampler(Algorithm):
 
     @abstractmethod
     def _suited_step(self, scale: Scale) -> float: ...
+
+
+class LangevinSampler(Sampler):
+    """A sampler whose step size is the time step of the Langevin diffusion."""
+
+    needs_gradient = True
+
+    @property
+    def stride(self) -> float:
+        return math.sqrt(2 * self.step_size * self.temperature)
+
+    def _suited_step(self, scale: Scale) -> float:
+        return scale.langevin_step(self.temperature)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,7 +10,7 @@ from swarmscope.errors import SwarmscopeError
 
 @dataclass(frozen=True, kw_only=True)
 class Setting:
-    help: str
+    help: str = ""
     span: tuple[float, float] = (0, 1)
     """The range of a slider. Values beyond it may be typed."""
     default: Any = None

@@ -36,11 +36,6 @@ class Formula:
     _scope: Scope = field(repr=False, compare=False)
     _options: dict[str, Any] = field(repr=False, compare=False)
 
-    @property
-    def is_vector(self) -> bool:
-        """Whether the formula treats the point as one vector, as ``sum(x^2)`` does."""
-        return self._scope.vector is not None
-
     @cached_property
     def latex(self) -> str:
         """The formula as it was understood, for Matplotlib's mathtext, with no ``$`` around it."""

@@ -26,9 +26,9 @@ class Findings:
 
 
 class Checkup:
-    def __init__(self, lane: Lane, draws: int | None = None) -> None:
+    def __init__(self, lane: Lane) -> None:
         self._lane = lane
-        self.tracker = Tracker(lane, draws)
+        self.tracker = Tracker(lane, lane.job.conditions.draws)
         self.latest: Findings | None = None
         self._rows: list[Check] = []
         self._unmixed: tuple[Chains | None, list[str]] = None, []

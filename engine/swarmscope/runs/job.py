@@ -29,10 +29,11 @@ _GPU_COORDINATES, _GPU_WORK = 100_000, 2e9
 """A GPU repays finding it and building for it from this many coordinates, and coordinate-steps."""
 
 _CHECKS = {
-    "steps": Setting(help="", kind=int, at_least=0, at_most=1e18),
-    "max_evaluations": Setting(help="", kind=int, at_least=1),
-    "max_seconds": Setting(help="", above=0),
-    "seed": Setting(help="", kind=int, at_least=0),
+    "steps": Setting(kind=int, at_least=0, at_most=1e18),
+    "max_evaluations": Setting(kind=int, at_least=1),
+    "max_seconds": Setting(above=0),
+    "seed": Setting(kind=int, at_least=0),
+    "draws": Setting(kind=int, at_least=2, at_most=100_000),
 }
 
 
@@ -47,6 +48,7 @@ class Conditions:
     seed: Any = None
     backend: str | Device = "auto"
     precision: str = "auto"
+    draws: int | None = None
 
     def __post_init__(self) -> None:
         for name, declared in _CHECKS.items():
@@ -131,7 +133,7 @@ class Job:
                 budget = min(seconds / self._time_a_call(), self._budget)
             elif self.black_box and budget == math.inf:
                 budget, steps = _BLACK_BOX_EVALUATIONS, None
-            each_step = self.algorithm.evaluations(64) / 64
+            each_step = self.algorithm.evaluations_per_step
             suited = self.algorithm.suited_particles(self.energy.dim, budget / each_step)
             most = self.algorithm.suited_particles(self.energy.dim, math.inf)
             if steps is None:
@@ -202,7 +204,7 @@ class Job:
         held, result = self.kernels.numbers * size, (self.problem.dim + 1) * (8 + size)
         on_host = result if device.kind == "gpu" else max(held, result + dim * size)
         fits = [
-            _free_memory() // on_host,
+            psutil.virtual_memory().available // on_host,
             device.memory // held,
             device.largest_buffer // dim // size,
         ]
@@ -215,7 +217,3 @@ class Job:
                 f"{self.particles:,} particles do not fit in the memory of {self.device}. "
                 f"About {int(float(f'{most * 0.95:.2g}')):,} would."
             )
-
-
-def _free_memory() -> int:
-    return psutil.virtual_memory().available

@@ -57,10 +57,6 @@ class Observer:
         tally_due = self._tallied + self._survey.longest_gap
         return int(min(self._history.due, tally_due, self._checkup.tracker.due))
 
-    def track(self, draws: int | None) -> None:
-        """Before the lane begins, choose how many draws its tracked chains keep."""
-        self._checkup = Checkup(self.lane, draws)
-
     def moved(self) -> bool:
         """Says whether the history gained a row."""
         self._reading = None

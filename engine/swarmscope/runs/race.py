@@ -23,7 +23,7 @@ from swarmscope.runs.views import free_axes
 _FRAME_SECONDS = 1 / 60
 _SECONDS_BETWEEN_DISTANCES = 0.2
 """Numbers cannot be read faster, and measuring KL takes as long as the rest of a frame."""
-_PACE = Setting(help="", span=(0, 0), above=0)
+_PACE = Setting(above=0)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from swarmscope.algorithms import Algorithm, Setting
+from swarmscope.algorithms import Algorithm
 from swarmscope.backends.backend import Device
 from swarmscope.problems.problem import Problem
 from swarmscope.runs.frame import Frame
@@ -17,7 +17,6 @@ from swarmscope.runs.runner import Runner
 _SLICE_SECONDS = 0.04
 _QUIET_SECONDS = 1.0
 """A run that ends sooner shows no progress bar."""
-_DRAWS = Setting(help="", span=(0, 0), kind=int, at_least=2, at_most=100_000)
 
 
 def run(
@@ -49,8 +48,9 @@ def run(
         seed=seed,
         backend=backend,
         precision=precision,
+        draws=draws,
     )
-    runner = _runner(Job(problem, algorithm, conditions), draws)
+    runner = Runner(Job(problem, algorithm, conditions))
     try:
         for _ in _rows(runner, progress):
             pass
@@ -67,11 +67,10 @@ def stream(
     algorithm: Algorithm,
     *,
     progress: bool | None = False,
-    draws: int | None = None,
     **conditions: Any,
 ) -> Iterator[Frame]:
     """Like `run`, but yields a frame for each row of the history, the first and last included."""
-    runner = _runner(Job(problem, algorithm, Conditions(**conditions)), draws)
+    runner = Runner(Job(problem, algorithm, Conditions(**conditions)))
 
     def frames() -> Iterator[Frame]:
         for _ in _rows(runner, progress):
@@ -79,12 +78,6 @@ def stream(
         runner.observer.require_best()
 
     return frames()
-
-
-def _runner(job: Job, draws: int | None) -> Runner:
-    draws, runner = _DRAWS.checked("draws", draws), Runner(job)
-    runner.observer.track(draws)
-    return runner
 
 
 def _rows(runner: Runner, progress: bool | None) -> Iterator[None]:

@@ -72,7 +72,7 @@ class Runner:
         lane = self.lane
         if lane.asked.fitted(lane.scale, 10**2) == lane.asked.fitted(lane.scale, 10**9):
             return
-        began, step_seconds = time.perf_counter(), lane.seconds * lane.asked.evaluations(64) / 64
+        began, step_seconds = time.perf_counter(), lane.seconds * lane.asked.evaluations_per_step
         if not self.job.black_box:
             end = began + min(_PILOT_SHARE * seconds, _PILOT_SECONDS)
             while time.perf_counter() < end or not lane.step:

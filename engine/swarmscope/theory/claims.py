@@ -35,7 +35,7 @@ def number(name: str, value: Any, **limits: Any) -> Any:
     """A required argument, within the limits that `Setting` knows."""
     if value is None:
         raise SwarmscopeError(f"{name} is None. Give a number.")
-    return Setting(help="", span=(0, 0), **limits).checked(name, value)
+    return Setting(**limits).checked(name, value)
 
 
 def chance(name: str, value: Any) -> float:
