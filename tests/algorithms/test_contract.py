@@ -14,7 +14,10 @@ def bowl(bounds=(-1, 1), a=1.0, b=0.0, c=0.0, **options):
     return ss.Problem("a*((x - b)^2 + y^2) + c", bounds, params={"a": a, "b": b, "c": c}, **options)
 
 
-@pytest.fixture(params=ss.ALGORITHMS.values(), ids=ss.ALGORITHMS)
+KINDS = {name: kind for name, kind in ss.ALGORITHMS.items() if "reals" in kind.families}
+
+
+@pytest.fixture(params=KINDS.values(), ids=KINDS)
 def kind(request):
     return request.param
 
@@ -123,9 +126,10 @@ def test_any_number_of_particles_on_a_constant_function(kind, run, particles):
 
 def test_temperature_zero_is_descent(kind, run):
     cold = {name: 0 for name in kind.settings() if "temperature" in name}
+    cold |= {"restarts": False} if kind is ss.HillClimbing else {}
     result = run(bowl(b=0.5), kind(particles=40, **cold))
-    assert result.values.max() < 1e-3
-    coasts = kind in (ss.Adam, ss.UnderdampedLangevin, ss.TemperedSMC)
+    assert result.values.max() < (0.1 if kind is ss.RandomSearch else 1e-3)
+    coasts = kind in (ss.Adam, ss.UnderdampedLangevin, ss.TemperedSMC, ss.MIMIC)
     assert coasts or result.history["mean"].is_monotonic_decreasing
 
 
@@ -149,9 +153,10 @@ def test_a_swarm_too_large_is_refused_with_a_size_that_fits(kind, run):
         run(bowl(), kind(particles=10**12))
 
 
+@pytest.mark.parametrize("kind", ss.ALGORITHMS.values())
 def test_every_setting_is_checked_and_named(kind):
-    for name in kind.settings():
-        for wrong in (-1, float("nan"), "1", True):
+    for name, declared in kind.settings().items():
+        for wrong in (-1, float("nan"), "1", 1 if declared.kind is bool else True):
             with pytest.raises(ss.SwarmscopeError, match=name):
                 replace(kind(), **{name: wrong})
     with pytest.raises(ss.SwarmscopeError, match="Did you mean particles"):

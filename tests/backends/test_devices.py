@@ -22,6 +22,7 @@ print(ss.run(ss.Problem("x^2"), large, max_seconds=0.01).device.backend)
 
 UNDER_OCLGRIND = """
 import numpy as np
+from dataclasses import replace
 import swarmscope as ss
 from swarmscope.backends.devices import open_backend
 from swarmscope.backends.swarm import Swarm
@@ -33,8 +34,16 @@ small = ss.Problem("sin(x) + y^2 + x^2"), "float32"
 long = ss.Problem("sum((x[1:] - x[:-1])^2) + max(cumsum(x))", (-1, 1), dim=19), "float64"
 for problem, precision in small, long:
     for algorithm in ss.ALGORITHMS.values():
-        swarm = algorithm(particles=37)
-        ss.run(problem, swarm, steps=2, seed=0, backend=device, precision=precision)
+        if not algorithm.refusal(problem):
+            swarm = algorithm(particles=37)
+            ss.run(problem, swarm, steps=2, seed=0, backend=device, precision=precision)
+others = ss.HillClimbing(steepest=True), ss.GeneticAlgorithm(selection="truncation", elitism=0.5)
+one_way = ss.problems.tsp(distances=np.random.default_rng(0).random((5, 5)))
+for problem in ss.problems.random_max_cut(17), ss.problems.random_coloring(4), one_way:
+    for algorithm in [*(kind() for kind in ss.ALGORITHMS.values()), *others]:
+        if not algorithm.refusal(problem):
+            swarm = replace(algorithm, particles=37)
+            ss.run(problem, swarm, steps=20 if swarm.local else 2, seed=0, backend=device)
 print("every kernel ran on", device, flush=True)
 
 # A read past a buffer's end shows that a fault would have been reported.

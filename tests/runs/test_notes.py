@@ -67,6 +67,6 @@ def test_a_sound_or_merely_slow_run_has_no_note(problem, algorithm):
     assert notes(problem, algorithm) == []
 
 
-@pytest.mark.parametrize("kind", ss.ALGORITHMS.values())
+@pytest.mark.parametrize("kind", [k for k in ss.ALGORITHMS.values() if not k.refusal(BOWL)])
 def test_no_default_run_on_a_bowl_has_a_note(kind):
     assert notes(BOWL, kind(particles=200)) == []

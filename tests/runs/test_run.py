@@ -46,7 +46,7 @@ def test_a_stream_ends_where_the_run_does(backend):
 
 
 def test_noise_does_not_repeat_from_one_era_to_the_next(monkeypatch):
-    monkeypatch.setattr(lane, "_ERA", 4)
+    monkeypatch.setattr(lane, "ERA", 4)
     walk = ss.ULA(particles=20_000, step_size=0.5)
     result = ss.run(ss.Problem("0x"), walk, steps=16, start=[0], seed=0)
     assert result.positions.var() == pytest.approx(16, rel=0.04)

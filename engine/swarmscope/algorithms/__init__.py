@@ -4,13 +4,18 @@ from swarmscope.algorithms.adam import Adam
 from swarmscope.algorithms.algorithm import Algorithm
 from swarmscope.algorithms.annealed_langevin import AnnealedLangevin
 from swarmscope.algorithms.annealing import SimulatedAnnealing
+from swarmscope.algorithms.double_greedy import DoubleGreedy
+from swarmscope.algorithms.exhaustive import ExhaustiveSearch
 from swarmscope.algorithms.genetic import GeneticAlgorithm
 from swarmscope.algorithms.gibbs import Gibbs
 from swarmscope.algorithms.gradient_descent import GradientDescent
+from swarmscope.algorithms.hill_climbing import HillClimbing
 from swarmscope.algorithms.hmc import HMC
 from swarmscope.algorithms.mala import MALA
 from swarmscope.algorithms.metropolis import Metropolis
+from swarmscope.algorithms.mimic import MIMIC
 from swarmscope.algorithms.parallel_tempering import ParallelTempering
+from swarmscope.algorithms.random_search import RandomSearch
 from swarmscope.algorithms.settings import Setting
 from swarmscope.algorithms.tempered_smc import TemperedSMC
 from swarmscope.algorithms.ula import ULA
@@ -29,7 +34,12 @@ ALGORITHMS: dict[str, type[Algorithm]] = {
     "smc": TemperedSMC,
     "annealed": AnnealedLangevin,
     "sa": SimulatedAnnealing,
+    "hc": HillClimbing,
     "ga": GeneticAlgorithm,
+    "mimic": MIMIC,
+    "greedy": DoubleGreedy,
+    "random": RandomSearch,
+    "exhaustive": ExhaustiveSearch,
 }
 """By the names that the command line uses. The window and the contract's tests follow this list."""
 
@@ -37,15 +47,20 @@ __all__ = [
     "ALGORITHMS",
     "HMC",
     "MALA",
+    "MIMIC",
     "ULA",
     "Adam",
     "Algorithm",
     "AnnealedLangevin",
+    "DoubleGreedy",
+    "ExhaustiveSearch",
     "GeneticAlgorithm",
     "Gibbs",
     "GradientDescent",
+    "HillClimbing",
     "Metropolis",
     "ParallelTempering",
+    "RandomSearch",
     "Setting",
     "SimulatedAnnealing",
     "TemperedSMC",

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from difflib import get_close_matches
 from typing import Any, ClassVar, Self
@@ -13,19 +13,45 @@ from swarmscope.algorithms.objective import Objective, Particle
 from swarmscope.algorithms.settings import Setting, setting
 from swarmscope.errors import SwarmscopeError
 from swarmscope.graph.random import Random
+from swarmscope.problems.problem import Problem
 from swarmscope.problems.scale import Scale
 
+DISCRETE = ("bits", "integers", "permutations")
+EVERY_FAMILY = ("reals", *DISCRETE)
 
-@dataclass(frozen=True)
-class Census:
-    """The swarm as host code sees it between two stages."""
 
-    read: Callable[[str], np.ndarray]
-    """Every particle's `value`, or one of the numbers in its memory."""
-    sample: Callable[[], np.ndarray]
-    """The positions of the first few particles."""
+class Census(ABC):
+    """The swarm as host code sees it between two steps."""
+
+    dim: int
+    family: str
+    sign: float
+    """Turns a particle's value back into the function's."""
+    shown: int
+    """How many particles a frame's sample has."""
     rng: np.random.Generator
+    """For `regroup` alone, so that no frame changes a run."""
     step: int
+    elapsed: int
+    """Steps since the particles were last evaluated afresh: at the start, or when f changed."""
+    finished: bool
+
+    @abstractmethod
+    def read(self, name: str, count: int | None = None) -> np.ndarray:
+        """The `x`, the `value` or a part of the memory of all the particles, or the first few."""
+
+    @abstractmethod
+    def earlier(self, particles: np.ndarray) -> np.ndarray:
+        """The points that these particles' peers saw in the last step."""
+
+    @abstractmethod
+    def offer(self, **arrays: np.ndarray) -> None:
+        """Give the steps arrays to `lookup`."""
+
+    def ranking(self, values: np.ndarray) -> np.ndarray:
+        """From the best to the worst, with ties broken at random."""
+        shuffled = self.rng.permutation(len(values))
+        return shuffled[values[shuffled].argsort(kind="stable")]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +59,8 @@ class Algorithm(ABC):
     """A setting that is left out is chosen from the problem's scale."""
 
     title: ClassVar[str]
+    families: ClassVar[tuple[str, ...]] = ("reals",)
+    """The kinds of point that it can search among."""
     needs_gradient: ClassVar[bool] = False
     independent: ClassVar[bool] = True
     """Whether particles never see each other."""
@@ -44,6 +72,15 @@ class Algorithm(ABC):
     """Whether `step_size` is the time step of a particle with mass."""
     greedy: ClassVar[bool] = False
     """Whether a particle takes every better point and no worse one, and so is its own best."""
+    follows_moves: ClassVar[bool] = False
+    """Whether it asks for the `neighbour` of a discrete point."""
+    local: ClassVar[bool] = False
+    """Whether it goes from a discrete point only to a neighbour, or restarts."""
+    resamples: ClassVar[bool] = False
+    """Whether `regroup` makes particles copy each other."""
+    counts_in_float64: ClassVar[bool] = False
+    first_evaluations: ClassVar[int] = 1
+    """How often a particle evaluates `f` to begin."""
 
     particles: Any = setting(
         kind=int, at_least=1, span=(1, 10_000_000), live=False, help="The size of the swarm."
@@ -63,14 +100,36 @@ class Algorithm(ABC):
             object.__setattr__(self, name, declared.checked(name, getattr(self, name)))
 
     @classmethod
-    def settings(cls) -> dict[str, Setting]:
-        return {field.name: field.metadata[Setting] for field in fields(cls)}
+    def settings(cls, family: str | None = None) -> dict[str, Setting]:
+        """All of them, or those that have an effect on that `Problem.family`."""
+        declared = {field.name: field.metadata[Setting] for field in fields(cls)}
+        return {
+            n: s for n, s in declared.items() if not family or family in (s.families or [family])
+        }
+
+    @classmethod
+    def refusal(cls, problem: Problem) -> str | None:
+        """Why it does not suit the problem, if it does not."""
+        if problem.family in cls.families:
+            return None
+        wanted = "discrete spaces" if cls.families == DISCRETE else cls.families[0]
+        return (
+            f"{cls.title} works on {wanted}, and this problem is over {problem.family}. "
+            "Use one such as SimulatedAnnealing."
+        )
+
+    def check(self, problem: Problem) -> None:
+        """Refuse a problem that does not suit it, or does not suit a choice among its settings."""
+        if refusal := self.refusal(problem):
+            raise SwarmscopeError(refusal)
+        for name, declared in self.settings(problem.family).items():
+            declared.checked(f"On {problem.family}, {name}", getattr(self, name))
 
     @property
     def label(self) -> str:
         """The title, and the settings that differ from their defaults."""
         given = [
-            f"{name.replace('_', ' ')} {getattr(self, name):{'s' if declared.choices else 'g'}}"
+            _described(name.replace("_", " "), getattr(self, name))
             for name, declared in self.settings().items()
             if name != "particles" and getattr(self, name) != declared.default
         ]
@@ -95,6 +154,10 @@ class Algorithm(ABC):
         """What a particle remembers between steps, as it is at the start."""
         return {}
 
+    def begin(self, x: Any, f: Objective) -> Particle:
+        first = f.at(x)
+        return first.remember(**self.memory(first))
+
     @abstractmethod
     def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
         """One particle's step, traced once."""
@@ -108,6 +171,13 @@ class Algorithm(ABC):
         """The mean, over enough steps to cover any cycle of path lengths."""
         return self.evaluations(64) / 64
 
+    def most_evaluations(self, scale: Scale, particles: int) -> float:
+        """After so many by the whole swarm, it has finished."""
+        return math.inf
+
+    def prepare(self) -> None:  # noqa: B027
+        """Compile any host code, before the clock starts."""
+
     def shared(self, scale: Scale, mean: np.ndarray, std: np.ndarray) -> dict[str, Any]:
         """What the whole swarm remembers, given the start's law. A flat law has an infinite std."""
         return {}
@@ -120,6 +190,13 @@ class Algorithm(ABC):
         """Update `shared` on the host, and say which particle each one now copies, if any do."""
         return None
 
+    def published(self, shared: dict[str, Any], census: Census) -> dict[str, Any]:
+        """What it shows of its workings in a frame."""
+        return {}
+
+    def notes(self, census: Census) -> Iterator[str]:
+        return iter(())
+
     @abstractmethod
     def fitted(self, scale: Scale, steps: int | None) -> Self:
         """With every setting filled in, for a run of that many steps or an endless one."""
@@ -128,8 +205,13 @@ class Algorithm(ABC):
         """The temperature of the target that KL and TV compare with."""
         return 1.0
 
-    def suited_particles(self, dim: int, evaluations: float) -> int:
+    def suited_steps(self, scale: Scale) -> int:
+        """For a run that is given no limit."""
+        return 1000
+
+    def suited_particles(self, scale: Scale, evaluations: float) -> int:
         """A swarm that can take enough steps within so many evaluations."""
+        dim = scale.dim
         most = min(10_000, max(200_000 // dim, 100)) if self.samples else min(1000, 100_000 // dim)
         return max(int(min(most, evaluations / (500 * math.sqrt(dim)))), 1)
 
@@ -137,3 +219,9 @@ class Algorithm(ABC):
         """Defaults that take probing are given as functions, and called only if needed."""
         unset = {name: value for name, value in defaults.items() if getattr(self, name) is None}
         return replace(self, **{name: v() if callable(v) else v for name, v in unset.items()})
+
+
+def _described(name: str, value: Any) -> str:
+    if isinstance(value, bool):
+        return name if value else f"no {name}"
+    return f"{name} {value}" if isinstance(value, str) else f"{name} {value:g}"

@@ -27,6 +27,14 @@ class Annealer(Algorithm):
     )
 
     def fitted(self, scale: Scale, steps: int | None) -> Self:
+        if scale.energy.space:
+            hot = self._filled(
+                initial_temperature=lambda: max(scale.temperatures[0], self.final_temperature or 0),
+                cooling_steps=steps or self.suited_steps(scale),
+            )
+            return hot._filled(
+                final_temperature=lambda: min(scale.temperatures[1], hot.initial_temperature)
+            )
         first = max(rounded(scale.spread / scale.dim), self.final_temperature or 0)
         hot = self._filled(initial_temperature=first, cooling_steps=steps or 1000)
         # A wide box makes f's range huge, and says nothing of the detail near a minimum.
@@ -37,7 +45,8 @@ class Annealer(Algorithm):
         first, last = self.initial_temperature, self.final_temperature
         cooled = np.minimum(step / self.cooling_steps, 1.0)
         # A geometric fall never reaches 0, so it aims far down and then stops.
-        falling = first ** (1 - cooled) * np.where(last > 0, last, 1e-12 * first) ** cooled
+        top = np.maximum(first, 1e-30)
+        falling = first * np.exp(cooled * np.log(np.where(last > 0, last / top, 1e-12)))
         schedules = {
             "geometric": np.where(cooled < 1, falling, last),
             "linear": first * (1 - cooled) + last * cooled,

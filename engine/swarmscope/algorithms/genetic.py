@@ -1,36 +1,87 @@
-"""A real-coded genetic algorithm."""
+"""The genetic algorithm."""
 
 import math
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from swarmscope.algorithms.algorithm import Algorithm
+from swarmscope.algorithms import breeding
+from swarmscope.algorithms.algorithm import EVERY_FAMILY, Algorithm, Census
 from swarmscope.algorithms.objective import Objective, Particle
-from swarmscope.algorithms.settings import setting
+from swarmscope.algorithms.settings import Setting, setting, share_setting
+from swarmscope.graph.node import INT
 from swarmscope.graph.random import Random
+from swarmscope.graph.tracer import lift
 from swarmscope.problems.scale import Scale, rounded
 
-_MUTATION_DECADES = 4
+_FAMILIES_SHOWN = 8
+
+
+class _Shape(NamedTuple):
+    selection: str
+    tournament_size: int
+    crossover: str | None
+    all_elite: bool
+    some_elite: bool
 
 
 @dataclass(frozen=True, kw_only=True)
 class GeneticAlgorithm(Algorithm):
-    """Tournaments of two, blend crossover (BLX-α) and Gaussian mutation.
-
-    Each generation breeds one child for each place, which it takes unless it is worse.
-    """
+    """Each generation breeds a child for each place. An elite place takes it only if no worse."""
 
     title = "Genetic algorithm"
+    families = EVERY_FAMILY
     independent = False
-    greedy = True
 
+    selection: Any = setting(
+        "tournament",
+        kind=str,
+        choices=("tournament", "truncation", "rank"),
+        live=False,
+        help="A parent is the best of a few, is any of the best share, or is drawn with a chance "
+        "that falls evenly with its rank.",
+    )
+    tournament_size: Any = setting(
+        2,
+        kind=int,
+        at_least=1,
+        at_most=32,
+        span=(1, 32),
+        live=False,
+        only_if=("selection", "tournament"),
+        help="How many compete to be a parent.",
+    )
+    truncation: Any = share_setting(
+        0.3, only_if=("selection", "truncation"), help="The share that may be parents."
+    )
+    pressure: Any = setting(
+        1.8,
+        at_least=1,
+        at_most=2,
+        span=(1, 2),
+        scale="linear",
+        only_if=("selection", "rank"),
+        help="How many times the mean chance the best has.",
+    )
+    crossover: Any = setting(
+        kind=str,
+        choices=("blend", "one-point", "uniform", "order"),
+        live=False,
+        help="How two parents make a child. Blend is for reals, and order for permutations.",
+    )
     mutation_rate: Any = setting(
-        at_least=0, at_most=1, span=(1e-3, 1), help="The chance that a coordinate mutates."
+        at_least=0,
+        at_most=1,
+        span=(1e-3, 1),
+        help="The chance that a variable mutates, or that a permutation makes a move.",
     )
     mutation_size: Any = setting(
-        0.3, above=0, span=(1e-3, 1), help="The largest mutation, as a share of a variable's range."
+        0.3,
+        above=0,
+        span=(1e-3, 1),
+        families=("reals",),
+        help="The largest mutation, as a share of a variable's range.",
     )
     blend: Any = setting(
         0.5,
@@ -38,29 +89,91 @@ class GeneticAlgorithm(Algorithm):
         at_most=10,
         span=(0, 1),
         scale="linear",
+        families=("reals",),
         help="α: how far a child may lie beyond its parents, as a share of their distance.",
     )
+    elitism: Any = share_setting(
+        1.0, live=False, help="The best share, which only a child that is no worse can replace."
+    )
+
+    @classmethod
+    def settings(cls, family: str | None = None) -> dict[str, Setting]:
+        declared = super().settings(family)
+        if family:
+            choices = breeding.CROSSOVERS[family]
+            declared["crossover"] = replace(declared["crossover"], choices=choices)
+        return declared
+
+    @property
+    def shape(self) -> _Shape:
+        elite = self.elitism == 1, 0 < self.elitism < 1
+        return _Shape(self.selection, self.tournament_size, self.crossover, *elite)
+
+    @property
+    def greedy(self) -> bool:  # type: ignore[override]
+        return self.shape.all_elite
 
     def fitted(self, scale: Scale, steps: int | None) -> Self:
-        return self._filled(mutation_rate=rounded(min(1 / scale.dim, 0.25)))
+        family = scale.energy.family
+        rate = 0.5 if family == "permutations" else rounded(min(1 / scale.dim, 0.25))
+        return self._filled(mutation_rate=rate, crossover=breeding.CROSSOVERS[family][0])
 
-    def suited_particles(self, dim: int, evaluations: float) -> int:
+    def suited_particles(self, scale: Scale, evaluations: float) -> int:
         return int(min(1000, max(math.sqrt(evaluations) / 2, min(evaluations // 2, 4), 1)))
 
+    def begin(self, x: Any, f: Objective) -> Particle:
+        lineage = dict.fromkeys(("mother", "father", "cut") if f.space else (), lift(0, INT))
+        return f.at(x).remember(**lineage)
+
     def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
-        mother, father = _tournament(f, rng), _tournament(f, rng)
-        # Half of the children lie on their parents' line, which lets them follow a slanted valley.
-        share = np.where(rng.uniform() < 0.5, rng.uniform(), rng.uniform(f.dim))
-        mix = (1 + 2 * self.blend) * share - self.blend
-        child = mother.x + mix * (father.x - mother.x)
+        mother, father = self._parent(f, rng), self._parent(f, rng)
+        cut = lift(0, INT)
+        match self.shape.crossover or breeding.CROSSOVERS[f.family][0]:
+            case "one-point":
+                cut = rng.integer(f.dim - 1) + 1
+                child = breeding.one_point(mother, father, cut, f)
+            case "uniform":
+                child = breeding.uniform(mother, father, f, rng)
+            case "order":
+                child = breeding.order(mother, father, f, rng)
+            case _:
+                child = breeding.blend(mother, father, self.blend, f, rng)
+        there = f.at(breeding.mutated(child, self.mutation_rate, self.mutation_size, f, rng))
 
-        size = self.mutation_size * np.exp(-_MUTATION_DECADES * math.log(10) * rng.uniform() ** 2)
-        mutates = rng.uniform(f.dim) < self.mutation_rate
-        mutation = np.where(mutates, size * f.ranges(child) * rng.normal(f.dim), 0.0)
-        there = f.at(f.clip(child + mutation))
-        return f.move(here, there, where=there.value <= here.value)
+        elite = lift(self.shape.all_elite)
+        if self.shape.some_elite:
+            rank = f.lookup("ranks", np.minimum(f.particle, f.particles - 1), INT)
+            elite = rank < self.elitism * f.particles
+        moved = f.move(here, there, where=(there.value <= here.value) | ~elite)
+        return moved.remember(mother=mother, father=father, cut=cut) if f.space else moved
 
+    def _parent(self, f: Objective, rng: Random) -> Any:
+        if self.shape.selection == "truncation":
+            count = np.clip(np.ceil(self.truncation * f.particles), 1, f.particles)
+            return f.lookup("ranking", rng.integer(count), INT)
+        # Linear ranking is a tournament of two that the better wins with probability pressure/2.
+        ranked = self.shape.selection == "rank"
+        winner = rng.integer(f.particles)
+        value = f.peer(winner).value
+        for _ in range(1 if ranked else self.shape.tournament_size - 1):
+            rival = rng.integer(f.particles)
+            wins = f.peer(rival).value < value
+            wins ^= ranked and 2 * rng.uniform() > self.pressure
+            winner, value = np.where(wins, rival, winner), np.minimum(f.peer(rival).value, value)
+        return winner
 
-def _tournament(f: Objective, rng: Random) -> Particle:
-    first, second = rng.integer(f.particles), rng.integer(f.particles)
-    return f.peer(np.where(f.peer(first).value <= f.peer(second).value, first, second))
+    def stage_steps(self, shared: dict[str, Any]) -> int | None:
+        return 1 if self.shape.some_elite or self.selection == "truncation" else None
+
+    def regroup(self, shared: dict[str, Any], census: Census) -> None:
+        ranking = census.ranking(census.read("value"))
+        ranks = np.empty_like(ranking)
+        ranks[ranking] = np.arange(len(ranking))
+        census.offer(ranking=ranking, ranks=ranks)
+
+    def published(self, shared: dict[str, Any], census: Census) -> dict[str, Any]:
+        if census.family == "reals" or not census.elapsed:
+            return {}
+        parents = {name: census.read(name, _FAMILIES_SHOWN) for name in ("mother", "father")}
+        strings = {f"{name}s": census.earlier(numbers) for name, numbers in parents.items()}
+        return strings | {"cuts": census.read("cut", _FAMILIES_SHOWN)}

@@ -1,23 +1,22 @@
 """An algorithm and an energy as two kernels, with the fields and arguments that they use."""
 
 import functools
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from swarmscope.algorithms.algorithm import Algorithm
-from swarmscope.algorithms.objective import Objective, Particle, argument
+from swarmscope.algorithms.discrete import Discrete, InPlace, sums_field
+from swarmscope.algorithms.fields import ANCESTOR, BEST, EVENTS, VALUE
+from swarmscope.algorithms.objective import Landscape, Objective, Particle, argument, whole_argument
 from swarmscope.graph import node as nodes
 from swarmscope.graph.kernel import Kernel
-from swarmscope.graph.node import INT, Node
+from swarmscope.graph.node import INT, REAL, Node
 from swarmscope.graph.random import Random
 from swarmscope.graph.tracer import Tracer, lift
 from swarmscope.problems.energy import Energy
-
-VALUE, ANCESTOR = nodes.field("value"), nodes.field("ancestor", INT)
-EVENTS = {name: nodes.field(name, INT) for name in ("accepted", "not finite", "overshot")}
-"""Each particle's running counts. They wrap, so only their differences have meaning."""
 
 
 @dataclass(frozen=True)
@@ -31,12 +30,27 @@ class Kernels:
     memory: dict[str, Node]
     numbers: int
     """How many numbers each particle holds."""
+    in_place: bool
+
+    def best_point(self, read: Callable[[Node], np.ndarray]) -> np.ndarray:
+        """Given a way to read one particle's fields."""
+        if not self.in_place:
+            return read(self.best_x)
+        x, saved, stamps = map(read, InPlace.fields(self.x.length))
+        return np.where(stamps == read(InPlace.VERSION), saved, x)
 
 
 def kernels(algorithm: Algorithm, energy: Energy) -> Kernels:
-    closed = np.isfinite(energy.walls)
-    walls = "all" if closed.all() else "some" if closed.any() else "none"
-    return _kernels(type(algorithm), algorithm.shape, energy.graph, energy.dim, walls)
+    closed, instance = np.isfinite(energy.walls), energy.instance
+    landscape = Landscape(
+        energy.graph,
+        energy.dim,
+        walls="all" if closed.all() else "some" if closed.any() else "none",
+        slope=algorithm.needs_gradient,
+        moves=energy.neighbourhood if energy.space else None,
+        incremental=instance if instance and instance.incremental else None,
+    )
+    return _kernels(type(algorithm), algorithm.shape, landscape)
 
 
 def setting_arguments(algorithm: Algorithm) -> dict[str, Any]:
@@ -50,41 +64,43 @@ def setting_arguments(algorithm: Algorithm) -> dict[str, Any]:
 @functools.cache
 def resampling(dim: int) -> Kernel:
     """Each particle takes the place of its `ANCESTOR`."""
-    ancestor = Objective(None, dim, False, "none", Particle(None, None)).peer(Tracer(ANCESTOR))
+    ancestor = Objective(Landscape(None, dim), Particle(None, None)).peer(Tracer(ANCESTOR))
     return Kernel.of({nodes.field("x", length=dim): ancestor.x.node, VALUE: ancestor.value.node})
 
 
 @functools.lru_cache(256)
-def _kernels(
-    kind: type[Algorithm], shape: Any, graph: Node | None, dim: int, walls: str
-) -> Kernels:
-    algorithm = _with_arguments(kind, shape)
-    x, best_x, slope = (nodes.field(name, length=dim) for name in ("x", "best x", "gradient"))
-    best, best_x = (VALUE, x) if kind.greedy else (nodes.field("best"), best_x)
+def _kernels(kind: type[Algorithm], shape: Any, landscape: Landscape) -> Kernels:
+    algorithm, dim, discrete = _with_arguments(kind, shape), landscape.dim, bool(landscape.moves)
+    objective = (InPlace if kind.local else Discrete) if discrete else Objective
+    x, best_x = (nodes.field(name, INT if discrete else REAL, dim) for name in ("x", "best x"))
+    best, best_x = (VALUE, x) if algorithm.greedy else (BEST, best_x)
 
     def kernel(particle: Particle, f: Objective) -> Kernel:
         new = {best: f.best.value, best_x: f.best.x} | {x: particle.x, VALUE: particle.value}
-        new |= {slope: particle.gradient} if kind.needs_gradient else {}
+        new |= {field: getattr(particle, name) for name, field in extras.items()}
         new |= {memory[name]: value for name, value in particle.memory.items()}
         new |= {EVENTS[event]: Tracer(EVENTS[event]) + count for event, count in f.events.items()}
-        return Kernel.of({field: lift(value).node for field, value in new.items()})
+        new |= f.updates
+        return Kernel.of({old: lift(v).to(old.kind).node for old, v in new.items()}, f.then)
 
-    f = Objective(graph, dim, kind.needs_gradient, walls, Particle(Tracer(x), np.inf))
-    first = f.at(Tracer(x))
-    first = Particle(first.x, np.where(first.inside, first.value, np.nan), first.slope)
-    first = first.remember(**algorithm.memory(first))
-    lengths = {name: lift(value).node.length for name, value in first.memory.items()}
-    memory = {name: nodes.field(f"memory {name}", length=n) for name, n in lengths.items()}
+    f = objective(landscape, Particle(Tracer(x), np.inf))
+    first = algorithm.begin(Tracer(x), f)
+    first = replace(first, value=np.where(first.inside, first.value, np.nan), gradient=first.slope)
+    parts = {name: lift(value).node for name, value in first.memory.items()}
+    memory = {name: nodes.field(f"memory {name}", p.kind, p.length) for name, p in parts.items()}
+    extras = {"gradient": nodes.field("gradient", length=dim)} if kind.needs_gradient else {}
+    if first.sums is not None and kind.follows_moves:
+        extras["sums"] = sums_field(first.sums)
     begin = kernel(first, f)
 
-    f = Objective(graph, dim, kind.needs_gradient, walls, Particle(Tracer(best_x), Tracer(best)))
+    f = objective(landscape, Particle(Tracer(best_x), Tracer(best)))
     here = Particle(
         Tracer(x),
         Tracer(VALUE),
-        Tracer(slope) if kind.needs_gradient else None,
         memory={name: Tracer(field) for name, field in memory.items()},
+        **{name: Tracer(field) for name, field in extras.items()},
     )
-    *key, era = (Tracer(nodes.argument(name, INT)) for name in ("key 0", "key 1", "era"))
+    *key, era = map(whole_argument, ("key 0", "key 1", "era"))
     moved = algorithm.step(here, f, Random(key, era))
     if kind.selective:
         f.events["accepted"] = moved.accepted.to(INT)
@@ -92,7 +108,7 @@ def _kernels(
 
     numbers = sum(max(field.length, 1) for field in step.nodes("field"))
     numbers += (not kind.independent) * (dim + 1)
-    return Kernels(begin, step, x, best, best_x, memory, numbers)
+    return Kernels(begin, step, x, best, best_x, memory, numbers, objective is InPlace)
 
 
 class _Choice:

@@ -11,10 +11,17 @@ import numpy as np
 
 from swarmscope.graph import node as nodes
 from swarmscope.graph.gradient import gradient
-from swarmscope.graph.loops import loop, substitute
-from swarmscope.graph.node import INT, REAL, SCALAR, Node
-from swarmscope.graph.tracer import Tracer, lift
+from swarmscope.graph.loops import repeat, substitute
+from swarmscope.graph.node import INT, REAL, SCALAR, Kind, Node
+from swarmscope.graph.random import Random
+from swarmscope.graph.tracer import Tracer, elementwise, lift
+from swarmscope.problems.instance import Instance
+from swarmscope.problems.moves import Neighbourhood, wrapped
 from swarmscope.problems.scale import LONGEST_MOVE
+from swarmscope.problems.spaces import Space
+
+ERA = 2**24
+"""Kernels count steps within an era, so that float32 holds them exactly and int32 never wraps."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +34,10 @@ class Particle:
     accepted: Any = True
     """Whether the latest move was made."""
     memory: Mapping[str, Any] = field(default_factory=dict)
+    sums: Any = None
+    """What a discrete problem works its value out from, if it knows how a move changes that."""
+    by: Any = None
+    """The move that leads here from the particle's present point."""
 
     @property
     def slope(self) -> Any:
@@ -41,35 +52,72 @@ def argument(name: str, length: int = SCALAR) -> Any:
     return Tracer(nodes.argument(name, REAL, length))
 
 
+def whole_argument(name: str, length: int = SCALAR) -> Any:
+    return Tracer(nodes.argument(name, INT, length))
+
+
+@dataclass(frozen=True)
+class Landscape:
+    """All that a kernel takes from a problem. The rest are its arguments."""
+
+    graph: Node | None
+    """None for a black box."""
+    dim: int
+    walls: str = "all"
+    """none, some or all."""
+    slope: bool = False
+    moves: Neighbourhood | None = None
+    incremental: Instance | None = None
+    """The problem, if it knows what a move changes."""
+
+
 class Objective:
-    def __init__(
-        self, graph: Node | None, dim: int, slope: bool, walls: str, best: Particle
-    ) -> None:
-        """`graph` is None for a black box. `walls` is none, some or all."""
-        self.dim, self._walls = dim, walls
+    space: Space | None = None
+
+    def __init__(self, landscape: Landscape, best: Particle) -> None:
+        self._landscape = landscape
+        graph, dim = landscape.graph, landscape.dim
+        self.dim, self._walls = dim, landscape.walls
         self._graph = [graph] if graph else []
-        if graph and slope:
+        if graph and landscape.slope:
             self._graph.append(gradient(graph, nodes.point(dim)))
-        self.particles = Tracer(nodes.PARTICLES)
+        self.particle: Any = Tracer(nodes.PARTICLE)
+        self.particles: Any = Tracer(nodes.PARTICLES)
+        self.neighbours = 2 * dim
         self.widths = argument("widths", dim)
         """The range of each variable."""
         self.step = argument("steps before") + Tracer(nodes.STEP)
         self.age = Tracer(nodes.STEP) - argument("last change")
         """Steps since the settings or the function last changed."""
+        self.elapsed: Any = Tracer(nodes.STEP) - argument("began")
+        """Steps since `begin`, which runs again when the function changes."""
         self._low, self._high = argument("low", dim), argument("high", dim)
         self.tick = Tracer(nodes.STEP)
         """The step as a whole number that wraps."""
-        self.axes = Tracer(nodes.iota(dim))
+        self.axes: Any = Tracer(nodes.iota(dim))
         self.best = best
         self.events: dict[str, Any] = {}
         """What happened in this step, for the run to count."""
+        self.updates: dict[Node, Any] = {}
+        self.then: list[Node] = []
+        """These two hold further work for the kernel."""
 
-    def at(self, x: Any) -> Particle:
+    @property
+    def family(self) -> str:
+        return self.space.family if self.space else "reals"
+
+    def at(self, x: Any, wanted: Any = True) -> Particle:
         """Evaluate a point. A black box is never called outside the walls."""
-        inside = np.all((x >= self._low) & (x <= self._high))
-        found = substitute(self._graph, {nodes.point(self.dim): x.node})
-        traced: list[Any] = [*map(Tracer, found or [nodes.call(x.node, lift(inside).node)])]
-        value, *slope = traced
+        inside = np.all((x >= self._low) & (x <= self._high)) & wanted
+        value, *slope = self._evaluated(x, inside)
+        return replace(self._seen(x, value, inside), gradient=slope[0] if slope else None)
+
+    def _evaluated(self, x: Any, wanted: Any) -> list[Any]:
+        point = x.to(REAL).node
+        found = substitute(self._graph, {nodes.point(self.dim): point})
+        return [*map(Tracer, found or [nodes.call(point, lift(wanted).node)])]
+
+    def _seen(self, x: Any, value: Any, inside: Any) -> Particle:
         finite = np.isfinite(value)
         self._note("not finite", inside & ~finite)
         value = np.where(inside & finite, value, np.inf)
@@ -77,25 +125,58 @@ class Objective:
         self.best = Particle(
             np.where(better, x, self.best.x), np.where(better, value, self.best.value)
         )
-        return Particle(x, value, slope[0] if slope else None, inside)
+        return Particle(x, value, inside=inside)
+
+    def random(self, rng: Random) -> Any:
+        """Any point, drawn evenly. In the open, it is from a box around the start."""
+        return self.clip(argument("corner", self.dim) + self.widths * rng.uniform(self.dim))
+
+    def numbered_move(self, here: Particle, index: Any, radius: Any) -> Any:
+        """The way to one of the `neighbours`: up or down an axis, by a share of its range."""
+        length = np.where(index < self.dim, radius, -radius) * self.ranges(here.x)
+        return np.where(self.axes == wrapped(index, self.dim), length, 0.0)
+
+    def neighbour(self, here: Particle, move: Any, wanted: Any = True) -> Particle:
+        self._wanted = wanted
+        return self.at(self.clip(here.x + move), wanted)
+
+    def recalled(self, here: Particle, move: Any, value: Any, sums: Any) -> Particle:
+        """A neighbour whose value is known already. It is wanted where the latest one was."""
+        return Particle(self.clip(here.x + move), value, inside=self._wanted)
+
+    def restart(self, here: Particle, where: Any, rng: Random) -> Particle:
+        """Go to a random point, and evaluate it."""
+
+        def afresh(k: Any, *_: Any) -> list[Any]:
+            there = self.at(self.random(rng.for_pass(k)), where)
+            return [there.x, there.value]
+
+        x, value = self.repeat(where, [here.x, here.value], afresh)
+        return replace(here, x=x, value=value)
+
+    def clock(self, period: int) -> Any:
+        """The step modulo `period`, or that plus a multiple of it."""
+        return elementwise("mulmod", whole_argument("era"), ERA, period) + self.tick
 
     def repeat(self, times: Any, state: Sequence[Any], advance: Callable[..., Any]) -> list[Any]:
         """`state = advance(k, *state)`, so many times. `advance` may evaluate points."""
 
-        def packed(own: Sequence[Any]) -> list[Node]:
-            counted = self.events.get("not finite", lift(0, INT))
-            return [lift(part).node for part in (*own, self.best.x, self.best.value, counted)]
+        def packed(own: Sequence[Any]) -> list[Any]:
+            return [*own, self.best.x, self.best.value, self.events.get("not finite", lift(0, INT))]
 
-        def unpacked(parts: Sequence[Node]) -> list[Any]:
-            *own, x, value, self.events["not finite"] = map(Tracer, parts)
+        def unpacked(parts: Sequence[Any]) -> list[Any]:
+            *own, x, value, self.events["not finite"] = parts
             self.best = Particle(x, value)
             return own
 
-        def one_pass(k: Node, parts: Sequence[Node]) -> list[Node]:
-            return packed(advance(Tracer(k), *unpacked(parts)))
+        def one_pass(k: Any, *parts: Any) -> list[Any]:
+            return packed(advance(k, *unpacked(parts)))
 
-        count = times if isinstance(times, int) else times.to(INT).node
-        return unpacked(loop(count, packed(state), one_pass))
+        return unpacked(repeat(times, packed(state), one_pass))
+
+    def lookup(self, name: str, index: Any, kind: Kind = REAL) -> Any:
+        """Elements of an array that the host has offered."""
+        return Tracer(nodes.lookup(name, kind, lift(index, INT).node))
 
     def shared(self, name: str, length: int = SCALAR) -> Any:
         return argument(f"shared {name}", length)
@@ -140,11 +221,15 @@ class Objective:
         """The slopes at which a step of that size drifts as far as it should between walls."""
         return (self._high - self._low) * (LONGEST_MOVE / step_size)
 
-    def peer(self, index: Any) -> Particle:
+    def peer(self, who: Any) -> Particle:
         """Another particle, as it was before this step."""
-        dim, one, zero = (nodes.const(number, INT) for number in (self.dim, 1, 0))
-        x = nodes.peer("x", REAL, dim, index.node, nodes.iota(self.dim))
-        return Particle(Tracer(x), Tracer(nodes.peer("value", REAL, one, index.node, zero)))
+        one, zero = nodes.const(1, INT), nodes.const(0, INT)
+        return Particle(self.genes(who), Tracer(nodes.peer("value", REAL, one, who.node, zero)))
+
+    def genes(self, who: Any, axes: Any = None) -> Any:
+        """The point that a peer had before this step; or each element from a peer of its own."""
+        kind, index = INT if self.space else REAL, self.axes if axes is None else axes
+        return Tracer(nodes.peer("x", kind, nodes.const(self.dim, INT), who.node, index.node))
 
     def _note(self, event: str, happened: Any) -> None:
         self.events[event] = happened.to(INT) + self.events.get(event, 0)

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
 
+import numpy as np
+
 from swarmscope.errors import SwarmscopeError
 
 
@@ -24,10 +26,18 @@ class Setting:
     scale: str = "log"
     live: bool = True
     """Whether it can change in the middle of a run."""
+    families: tuple[str, ...] = ()
+    """The only kinds of problem on which it has an effect, if there are such."""
+    only_if: tuple[str, str] | None = None
+    """Another setting, and the one choice of it under which this has an effect."""
 
     def checked(self, name: str, value: Any) -> Any:
         if value is None:
             return self.default
+        if self.kind is bool:
+            if not isinstance(value, bool | np.bool_):
+                raise SwarmscopeError(f"{name} is {value!r:.80}. Give True or False.")
+            return bool(value)
         if self.choices:
             if not isinstance(value, str) or value not in self.choices:
                 raise SwarmscopeError(f"{name} is {value!r:.80}. Use {', '.join(self.choices)}.")
@@ -51,3 +61,7 @@ class Setting:
 def setting(default: Any = None, **declared: Any) -> Any:
     """A dataclass field. While a step is traced, it holds a kernel argument."""
     return field(default=default, metadata={Setting: Setting(default=default, **declared)})
+
+
+def share_setting(default: float, **declared: Any) -> Any:
+    return setting(default, at_least=0, at_most=1, span=(0, 1), scale="linear", **declared)

@@ -29,7 +29,7 @@ class TemperedSMC(Algorithm):
     """
 
     title = "Tempered SMC"
-    samples = True
+    samples = resamples = True
     independent = False
 
     temperature: Any = temperature_setting()
@@ -83,6 +83,8 @@ class TemperedSMC(Algorithm):
         return None if settled else self.moves
 
     def regroup(self, shared: dict[str, Any], census: Census) -> np.ndarray | None:
+        if not census.step:
+            return None
         excess = census.read("accepted").mean() - WALK_ACCEPTANCE
         shared["gain"] = min(max(shared["gain"] * math.exp(3 * excess), 1e-9), 1e3)
         values, a, beta = census.read("value"), shared["a"], shared["β"]
@@ -105,7 +107,7 @@ class TemperedSMC(Algorithm):
         ends = _weights(rise, share).cumsum()
         copies = np.diff(np.ceil(ends * (len(ends) / ends[-1]) - census.rng.random()), prepend=0)
         ancestors = np.resize(np.repeat(np.arange(len(ends)), copies.astype(int)), len(ends))
-        sample = census.sample()
+        sample = census.read("x", 1024)
         spread = sample[ancestors[ancestors < len(sample)]]
         if len(spread) > 8 and (spread.std(axis=0) > 0).all():
             shared["strides"] = spread.std(axis=0) * 2.4 / math.sqrt(sample.shape[1])

@@ -1,7 +1,7 @@
 """A device, and what a backend does with one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -94,3 +94,16 @@ class Backend(ABC):
         black_box: BlackBox | None,
     ) -> None:
         """Run to the end. `arrays` has all the program's buffers but the scratch."""
+
+    def generations(
+        self,
+        program: Program,
+        arrays: Mapping[Buffer, Array],
+        launch: Launch,
+        copies: Sequence[tuple[Array, Array]],
+    ) -> None:
+        """Take the whole swarm through each step in turn, making the `copies` before each."""
+        for step in range(launch.step, launch.step + launch.steps):
+            for source, target in copies:
+                self.copy(source, target)
+            self.launch(program, arrays, launch._replace(step=step, steps=1), None)

@@ -21,13 +21,14 @@ Region = Any
 
 class Buffer(NamedTuple):
     role: str
-    """field, peer, argument, table, scratch or counts."""
+    """field, peer, argument, table, lookup, scratch or counts."""
     kind: Kind = INT
     name: str = ""
 
 
 class Emitter(ABC):
     particle: Value
+    block: Value
     particles: Value
 
     def __init__(self) -> None:

@@ -40,7 +40,7 @@ class _Place(NamedTuple):
 def lower(kernel: Kernel, out: Emitter) -> Layout:
     layout = Layout(out.buffers, kernel.nodes("field"))
     memory = _Memory(out, layout)
-    values = {nodes.PARTICLE: out.particle, nodes.PARTICLES: out.particles}
+    values = {nodes.PARTICLE: out.particle, nodes.BLOCK: out.block, nodes.PARTICLES: out.particles}
     places: dict[Node, _Place] = {}
     for node in (*kernel.nodes("argument"), *kernel.nodes("table")):
         place = memory.shared(node)
@@ -56,8 +56,8 @@ def lower(kernel: Kernel, out: Emitter) -> Layout:
             homes[node], places[node] = places[node], memory.new(node)
             memory.copy(homes[node], places[node], node.length)
     with out.steps() as step:
-        _Block(memory, {**values, nodes.STEP: step}, places).run(kernel.updates, kernel.counts)
-    for node, _ in kernel.updates:
+        _Block(memory, {**values, nodes.STEP: step}, places).step(kernel)
+    for node in kernel.written:
         if node in homes:
             memory.copy(places[node], homes[node], node.length)
     return layout
@@ -130,12 +130,18 @@ class _Block:
         self._values = dict(values)
         self._values.update({n: memory.load(place) for n, place in places.items() if not n.length})
 
+    def step(self, kernel: Kernel) -> None:
+        captured = [arg for loop in kernel.then for arg in loop.args[len(loop.detail.carried) :]]
+        self.run(kernel.updates, kernel.counts, captured)
+        for loop in kernel.then:
+            self._repeat(loop, loop.args[: len(loop.detail.carried)])
+
     def run(
         self,
         updates: Sequence[tuple[Node, Node]],
         counts: Sequence[Node] = (),
         also: Sequence[Node] = (),
-    ) -> list[Value]:
+    ) -> None:
         plan = schedule(updates, counts, also)
         for stage in plan.stages:
             if isinstance(stage, Sweep):
@@ -149,7 +155,6 @@ class _Block:
         for sweep in plan.commits:
             with self._out.when(self._values[sweep.guard]) if sweep.guard else nullcontext():
                 self._sweep(sweep)
-        return [self._values[node] for node in also]
 
     def _prepare(self, roots: Sequence[Node]) -> list[Node]:
         """Work out the scalars that the roots need, and list the vectors that they need."""
@@ -174,6 +179,8 @@ class _Block:
             case "peer":
                 name, aligned = node.detail
                 return out.peer(Buffer("peer", node.kind, name), args[0], args[1], args[2], aligned)
+            case "lookup":
+                return out.load(out.region(Buffer("lookup", node.kind, node.detail)), args[0])
             case "patch":
                 fast, rare, *operands = args
                 place = self._memory.new(node, 1)
@@ -259,17 +266,24 @@ class _Block:
         self._values[node] = self._out.call(place.region, place.offset, x.length, lanes)
 
     def _loop(self, node: Node) -> None:
-        body: loops.Body = node.detail
-        results = [loops.result(node, k) for k in range(len(body.carried))]
-        captured = dict(zip(body.captured, node.args[len(results) :], strict=True))
-        self._prepare(list(captured.values()))
-        values = {name: self._values[arg] for name, arg in captured.items() if not arg.length}
-        places = {name: self._places[arg] for name, arg in captured.items() if arg.length}
-        places.update(zip(body.carried, (self._places[r] for r in results), strict=True))
-        updates = [(a, b) for a, b in zip(body.carried, body.results, strict=True) if a is not b]
-        with self._out.repeat(body.count) as counter:
-            block = _Block(self._memory, {**values, body.counter: counter}, places)
-            self._out.leave_unless(*block.run(updates, also=[body.running]))
+        results = [loops.result(node, k) for k in range(len(node.detail.carried))]
+        self._prepare(node.args[len(results) :])
+        self._repeat(node, results)
         for result in results:
             if not result.length:
                 self._values[result] = self._memory.load(self._places[result])
+
+    def _repeat(self, node: Node, state: Sequence[Node]) -> None:
+        """Run a loop in the memory of `state`."""
+        body: loops.Body = node.detail
+        captured = dict(zip(body.captured, node.args[len(state) :], strict=True))
+        values = {name: self._values[arg] for name, arg in captured.items() if not arg.length}
+        places = {name: self._places[arg] for name, arg in captured.items() if arg.length}
+        places.update(zip(body.carried, (self._places[part] for part in state), strict=True))
+        updates = [(a, b) for a, b in zip(body.carried, body.results, strict=True) if a is not b]
+        with self._out.repeat(body.count) as counter:
+            if body.limit:
+                self._out.leave_unless(self._out.apply("lt", BOOL, [counter, values[body.limit]]))
+            block = _Block(self._memory, {**values, body.counter: counter}, places)
+            block.run(updates, also=[body.running])
+            self._out.leave_unless(block._values[body.running])

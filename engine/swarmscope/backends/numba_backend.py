@@ -6,7 +6,7 @@ import itertools
 import os
 import signal
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from typing import Any
@@ -79,7 +79,7 @@ class NumbaBackend(Backend):
 
         def work(table: np.ndarray) -> None:
             addresses = _address(table), server.address if server else 0, _address(cursor)
-            program.code(*addresses, grain, launch.particles, launch.last, *launch[-2:])
+            program.code["blocks"](*addresses, grain, launch.particles, launch.last, *launch[-2:])
 
         pool = _pool(os.getpid(), "kernel", max(self._threads - 1, 1))
         helpers = [pool.submit(work, table) for table in tables[1:]]
@@ -95,6 +95,20 @@ class NumbaBackend(Backend):
         if (counts := Buffer("counts")) in arrays:
             for each in own[1:]:
                 own[0][counts] += each[counts]
+
+    def generations(
+        self,
+        program: Program,
+        arrays: Mapping[Buffer, np.ndarray],
+        launch: Launch,
+        copies: Sequence[tuple[np.ndarray, np.ndarray]],
+    ) -> None:
+        if self._threads > 1 and launch.last > _SECONDS_FOR_A_THREAD * program.rate:
+            return super().generations(program, arrays, launch, copies)
+        table = np.array([_address(array) for array in self._own(0, program, arrays).values()])
+        rows = np.array([(_address(to), _address(source), to.nbytes) for source, to in copies])
+        numbers = launch.particles, launch.last, launch.step, launch.steps
+        return program.code["generations"](_address(table), 0, _address(rows), len(rows), *numbers)
 
     def _own(
         self, thread: int, program: Program, arrays: Mapping[Buffer, np.ndarray]
@@ -184,4 +198,6 @@ def _compile(kernel: Kernel, real: np.dtype) -> Program:
         emitter.finish(name)
         library.add_ir_module(module)
         # ctypes releases the GIL for the call.
-        return Program(layout, _ENTRY(library.get_pointer_to_function(name)))
+        address = library.get_pointer_to_function
+        entries = {way: _ENTRY(address(f"{name}_{way}")) for way in ("blocks", "generations")}
+        return Program(layout, entries)

@@ -10,6 +10,7 @@ from llvmlite import ir
 from numba.core import cgutils
 
 from swarmscope.backends.emitter import LANES, Buffer, Emitter, Value
+from swarmscope.backends.numba_entries import add_entries
 from swarmscope.graph.node import BOOL, INT, REAL, Kind
 from swarmscope.graph.operations import COMPARISONS, LIBRARY
 
@@ -23,7 +24,7 @@ _LOW_WORDS = _WORDS([lane + (LANES - 1) * (lane % 2) for lane in range(LANES)])
 _RELATIONS = {"lt": "<", "le": "<=", "eq": "==", "ne": "!="}
 _ARITHMETIC = {"add": "fadd", "sub": "fsub", "mul": "fmul", "div": "fdiv", "neg": "fneg"}
 _INTRINSICS = {"abs": "fabs", "sqrt": "sqrt", "floor": "floor", "rint": "rint", "fma": "fma"}
-_ON_WORDS = {"and": "and_", "or": "or_", "not": "not_", "shr": "lshr"}
+_ON_WORDS = {"and": "and_", "or": "or_", "not": "not_", "shr": "lshr", "quot": "udiv"}
 
 
 class _Region(NamedTuple):
@@ -66,29 +67,12 @@ class LlvmEmitter(Emitter):
         self._loops: list[Any] = []
         self._halves: dict[Value, tuple[Value, ...]] = {}
         self.particles = b.trunc(particles, I32)
-        first = b.trunc(b.mul(self._block, I64(LANES)), I32)
-        self.particle = b.add(self._spread(first), _LANE_NUMBERS)
+        self.block = b.trunc(self._block, I32)
+        self.particle = b.add(self._spread(b.mul(self.block, I32(LANES))), _LANE_NUMBERS)
 
     def finish(self, name: str) -> None:
-        """Add the entry point, which takes `grain` blocks at a time from a shared cursor.
-
-        Its arguments are the addresses of a table of the buffers, of the black box and of the
-        cursor; then `grain`, the number of particles, the last block, the first step and the steps.
-        """
         self._builder.ret_void()
-        advance = self._builder.function
-        entry = ir.Function(advance.module, ir.FunctionType(ir.VoidType(), [I64] * 8), name)
-        table, black_box, cursor, grain, particles, last, step, steps = entry.args
-        start, take, done = (entry.append_basic_block() for _ in range(3))
-        ir.IRBuilder(start).branch(take)
-        b = ir.IRBuilder(take)
-        first = b.atomic_rmw("add", b.inttoptr(cursor, I64.as_pointer()), grain, "monotonic")
-        stop = b.add(first, grain)
-        more = b.icmp_signed("<", stop, last)
-        with cgutils.for_range(b, b.select(more, stop, last), first) as loop:
-            b.call(advance, [table, black_box, particles, loop.index, step, steps])
-        b.cbranch(more, take, done)
-        ir.IRBuilder(done).ret_void()
+        add_entries(self._builder.function, name)
 
     def constant(self, value: Any, kind: Kind) -> Value:
         with np.errstate(over="ignore"):
@@ -119,6 +103,9 @@ class LlvmEmitter(Emitter):
                 return (b.fptosi if real else b.sitofp)(args[0], _like(args[0], self._types[kind]))
             case "mulhi":
                 return b.trunc(b.lshr(b.mul(*(b.zext(arg, I64) for arg in args)), I64(32)), I32)
+            case "mulmod":
+                x, y, modulus = (b.zext(arg, _like(arg, I64)) for arg in args)
+                return b.trunc(b.urem(b.mul(x, y), modulus), args[0].type)
             case "exponent" | "exp2i":
                 return self._exponent_bits(op, args[0])
         return getattr(b, _ON_WORDS.get(op, op))(*args)

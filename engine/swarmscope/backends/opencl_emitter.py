@@ -46,6 +46,8 @@ _ON_WORDS = {
     "neg": "as_int(-(uint){0})",
     "shr": "as_int((uint){0} >> {1})",
     "mulhi": "as_int(mul_hi((uint){0}, (uint){1}))",
+    "quot": "as_int((uint){0} / (uint){1})",
+    "mulmod": "(int)((ulong)(uint){0} * (uint){1} % (uint){2})",
     "not": "~{0}",
 }
 
@@ -58,6 +60,7 @@ class _Region(NamedTuple):
 
 class OpenClEmitter(Emitter):
     particle = "particle"
+    block = f"(particle / {LANES})"
     particles = "particles"
 
     def __init__(self, real: np.dtype) -> None:
@@ -72,7 +75,7 @@ class OpenClEmitter(Emitter):
     def source(self) -> str:
         double = self._real.itemsize == 8
         buffers = [
-            f"global {'const ' * (buffer.role in ('argument', 'table', 'peer'))}"
+            f"global {'const ' * (buffer.role in ('argument', 'table', 'lookup', 'peer'))}"
             f"{buffer.kind.value} *restrict buffer{k}"
             for k, buffer in enumerate(self.buffers)
         ]

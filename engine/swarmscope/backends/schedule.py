@@ -16,7 +16,7 @@ from swarmscope.graph.operations import ELEMENTWISE
 
 _IN_MEMORY = {"field", "argument", "table", "placeholder", "result"}
 _IN_MEMORY |= {"concat", "put", "reduce", "scan"}
-_SAME_FOR_ALL = {"const", "iota", "table", "argument", "step", "particles"}
+_SAME_FOR_ALL = {"const", "iota", "table", "argument", "step", "block", "particles"}
 
 
 class Sink(NamedTuple):
@@ -47,7 +47,7 @@ class Schedule:
 def schedule(
     updates: Sequence[tuple[Node, Node]], counts: Sequence[Node] = (), also: Sequence[Node] = ()
 ) -> Schedule:
-    """Plan the `updates` of the state, the `counts`, and some scalars that are `also` wanted."""
+    """Plan the `updates` of the state, the `counts`, and whatever is `also` wanted."""
     return _Planner(updates, counts, also).schedule()
 
 
@@ -62,7 +62,7 @@ class _Planner:
     def __init__(
         self, updates: Sequence[tuple[Node, Node]], counts: Sequence[Node], also: Sequence[Node]
     ) -> None:
-        self._updates, self._counts = updates, counts
+        self._updates, self._counts, self._also = updates, counts, also
         roots = [*(new for _, new in updates), *counts, *also]
         self._order = nodes.ordered(roots)
         self._users = Counter([*roots, *(arg for node in self._order for arg in node.args)])
@@ -82,6 +82,8 @@ class _Planner:
                 self._uniform.add(node)
         for cells in self._counts:
             self._add(self._level[cells], Sink("count", cells, (cells,)))
+        for node in self._also:
+            self._stored(node)
         commits = self._commits(in_place)
         last = max([*self._level.values(), *(level + 1 for level, _ in self._sinks)], default=0)
         self._keep_shared_work(commits, last)
@@ -96,7 +98,7 @@ class _Planner:
     def _is_uniform(self, node: Node) -> bool:
         if node.op == "placeholder":
             return "counter" in node.detail
-        derived = node.op in ELEMENTWISE or node.op in ("take", "patch")
+        derived = node.op in ELEMENTWISE or node.op in ("take", "patch", "lookup")
         return node.op in _SAME_FOR_ALL or (derived and self._uniform.issuperset(node.args))
 
     def _chain(self, node: Node) -> tuple[Node, list[Node]]:

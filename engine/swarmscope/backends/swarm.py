@@ -10,7 +10,7 @@ from swarmscope.backends.backend import Array, Backend, BlackBox, Launch, Progra
 from swarmscope.backends.emitter import LANES, Buffer
 from swarmscope.graph import node as nodes
 from swarmscope.graph.kernel import Kernel
-from swarmscope.graph.node import INT, Node
+from swarmscope.graph.node import INT, REAL, Node
 
 LAUNCH_SECONDS = 0.05
 """Short launches keep Ctrl-C prompt, and a desktop's GPU responsive."""
@@ -30,10 +30,22 @@ class Swarm:
         self._arrays: dict[Program, dict[Buffer, Array]] = {}
         self._arguments: dict[str, Any] = {}
         self._informed: set[Program] = set()
+        self._used: set[str] = set()
+        self._lookups: dict[Buffer, Array] = {}
+        self._before: dict[str, Array] = {}
 
     def set(self, arguments: Mapping[str, Any]) -> None:
         self._arguments.update(arguments)
-        self._informed.clear()
+        if not self._used.isdisjoint(arguments):
+            self._informed.clear()
+
+    def offer(self, name: str, values: np.ndarray) -> None:
+        """Set the array that `lookup` nodes of that name read."""
+        kind = REAL if values.dtype.kind == "f" else INT
+        buffer, values = Buffer("lookup", kind, name), values.astype(kind.dtype(self.backend.real))
+        if buffer not in self._lookups or self._lookups[buffer].size < values.size:
+            self._lookups[buffer] = self.backend.zeros(values.size, values.dtype)
+        self.backend.write(self._lookups[buffer], 0, values.ravel())
 
     def array(self, field: Node) -> Array:
         if field.detail not in self._fields:
@@ -44,6 +56,7 @@ class Swarm:
     def release(self, *kept: Node) -> None:
         """Free the memory of all the other fields."""
         self._arrays.clear()
+        self._before.clear()
         self._informed.clear()
         self._fields = {field.detail: self.array(field) for field in kept}
 
@@ -57,12 +70,15 @@ class Swarm:
         striped = rows.reshape(-1, LANES, length).swapaxes(1, 2)
         self.backend.write(self.array(field), first * length, striped.ravel())
 
-    def read(self, field: Node, first: int = 0, count: int | None = None) -> np.ndarray:
-        """A copy, with a row for each particle."""
+    def read(
+        self, field: Node, first: int = 0, count: int | None = None, *, before: bool = False
+    ) -> np.ndarray:
+        """A copy, with a row for each particle; or what peers saw of it `before` the last step."""
+        array = self._before[field.detail] if before else self.array(field)
         last = min(first + count, self.particles) if count else self.particles
         length, skipped = max(field.length, 1), first % LANES
         start, stop = first - skipped, -(-last // LANES) * LANES
-        striped = self.backend.read(self.array(field), start * length, stop * length)
+        striped = self.backend.read(array, start * length, stop * length)
         rows = striped.reshape(-1, length, LANES).swapaxes(1, 2).copy().reshape(-1, length)
         return rows[skipped : last - start, slice(None) if field.length else 0]
 
@@ -85,7 +101,7 @@ class Swarm:
         A kernel's peers are this swarm's particles, unless `peers` gives another's fields.
         """
         program = self.compile(kernel)
-        arrays = dict(self._inform(program))
+        arrays = self._inform(program) | self._lookups
         copies = []
         for buffer in program.layout.buffers:
             if buffer.role == "counts":
@@ -94,16 +110,37 @@ class Swarm:
                 arrays[buffer] = peers[buffer.name]
             elif buffer.role == "peer":
                 source = self._fields[buffer.name]
-                if buffer not in arrays:
-                    blank = self.backend.zeros(source.size, source.dtype)
-                    arrays[buffer] = self._arrays[program][buffer] = blank
+                if buffer.name not in self._before:
+                    self._before[buffer.name] = self.backend.zeros(source.size, source.dtype)
+                arrays[buffer] = self._before[buffer.name]
                 copies.append((source, arrays[buffer]))
-        together = 1 if copies else steps
-        for begun in range(step, step + steps, together):
-            for source, target in copies:
-                self.backend.copy(source, target)
-            self._launch(program, arrays, begun, together)
+        if copies:
+            self._generations(program, arrays, copies, step, step + steps)
+        else:
+            self._launch(program, arrays, step, steps)
         return self.backend.read(arrays[Buffer("counts")], 0, cells) if cells else np.empty(0)
+
+    def _generations(
+        self,
+        program: Program,
+        arrays: dict[Buffer, Array],
+        copies: list[tuple[Array, Array]],
+        step: int,
+        end: int,
+    ) -> None:
+        while step < end:
+            steps = min(int(LAUNCH_SECONDS * program.rate / self.blocks), end - step)
+            if steps > 1 and not self._black_box:
+                began = time.perf_counter()
+                launch = Launch(self.particles, 0, self.blocks, step, steps)
+                self.backend.generations(program, arrays, launch, copies)
+                program.rate = self.blocks * steps / max(time.perf_counter() - began, 1e-6)
+            else:
+                steps = 1
+                for source, target in copies:
+                    self.backend.copy(source, target)
+                self._launch(program, arrays, step, 1)
+            step += steps
 
     def _launch(self, program: Program, arrays: dict[Buffer, Array], step: int, steps: int) -> None:
         first = 0
@@ -141,6 +178,7 @@ class Swarm:
             stop = start + max(part.length, 1)
             given = nodes.table_values(part) if part.op == "table" else self._arguments[part.detail]
             packed[start:stop], start = given, stop
+            self._used.add(part.detail)
         with np.errstate(over="ignore"):
             whole = packed.astype(np.int64) if parts[0].kind is INT else packed
             return whole.astype(self._dtype(parts[0]))

@@ -43,7 +43,7 @@ class Evaluator:
         answers = [
             np.empty((points, max(root.length, 1)), self._dtypes[root.kind]) for root in self._roots
         ]
-        longest = max(node.length for node in self._order)
+        longest = max((node.length for node in self._order if node.op != "table"), default=1)
         chunk = max(1, _CHUNK_ELEMENTS // max(longest, 4))
         with np.errstate(all="ignore"):
             for start in range(0, points, chunk):
@@ -73,7 +73,7 @@ class Evaluator:
         body = node.detail
         advance = Evaluator([*body.results, body.running], self._real)
         state, captured = args[: len(body.carried)], args[len(body.carried) :]
-        for count in range(body.count):
+        for count in range(int(captured[0].max()) if body.limit else body.count):
             given = dict(zip(body.carried + body.captured, state + captured, strict=True))
             *state, running = advance._run({**given, body.counter: np.array([[count]], np.int32)})
             if not running.any():

@@ -1,6 +1,6 @@
 """What a backend compiles: one step of one particle."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from swarmscope.graph import node as nodes
@@ -16,21 +16,30 @@ class Kernel:
     """Each field that changes, with its new value."""
     counts: tuple[Node, ...] = ()
     """Cells of the swarm's counters that each go up by one. A negative cell is skipped."""
+    then: tuple[Node, ...] = ()
+    """Loops over fields, which change them in place once the updates are written, one by one.
+
+    The scalars that they capture are worked out beforehand, from the old values.
+    """
 
     @classmethod
-    def of(cls, updates: Mapping[Node, Node], counts: tuple[Node, ...] = ()) -> "Kernel":
+    def of(cls, updates: Mapping[Node, Node], then: Sequence[Node] = ()) -> "Kernel":
         changed = ((old, nodes.broadcast(new, old.length)) for old, new in updates.items())
-        return cls(tuple((old, new) for old, new in changed if new is not old), counts)
+        return cls(tuple((old, new) for old, new in changed if new is not old), then=tuple(then))
 
     @property
     def roots(self) -> list[Node]:
-        return [*(new for _, new in self.updates), *self.counts]
+        return [*(new for _, new in self.updates), *self.counts, *self.then]
+
+    @property
+    def written(self) -> list[Node]:
+        carried = (field for loop in self.then for field in loop.args[: len(loop.detail.carried)])
+        return list(dict.fromkeys([*(old for old, _ in self.updates), *carried]))
 
     def rewritten(self, rule: Callable[[Node], Node]) -> "Kernel":
-        roots = substitute(self.roots, {}, rule)
-        fields = [old for old, _ in self.updates]
-        return Kernel(tuple(zip(fields, roots, strict=False)), tuple(roots[len(fields) :]))
+        roots = iter(substitute(self.roots, {}, rule))
+        updates = tuple((old, next(roots)) for old, _ in self.updates)
+        return Kernel(updates, tuple(next(roots) for _ in self.counts), tuple(roots))
 
     def nodes(self, op: str) -> list[Node]:
-        everything = nodes.ordered([*(old for old, _ in self.updates), *self.roots])
-        return [node for node in everything if node.op == op]
+        return [node for node in nodes.ordered([*self.written, *self.roots]) if node.op == op]

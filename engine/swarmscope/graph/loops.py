@@ -2,13 +2,17 @@
 
 import contextvars
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 from swarmscope.graph import node as nodes
 from swarmscope.graph.node import BOOL, INT, Node
-from swarmscope.graph.operations import ELEMENTWISE
+from swarmscope.graph.operations import COMPARISONS, ELEMENTWISE
+from swarmscope.graph.tracer import Tracer, lift
 
 _depth = contextvars.ContextVar("depth", default=0)
+_CHEAP = {"add", "sub", "mul", "neg", "cast", "take", "where", "and", "or", "not", *COMPARISONS}
+"""A vector made by these from its elements' numbers costs less to make again than to keep."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,8 @@ class Body:
     results: tuple[Node, ...]
     running: Node
     """False once a particle has left the loop. Its state then stays as it is."""
+    limit: Node | None = None
+    """The one of `captured` that gives the number of passes, if that is not known in advance."""
 
 
 def loop(
@@ -35,9 +41,12 @@ def loop(
 ) -> list[Node]:
     """Repeat `state = advance(counter, state)` at most `count` times, while `running(state)`.
 
-    A `count` that is a node must be at least 1, and the same for all particles. It has no gradient.
+    A `count` that is a node has no gradient. If it differs between particles, one that is done may
+    be taken through the others' passes, to no effect, so its indices must stay in range there too.
     """
     depth = _depth.get() + 1
+    if isinstance(count, Node) and count.op == "const":
+        count = int(count.detail)
 
     def placeholder(role: str, k: int, like: Node) -> Node:
         return nodes.make("placeholder", (), like.kind, like.length, (depth, role, k))
@@ -50,25 +59,58 @@ def loop(
         go = running(carried) if running else nodes.const(True, BOOL)
     finally:
         _depth.reset(token)
-    roots = [nodes.apply("where", go, new, old) for new, old in zip(results, carried, strict=True)]
-    roots = [nodes.broadcast(new, old.length) for new, old in zip(roots, carried, strict=True)]
-    if isinstance(count, Node):
-        more = nodes.apply("lt", nodes.apply("add", counter, nodes.const(1, INT)), count)
-        go, count = nodes.apply("and", go, more), 2**31 - 1
-    roots.append(go)
+    limits = [count] if isinstance(count, Node) else []
+    if limits and any(map(_varies, nodes.ordered(limits))):
+        go = nodes.apply("and", go, nodes.apply("lt", counter, limits[0]))
+    roots = [_masked(go, new, old) for new, old in zip(results, carried, strict=True)]
+    roots.append(go if running else nodes.const(True, BOOL))
 
-    inside = {counter, *carried}
-    needed = list(roots)
+    bound, inside = {counter, *carried}, {counter, *carried}
+    needed = [*limits, *roots]
     for node in nodes.ordered(roots):
-        if node.op == "iota" or inside.intersection(node.args):
+        if bound.intersection(node.args):
+            bound.add(node)
+        cheap = node.length and node.op in _CHEAP and inside.intersection(node.args)
+        if node in bound or node.op == "iota" or cheap:
             inside.add(node)
             needed.extend(node.args)
     outer = [node for node in dict.fromkeys(needed) if node not in inside and node.op != "const"]
     captured = tuple(placeholder("captured", k, node) for k, node in enumerate(outer))
     *results, go = substitute(roots, dict(zip(outer, captured, strict=True)))
-    body = Body(count, counter, carried, captured, tuple(results), go)
+    most, limit = (count, None) if isinstance(count, int) else (2**31 - 1, captured[0])
+    body = Body(most, counter, carried, captured, tuple(results), go, limit)
     whole = nodes.make("loop", (*state, *outer), INT, detail=body)
     return [result(whole, k) for k in range(len(state))]
+
+
+def repeat(times: Any, state: Sequence[Any], advance: Callable[..., Sequence[Any]]) -> list[Any]:
+    """`loop` over tracers: `state = advance(k, *state)`, so many times."""
+
+    def one_pass(k: Node, parts: Sequence[Node]) -> list[Node]:
+        changed = advance(Tracer(k), *map(Tracer, parts))
+        return [lift(new).to(old.kind).node for new, old in zip(changed, parts, strict=True)]
+
+    first = [lift(part).node for part in state]
+    return [*map(Tracer, loop(lift(times, INT).to(INT).node, first, one_pass))]
+
+
+def _varies(node: Node) -> bool:
+    if node.op == "placeholder":
+        return "counter" not in node.detail
+    return node.op in ("field", "particle", "peer", "point", "call")
+
+
+def _masked(go: Node, new: Node, old: Node) -> Node:
+    """`new` where `go` holds. Writes into `old` stay writes, so that they are made in place."""
+    puts, base = [], new
+    while base.op == "put":
+        base, index, values = base.args
+        puts.append((index, nodes.apply("where", go, values, nodes.take(old, index))))
+    if base is not old:
+        return nodes.broadcast(nodes.apply("where", go, new, old), old.length)
+    for index, values in reversed(puts):
+        base = nodes.put(base, index, values)
+    return base
 
 
 def result(whole: Node, k: int) -> Node:
@@ -88,13 +130,13 @@ def substitute(
         detail = node.detail
         if node.op == "loop" and rule:
             *results, go = substitute([*detail.results, detail.running], {}, rule)
-            detail = Body(
-                detail.count, detail.counter, detail.carried, detail.captured, tuple(results), go
-            )
+            detail = replace(detail, results=tuple(results), running=go)
         if args == node.args and detail is node.detail:
             rebuilt = node
         elif node.op == "take":
             rebuilt = nodes.take(*args)
+        elif node.op == "cast":
+            rebuilt = nodes.cast(args[0], node.kind)
         elif node.op in ELEMENTWISE and node.op not in ("cast", "broadcast") and detail is None:
             rebuilt = nodes.apply(node.op, *args)
         else:
@@ -108,4 +150,5 @@ def cost(roots: Sequence[Node]) -> int:
     return sum(
         node.detail.count * cost(node.detail.results) if node.op == "loop" else max(node.length, 1)
         for node in nodes.ordered(roots)
+        if node.op != "table"
     )

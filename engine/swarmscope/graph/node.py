@@ -111,6 +111,8 @@ def point(length: int) -> Node:
 
 
 PARTICLE = make("particle", (), INT)
+BLOCK = make("block", (), INT)
+"""The number of the particle's group of 32. What depends on it alone costs one number for all."""
 PARTICLES = make("particles", (), INT)
 STEP = make("step", (), INT)
 
@@ -123,6 +125,11 @@ def peer(
     `aligned` promises that each block of particles reads one whole block, in order.
     """
     return make("peer", (length, particle, index), kind, index.length, (name, aligned))
+
+
+def lookup(name: str, kind: Kind, index: Node) -> Node:
+    """Elements of an array that all particles share, whose length can change without compiling."""
+    return make("lookup", (index,), kind, index.length, name)
 
 
 def broadcast(node: Node, length: int) -> Node:
@@ -138,6 +145,8 @@ def cast(node: Node, kind: Kind) -> Node:
         return apply("where", node, const(1, kind), const(0, kind))
     if node.op == "const":
         return const(node.detail, kind)
+    if node.op == "cast" and kind is INT:
+        return node.args[0]
     return make("cast", (node,), kind, node.length)
 
 
@@ -189,6 +198,8 @@ def take(vector: Node, index: Node) -> Node:
         return take(vector.args[0], take(vector.args[1], index))
     if vector.op == "iota":
         return index
+    if vector.op == "cast":
+        return cast(take(vector.args[0], index), vector.kind)
     if vector.kind is INT and vector.op in ("add", "mul") and vector.args[1].op == "const":
         return apply(vector.op, take(vector.args[0], index), vector.args[1])
     if index.op == "const" and vector.op == "table":

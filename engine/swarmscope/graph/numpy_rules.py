@@ -24,6 +24,18 @@ def _logical(op: str) -> Rule:
     return lambda *values: elementwise(op, *(lift(value).to(BOOL) for value in values))
 
 
+def _bitwise(op: str) -> Rule:
+    """A discrete problem's function gets its whole numbers as reals, which cannot wrap."""
+
+    def rule(*values: Any) -> Tracer:
+        args = alike(values)
+        if args[0].kind is not REAL:
+            return elementwise(op, *args)
+        return elementwise(op, *(arg.to(INT) for arg in args)).to(REAL)
+
+    return rule
+
+
 def _arithmetic(op: str, on_truths: str) -> Rule:
     def rule(a: Any, b: Any) -> Tracer:
         args = alike([a, b])
@@ -142,10 +154,21 @@ def _joining(function: Rule) -> Rule:
     return rule
 
 
-def _real_copy(x: Tracer, dtype: Any = float) -> Tracer:
-    if np.dtype(dtype).kind != "f":
+def _converted(x: Tracer, dtype: Any = float) -> Any:
+    kind = np.dtype(dtype).kind
+    if np.dtype(dtype) == np.int64:
+        return np.trunc(x.to(REAL))
+    if kind not in "fb":
         raise TraceError(f"it converts to {np.dtype(dtype)}")
-    return x.to(REAL)
+    return x.to(REAL if kind == "f" else BOOL)
+
+
+def _position(how: Rule) -> Rule:
+    def rule(x: Any) -> Any:
+        flat = 1.0 * x.reshape(-1)
+        return np.min(np.where(flat == how(flat), np.arange(x.size), x.size))
+
+    return rule
 
 
 def _sort(x: Tracer) -> Any:
@@ -179,11 +202,11 @@ Tracer.rules.update(
         "greater_equal": lambda a, b: elementwise("le", b, a, least=INT),
         "equal": _op("eq", INT),
         "not_equal": _op("ne", INT),
-        "bitwise_and": _op("and", BOOL),
-        "bitwise_or": _op("or", BOOL),
-        "bitwise_xor": _op("xor", BOOL),
-        "invert": _op("not", BOOL),
-        "right_shift": _op("shr", INT),
+        "bitwise_and": _bitwise("and"),
+        "bitwise_or": _bitwise("or"),
+        "bitwise_xor": _bitwise("xor"),
+        "invert": _bitwise("not"),
+        "right_shift": _bitwise("shr"),
         "logical_and": _logical("and"),
         "logical_or": _logical("or"),
         "logical_xor": _logical("xor"),
@@ -242,7 +265,10 @@ Tracer.rules.update(
         "append": lambda a, b: np.concatenate([lift(a).reshape(-1), lift(b).reshape(-1)]),
         "flatten": lambda x: x.reshape(-1).copy(),
         "copy": lambda x: Tracer(x.node, x.shape),
-        "astype": _real_copy,
+        "astype": _converted,
+        "argmin": _position(np.min),
+        "argmax": _position(np.max),
+        "count_nonzero": lambda x, axis=None: np.sum(x.to(BOOL), axis),
         "item": lambda x: x.reshape(()),
         "zeros_like": lambda x: lift(np.zeros(x.shape)),
         "ones_like": lambda x: lift(np.ones(x.shape)),

@@ -73,9 +73,11 @@ ELEMENTWISE: dict[str, Callable[..., Any]] = {
     "where": np.where,
     "cast": lambda x: x,
     "broadcast": lambda x: x,
-    # Integers are 32-bit words that wrap; these two read them as unsigned.
+    # Integers are 32-bit words that wrap; these read them as unsigned.
     "shr": lambda a, bits: _unsigned(a) >> _unsigned(bits),
     "mulhi": lambda a, b: (_unsigned(a).astype(np.uint64) * _unsigned(b)) >> np.uint64(32),
+    "quot": lambda a, b: _unsigned(a) // _unsigned(b),
+    "mulmod": lambda a, b, m: _unsigned(a).astype(np.uint64) * _unsigned(b) % _unsigned(m),
     # These two hold for normal numbers only.
     "exponent": lambda x: np.frexp(x)[1] - 1,
     "exp2i": lambda n: np.ldexp(1.0, n),

@@ -1,13 +1,14 @@
 """Philox4x32-10 (Salmon and others, 2011), and the distributions drawn from it."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from swarmscope.graph import node as nodes
 from swarmscope.graph.node import INT, REAL
-from swarmscope.graph.tracer import Tracer, elementwise
+from swarmscope.graph.tracer import Tracer, elementwise, lift
 
 _MULTIPLIERS = (0xD2511F53, 0xCD9E8D57)
 _KEY_STEPS = (0x9E3779B9, 0xBB67AE85)
@@ -50,17 +51,36 @@ def _normal_pair(first: Tracer, second: Tracer) -> list[Tracer]:
 class Random:
     """Draws counted by particle, step and draw, so that no thread or launch length changes them."""
 
-    def __init__(self, key: Sequence[Tracer], stream: Tracer) -> None:
-        self._key = key
-        self._stream = stream
+    def __init__(
+        self,
+        key: Sequence[Tracer],
+        stream: Tracer,
+        who: nodes.Node = nodes.PARTICLE,
+        when: nodes.Node = nodes.STEP,
+    ) -> None:
+        self._key, self._stream, self._who, self._when = key, stream, who, when
         self._blocks_used = 0
         self._spare_words: list[Tracer] = []
 
+    @functools.cached_property
+    def shared(self) -> "Random":
+        """Draws that the 32 particles of a block have in common."""
+        return Random(self._key, self._stream + 2**21, nodes.BLOCK, self._when)
+
+    @functools.cached_property
+    def lasting(self) -> "Random":
+        """Draws that are the same at every step."""
+        return Random(self._key, lift(-1, INT), self._who, nodes.const(0, INT))
+
     def uniform(self, size: int | None = None) -> Any:
+        return self.draws(size, _uniform)
+
+    def draws(self, size: int | None, made: Callable[[Any], Tracer] = lambda word: word) -> Any:
+        """Random 32-bit words, or what is `made` of each."""
         if size is None:
-            return _uniform(self._word())
-        pieces = [_uniform(word) for word in self._blocks(size // 4)]
-        return _joined(pieces + [self.uniform() for _ in range(size % 4)])
+            return made(self._word())
+        words = self._blocks(size // 4) + [self._word() for _ in range(size % 4)]
+        return _joined([*map(made, words)])
 
     def normal(self, size: int | None = None) -> Any:
         if size is None:
@@ -75,13 +95,13 @@ class Random:
         """The logarithm of a uniform draw, as a Metropolis test needs."""
         return _tame("log", self.uniform())
 
-    def integer(self, count: Any) -> Tracer:
+    def integer(self, count: Any, size: int | None = None) -> Any:
         """One of 0 … count − 1."""
-        return elementwise("mulhi", self._word(), count)
+        return elementwise("mulhi", self.draws(size), lift(count, INT).to(INT))
 
     def for_pass(self, counter: Tracer) -> "Random":
         """Draws for one pass of a loop, apart from every other pass's and from these."""
-        return Random(self._key, self._stream + (counter + 1) * 2**22)
+        return Random(self._key, self._stream + (counter + 1) * 2**22, self._who, self._when)
 
     def _word(self) -> Tracer:
         if not self._spare_words:
@@ -94,7 +114,7 @@ class Random:
     def _words(self, offsets: nodes.Node) -> list[Tracer]:
         draw = Tracer(offsets) + self._blocks_used
         self._blocks_used += draw.size
-        return philox([Tracer(nodes.PARTICLE), Tracer(nodes.STEP), draw, self._stream], self._key)
+        return philox([Tracer(self._who), Tracer(self._when), draw, self._stream], self._key)
 
 
 def _joined(pieces: list[Tracer]) -> Tracer:

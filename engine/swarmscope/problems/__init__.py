@@ -25,34 +25,97 @@ from swarmscope.problems.catalogue import (
     styblinski_tang,
     two_wells,
 )
-from swarmscope.problems.problem import Optimum, Problem
+from swarmscope.problems.discrete.generators import GENERATORS
+from swarmscope.problems.discrete.graphs import (
+    Coloring,
+    MaxCut,
+    coloring,
+    max_cut,
+    random_coloring,
+    random_max_cut,
+    tight_cut,
+)
+from swarmscope.problems.discrete.knapsack import Knapsack, knapsack, random_knapsack
+from swarmscope.problems.discrete.queens import Queens, queens
+from swarmscope.problems.discrete.strings import (
+    continuous_peaks,
+    flip_flop,
+    four_peaks,
+    one_max,
+    six_peaks,
+)
+from swarmscope.problems.discrete.submodular import (
+    coverage,
+    facility_location,
+    random_coverage,
+    random_facility_location,
+)
+from swarmscope.problems.discrete.tours import Tour, random_tsp, tsp
+from swarmscope.problems.files.loading import SUFFIXES, load
+from swarmscope.problems.files.request import KINDS
+from swarmscope.problems.files.text import OpenQuestionError
+from swarmscope.problems.instance import Optimum
+from swarmscope.problems.problem import Problem
+from swarmscope.problems.spaces import Bits, Integers, Permutations
 from swarmscope.problems.start import Normal
 
 __all__ = [
     "CATALOGUE",
+    "GENERATORS",
+    "KINDS",
+    "SUFFIXES",
+    "Bits",
+    "Coloring",
+    "Integers",
+    "Knapsack",
+    "MaxCut",
     "Normal",
+    "OpenQuestionError",
     "Optimum",
+    "Permutations",
     "Problem",
+    "Queens",
+    "Tour",
     "absolute_max",
     "absolute_sum",
     "ackley",
     "alpine",
     "beale",
     "bukin",
+    "coloring",
+    "continuous_peaks",
+    "coverage",
     "double_well",
     "eggholder",
     "ellipsoid",
+    "facility_location",
+    "flip_flop",
+    "four_peaks",
     "griewank",
     "himmelblau",
     "holder_table",
+    "knapsack",
     "levy",
+    "load",
+    "max_cut",
     "mixture",
+    "one_max",
+    "queens",
+    "random_coloring",
+    "random_coverage",
+    "random_facility_location",
+    "random_knapsack",
+    "random_max_cut",
+    "random_tsp",
     "rastrigin",
     "rosenbrock",
     "schwefel",
     "six_hump_camel",
+    "six_peaks",
     "sphere",
     "step",
     "styblinski_tang",
+    "tight_cut",
+    "tsp",
     "two_wells",
 ]

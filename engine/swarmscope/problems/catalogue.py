@@ -11,7 +11,8 @@ import numpy as np
 
 from swarmscope.errors import SwarmscopeError
 from swarmscope.formula.scope import MAX_DIM
-from swarmscope.problems.problem import Optimum, Problem
+from swarmscope.problems.instance import Optimum
+from swarmscope.problems.problem import Problem
 
 _Interval = tuple[float, float]
 

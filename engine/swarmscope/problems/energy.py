@@ -12,7 +12,10 @@ from swarmscope.graph.loops import cost, substitute
 from swarmscope.graph.node import Node
 from swarmscope.graph.tracer import Tracer
 from swarmscope.problems import tracing
+from swarmscope.problems.instance import Instance
+from swarmscope.problems.moves import Neighbourhood
 from swarmscope.problems.problem import Problem
+from swarmscope.problems.spaces import Space
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,8 @@ class Energy:
     """Over `point(dim)`. A black box has none."""
     arguments: tuple[tuple[Node, float], ...]
     bounds: tuple[tuple[float, float], ...]
+    space: Space | None = None
+    instance: Instance | None = None
 
     @classmethod
     def of(cls, problem: Problem) -> "Energy":
@@ -32,13 +37,14 @@ class Energy:
         arguments = tuple(tracing.arguments(problem.params).items())
         bounds = tuple((low, high) for low, high in problem.bounds[free].tolist())
         if isinstance(graph, str):
-            return cls(None, arguments, bounds)
+            return cls(None, arguments, bounds, problem.space)
         if len(free) < problem.dim:
             x = Tracer(nodes.point(len(free)))
             order = np.argsort([*free, *np.setdiff1d(np.arange(problem.dim), free)])
             whole: Any = np.concatenate([x, np.delete(problem.bounds[:, 0], free)])[order]
             graph = substitute([graph], {nodes.point(problem.dim): whole.node})[0]
-        return cls(nodes.apply("mul", graph, nodes.const(problem.sign)), arguments, bounds)
+        graph = nodes.apply("mul", graph, nodes.const(problem.sign))
+        return cls(graph, arguments, bounds, problem.space, problem.instance)
 
     @property
     def dim(self) -> int:
@@ -47,6 +53,15 @@ class Energy:
     @functools.cached_property
     def walls(self) -> np.ndarray:
         return np.array(self.bounds)
+
+    @property
+    def family(self) -> str:
+        return self.space.family if self.space else "reals"
+
+    @property
+    def neighbourhood(self) -> Neighbourhood:
+        assert self.space
+        return self.instance.neighbourhood if self.instance else Neighbourhood(self.space)
 
     @functools.cached_property
     def cost(self) -> int:
@@ -62,12 +77,3 @@ class Energy:
     def _evaluated(self, points: np.ndarray, slope: bool, real: type) -> list[np.ndarray]:
         assert self.graph
         return tracing.evaluate(self.graph, dict(self.arguments), points, slope, real)
-
-
-def embedded(problem: Problem, points: np.ndarray) -> np.ndarray:
-    """Rows of free variables as whole points in float64."""
-    if len(problem.free) == problem.dim:
-        return points.astype(np.float64, copy=False)
-    whole = np.tile(problem.bounds[:, 0], (len(points), 1))
-    whole[:, problem.free] = points
-    return whole

@@ -5,7 +5,6 @@ import copy
 import inspect
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
@@ -17,15 +16,9 @@ from swarmscope.formula.scope import MAX_DIM
 from swarmscope.graph.node import Node
 from swarmscope.problems import tracing
 from swarmscope.problems.bounds import for_variables, read_pairs
+from swarmscope.problems.instance import Instance, Optimum
+from swarmscope.problems.spaces import Space
 from swarmscope.problems.start import Start
-
-
-@dataclass(frozen=True, eq=False)
-class Optimum:
-    """A problem's known best value, and one point that has it."""
-
-    value: float
-    x: Any
 
 
 class Problem:
@@ -33,29 +26,40 @@ class Problem:
 
     `objective` is a formula, or a Python function of a 1-D array that takes `params` as keywords.
     `bounds` is one (low, high) pair, a list of pairs, or a mapping from variable name to pair.
+    A discrete problem has a `space` in place of bounds: `Bits`, `Integers` or `Permutations`.
     `trace=False` keeps a function a black box. `start` is the default start of its runs.
     """
 
     def __init__(
         self,
-        objective: str | Formula | Callable[..., Any],
+        objective: str | Formula | Instance | Callable[..., Any],
         bounds: Any = None,
         *,
         dim: int | None = None,
         params: Mapping[str, float] | None = None,
         maximize: bool = False,
+        space: Space | None = None,
         trace: bool = True,
         name: str | None = None,
         start: Any = None,
         optimum: Optimum | None = None,
     ) -> None:
         self.params = _checked({} if params is None else params)
+        self.instance = objective if isinstance(objective, Instance) else None
+        """The data of a built-in discrete problem, such as its cities or its edges."""
+        if self.instance:
+            space, maximize = self.instance.space, self.instance.maximize
+        self.space = space
+        if space is not None:
+            bounds, dim = _range(space, bounds, dim), space.n
         pairs = read_pairs(bounds)
         names = tuple(bounds) if isinstance(bounds, Mapping) else None
         if dim is None and pairs.ndim == 2 and not names:
             dim = len(pairs)
         self.formula: Formula | None = None
-        if callable(objective):
+        if isinstance(objective, Instance):
+            self.variables = _numbered(dim)
+        elif callable(objective):
             _check_signature(objective, self.params)
             self.variables = names or _numbered(dim)
         else:
@@ -77,7 +81,7 @@ class Problem:
         """The indices of the variables that are not fixed."""
         self.maximize, self.trace = bool(maximize), trace
         self.name = name or getattr(objective, "__name__", str(objective))
-        self.start, self.optimum = start, optimum
+        self.start, self._optimum = start, optimum
         self._graph: Node | str | None = None
         self._pinned = False
 
@@ -87,12 +91,28 @@ class Problem:
         return -1.0 if self.maximize else 1.0
 
     @property
+    def family(self) -> str:
+        """What a point is made of: reals, bits, integers or permutations."""
+        return self.space.family if self.space else "reals"
+
+    @property
+    def optimum(self) -> Optimum | None:
+        """The best value and a point that has it, where they are known or cheap to find."""
+        return self._optimum or (self.instance.optimum if self.instance else None)
+
+    @optimum.setter
+    def optimum(self, optimum: Optimum | None) -> None:
+        self._optimum = optimum
+
+    @property
     def graph(self) -> Node | str:
         """The function's graph, or why it has none.
 
         A Python function is traced again, since the globals that it reads may have changed.
         """
         graph = self._graph
+        if self.instance:
+            return self.instance.graph
         if self.formula:
             graph = graph or tracing.trace(self.formula.evaluate, self.dim, self.params)
         elif graph is None or not (
@@ -118,6 +138,8 @@ class Problem:
 
     def gradient(self, points: Any) -> np.ndarray:
         """The exact gradient at each row of an (n, d) array, in float64."""
+        if self.space:
+            raise SwarmscopeError(f"A function of {self.family} has no gradient.")
         if isinstance(graph := self.graph, str):
             raise SwarmscopeError(f"The function has no gradient, because {graph}.")
         slopes = tracing.evaluate(graph, tracing.arguments(self.params), self._rows(points), True)[
@@ -141,7 +163,7 @@ class Problem:
 
     def pinned(self, function: tracing.Function, probes: int) -> "Problem":
         """The problem as one run sees it: a Python function is probed now, and not again."""
-        if self.formula:
+        if self.formula or self.instance:
             return self
         pinned = copy.copy(self)
         pinned._pinned = True
@@ -150,14 +172,24 @@ class Problem:
         elif probes < 1:
             pinned._graph = "the budget leaves no calls for tracing it"
         else:
-            points = np.tile(self.bounds[:, 0], (probes, 1))
-            start = Start(None, self.bounds, self.variables)
-            points[:, self.free] = start.draw(np.random.default_rng(0), 0, probes)
-            pinned._graph = function.compiled(points)
+            points = self.starting(None).draw(np.random.default_rng(0), 0, probes)
+            pinned._graph = function.compiled(self.embedded(points))
         return pinned
 
+    def starting(self, start: Any) -> Start:
+        return Start(start, self.bounds, self.variables, self.space)
+
+    def embedded(self, points: np.ndarray) -> np.ndarray:
+        """Rows of free variables as whole points, in float64 or int64."""
+        if len(self.free) == self.dim:
+            return points.astype(np.int64 if self.space else np.float64, copy=False)
+        whole = np.tile(self.bounds[:, 0], (len(points), 1))
+        whole[:, self.free] = points
+        return whole
+
     def __repr__(self) -> str:
-        return f"Problem({self.name!r}, dim={self.dim})"
+        where = f"space={self.space}" if self.space else f"dim={self.dim}"
+        return f"Problem({self.name!r}, {where})"
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_graph": None}
@@ -171,7 +203,22 @@ class Problem:
             raise SwarmscopeError(
                 f"The points have the shape {np.shape(points)}. Give an (n, {self.dim}) array."
             )
-        return rows
+        if self.space:
+            self.space.check(rows, "A point")
+        return rows.astype(np.int64) if self.space else rows
+
+
+def _range(space: Any, bounds: Any, dim: int | None) -> tuple[int, int]:
+    """A space as bounds. No variable counts as fixed, even in a permutation of one thing."""
+    if not isinstance(space, Space):
+        raise SwarmscopeError(
+            f"space is {space!r:.80}. Give Bits(n), Integers(n, k) or Permutations(n)."
+        )
+    if bounds is not None or dim not in (None, space.n):
+        raise SwarmscopeError(
+            f"{space} fixes the variables and their values. Leave out bounds and dim."
+        )
+    return 0, max(space.values - 1, 1)
 
 
 def _numbered(dim: int | None) -> tuple[str, ...]:

@@ -1,11 +1,14 @@
 """Lengths, heights and curvatures of a problem, from which defaults are chosen."""
 
+import copy
 import functools
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from swarmscope.problems.energy import Energy
+from swarmscope.problems.roughness import freezing_range
 from swarmscope.problems.start import Start
 
 _PROBE_WORK = 500_000
@@ -20,8 +23,8 @@ _STIFFNESS = 0.1
 class Scale:
     """Probes use a seed of their own, so that defaults do not depend on a run's seed."""
 
-    def __init__(self, energy: Energy, box: np.ndarray, values: np.ndarray | None = None) -> None:
-        """`box` holds the start. A black box is never probed, so it brings its start's `values`."""
+    def __init__(self, energy: Energy, box: np.ndarray) -> None:
+        """`box` holds the start."""
         self.energy, self.dim, self.start_box = energy, energy.dim, box
         low, high = energy.walls.T
         middle, spread = box.mean(axis=1), np.ptp(box, axis=1)
@@ -34,12 +37,32 @@ class Scale:
         self.box = np.clip([middle - half, middle + half], low, high).T
         """A finite box of those widths."""
         self._count = int(np.clip(_PROBE_WORK // max(energy.cost, 1), 8, 64))
-        self._given = values
+        self._given: np.ndarray | None = None
+        self._probed: Callable[[np.ndarray], np.ndarray] = energy
+        self._pairs = int(np.clip(4 * _PROBE_WORK // max(energy.cost, 1), 16, 512))
         self._langevin_steps: dict[float, float] = {}
 
     @classmethod
     def of(cls, energy: Energy, start: Start) -> "Scale":
         return _remembered(energy, start.box.tobytes())
+
+    def with_values(self, values: np.ndarray) -> "Scale":
+        """A black box costs too much to probe, so its start's values stand in."""
+        seen = copy.copy(self)
+        seen._given = values
+        return seen
+
+    def with_probes(self, function: Callable[[np.ndarray], np.ndarray], calls: int) -> "Scale":
+        """For a discrete black box, which may be called so often to find its `temperatures`."""
+        probed = copy.copy(self)
+        probed._probed, probed._pairs = function, calls // 2
+        return probed
+
+    @functools.cached_property
+    def temperatures(self) -> tuple[float, ...]:
+        """Where annealing should begin and end on a discrete problem."""
+        found = freezing_range(self.energy.neighbourhood, self._probed, self._pairs)
+        return tuple(map(rounded, found))
 
     @functools.cached_property
     def spread(self) -> float:
@@ -182,6 +205,8 @@ class Scale:
         return rounded(step)
 
     def _points(self, box: np.ndarray) -> np.ndarray:
+        if self.energy.space:
+            return self.energy.space.draw(np.random.default_rng(0), self._count)
         return np.random.default_rng(0).uniform(box[0], box[1], (self._count, self.dim))
 
     def _slope(self, points: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from swarmscope.errors import SwarmscopeError
+from swarmscope.problems.spaces import Space
 
 _REJECTION_ROUNDS = 12
 
@@ -41,7 +42,12 @@ def finite_array(value: Any, name: str) -> np.ndarray:
 class Start:
     """A user's `start`, checked against the walls, over the variables that are not fixed."""
 
-    def __init__(self, start: Any, bounds: np.ndarray, variables: tuple[str, ...]) -> None:
+    def __init__(
+        self, start: Any, bounds: np.ndarray, variables: tuple[str, ...], space: Space | None = None
+    ) -> None:
+        if space and isinstance(start, Normal):
+            raise SwarmscopeError(f"A start in {space} cannot be Normal. Give a point, or none.")
+        self._space = space
         low, high = bounds.T
         free = low < high
         self._walls = bounds[free]
@@ -61,6 +67,8 @@ class Start:
                     f"start has the shape {np.shape(start)}. Give one point, of shape "
                     f"({len(bounds)},), or one for each particle: (particles, {len(bounds)})."
                 )
+            if space:
+                space.check(points, "The start")
             _check_inside(points, bounds, variables)
             mean, std = points.mean(axis=0), points.std(axis=0)
             if np.ndim(start) == 2:
@@ -87,7 +95,7 @@ class Start:
         shape = (count, len(self._walls))
         low, high = np.where(self._uniform, self._walls.T, 0.0)
         if self._uniform.all():
-            return rng.uniform(low, high, shape)
+            return self._space.draw(rng, count) if self._space else rng.uniform(low, high, shape)
         points = self._restricted_normal(rng, shape)
         if self._uniform.any():
             points = np.where(self._uniform, rng.uniform(low, high, shape), points)

@@ -69,6 +69,8 @@ def collapsed(
     lane: Lane, now: Tally, sample: np.ndarray, temperature: float, best_x: np.ndarray | None
 ) -> Iterator[str]:
     """A search is meant to end on one point, so that is a fault only if it is the wrong one."""
+    if lane.problem.space:
+        return
     algorithm, free = lane.algorithm, list(lane.problem.free)
     if algorithm.independent or lane.step < _FEWEST_STEPS or len(sample) < 2 or best_x is None:
         return

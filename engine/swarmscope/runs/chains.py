@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from swarmscope.algorithms.kernels import VALUE
+from swarmscope.algorithms.fields import VALUE
 from swarmscope.analysis import mixing
 from swarmscope.analysis.stationarity import checked_variables
 from swarmscope.problems.problem import Problem

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,10 @@ from swarmscope.runs.diagnostics import Check
 
 @dataclass(frozen=True)
 class View:
-    """The one or two variables on show, by their index in `Problem.variables`, and their ranges."""
+    """The one or two variables on show, by their index in `Problem.variables`, and their ranges.
+
+    A discrete problem's view has no axes. It spans the variables' numbers, and their values.
+    """
 
     axes: tuple[int, ...]
     low: tuple[float, ...]
@@ -48,10 +52,17 @@ class Frame:
     notes: tuple[str, ...]
     view: View
     histogram: Histogram
-    """All the particles, over `view`."""
+    """All the particles, over `view`. In a discrete space, by variable and by value."""
     value_histogram: Histogram
     sample: np.ndarray
     """The first particles, at most 2,000, as an (n, d) array."""
+    sample_values: np.ndarray
+    published: Mapping[str, Any]
+    """What the algorithm shows of its workings, such as MIMIC's tree."""
+    steps_per_round: int
+    """The steps in one unit of a race's pace. It is 1 among reals."""
+    finished: bool
+    """Whether the algorithm has come to its own end, as double greedy does."""
     target: Target | None
     """The Gibbs target, where the variables that are not fixed are one or two and it exists."""
     history: Mapping[str, np.ndarray]

@@ -17,12 +17,17 @@ from swarmscope.backends.backend import Device
 from swarmscope.backends.swarm import MOST_PARTICLES
 from swarmscope.errors import SwarmscopeError
 from swarmscope.problems import tracing
-from swarmscope.problems.energy import Energy, embedded
+from swarmscope.problems.energy import Energy
 from swarmscope.problems.problem import Problem
 from swarmscope.problems.scale import Scale
-from swarmscope.problems.start import Start
 
-_DEFAULT_STEPS = 1000
+_TEMPERATURE_PROBES = 64
+_DEFAULT_SECONDS, _OPERATIONS_A_SECOND = 1.0, 1e10
+"""A discrete run with no limit is sized for about that time. Nothing is timed, so it repeats."""
+_ROUNDS = 600
+"""A race spreads a discrete search over about so many rounds, so that it can be watched."""
+_FULL_BLOCKS = 64
+"""Fewer particles than this take as long on two cores."""
 _BLACK_BOX_EVALUATIONS = 20_000
 """The budget that a black box's swarm is sized for, when none is given."""
 _GPU_COORDINATES, _GPU_WORK = 100_000, 2e9
@@ -70,9 +75,10 @@ class Job:
             raise SwarmscopeError(f"The problem is {problem!r:.80}. Wrap it: Problem('x^2').")
         if not isinstance(algorithm, Algorithm):
             raise SwarmscopeError(f"The algorithm is {algorithm!r:.80}. Give one, such as MALA().")
+        algorithm.check(problem)
         self.algorithm, self.conditions = algorithm, conditions
         start = problem.start if conditions.start is None else conditions.start
-        self.start = Start(start, problem.bounds, problem.variables)
+        self.start = problem.starting(start)
         self.function = problem.function()
         self.problem = problem.pinned(self.function, self._probes())
         self.graph = self.problem.graph
@@ -85,13 +91,24 @@ class Job:
                 f"{self.graph}. Write it with NumPy, or use one such as SimulatedAnnealing."
             )
         self.scale = Scale.of(self.energy, self.start)
+        if self.black_box and problem.space:
+            calls = int(min(self._spare() // 10, _TEMPERATURE_PROBES))
+            self.scale = self.scale.with_probes(self.function, calls)
+            # Any probing is done now, before the rest of the budget is shared out.
+            algorithm.fitted(self.scale, 1)
         self.kernels: Kernels = kernels(algorithm, self.energy)
         self.notes: list[str] = []
         if self.black_box and problem.trace:
             self.notes.append(f"The function ran as a black box, because {self.graph}.")
 
         self.particles = self._particles()
+        self.most_evaluations = algorithm.most_evaluations(self.scale, self.particles)
+        self.length = self._length()
+        """The steps after which the algorithm has finished, if it ever does."""
         self.steps, self.stop_reason = self._steps(endless)
+        self.steps_per_round = 1
+        if problem.space:
+            self.steps_per_round = max((self.length or self.suited_steps) // _ROUNDS, 1)
         self.device = self._device()
         self.precision = self._precision()
         self._check_size()
@@ -108,18 +125,23 @@ class Job:
         """Tracing can fail, so it may spend only a small part of a black box's budget."""
         if self.algorithm.needs_gradient or not self.conditions.max_evaluations:
             return tracing.PROBES
+        return int(min(self._spare() // 4 - 2, tracing.PROBES))
+
+    def _spare(self) -> float:
+        """The evaluations that are left once the start has had its own."""
         points = self.start.points
         starts = (self.algorithm.particles or 1) if points is None else len(points)
-        return min((self.conditions.max_evaluations - starts) // 4 - 2, tracing.PROBES)
+        budget = self.conditions.max_evaluations or 2**62
+        return max(budget - self.function.calls - starts * self.algorithm.first_evaluations, 0)
 
     def _time_a_call(self) -> float:
-        point = embedded(self.problem, self.start.draw(np.random.default_rng(0), 0, 1))
+        point = self.problem.embedded(self.start.draw(np.random.default_rng(0), 0, 1))
         began = time.perf_counter()
         self.function(point)
         return max(time.perf_counter() - began, 1e-5)
 
     def _particles(self) -> int:
-        particles, steps = self.algorithm.particles, self.conditions.steps
+        particles = self.algorithm.particles
         if self.start.points is not None:
             if particles not in (None, rows := len(self.start.points)):
                 raise SwarmscopeError(
@@ -127,35 +149,70 @@ class Job:
                     "out, or give one point for all."
                 )
             particles = rows
-        if particles is None:
-            budget, seconds = self._budget, self.conditions.max_seconds
-            if self.black_box and seconds and budget > 2:
-                budget = min(seconds / self._time_a_call(), self._budget)
-            elif self.black_box and budget == math.inf:
-                budget, steps = _BLACK_BOX_EVALUATIONS, None
-            each_step = self.algorithm.evaluations_per_step
-            suited = self.algorithm.suited_particles(self.energy.dim, budget / each_step)
-            most = self.algorithm.suited_particles(self.energy.dim, math.inf)
-            if steps is None:
-                return suited
-            return max(int(min(most, budget / (self.algorithm.evaluations(steps) + 1))), suited)
-        if particles > self._budget:
+        particles = particles or self._suited_particles()
+        particles = int(min(particles, self.algorithm.most_evaluations(self.scale, particles)))
+        if particles * (first := self.algorithm.first_evaluations) > self._budget:
+            fewer = f"Use at most {int(self._budget // first):,} particles, or raise"
             raise SwarmscopeError(
                 f"Evaluating the start of {particles:,} particles would exceed max_evaluations. "
-                f"Use at most {int(self._budget):,} particles, or raise the budget."
+                f"{fewer if self._budget >= first else 'Raise'} the budget."
             )
         return particles
 
+    def _suited_particles(self) -> int:
+        algorithm, steps = self.algorithm, self.conditions.steps
+        budget, seconds = self._budget, self.conditions.max_seconds
+        if self.black_box and seconds and budget > 2:
+            budget = min(seconds / self._time_a_call(), self._budget)
+        elif self.black_box and budget == math.inf:
+            budget, steps = _BLACK_BOX_EVALUATIONS, None
+        elif self.energy.space and (seconds or budget == math.inf):
+            budget = min(budget, self._affordable())
+        particles = algorithm.suited_particles(self.scale, budget / algorithm.evaluations_per_step)
+        if steps is not None:
+            each = algorithm.evaluations(steps) + algorithm.first_evaluations
+            most = algorithm.suited_particles(self.scale, math.inf)
+            particles = max(int(min(most, budget / each)), particles)
+        if self.energy.space and self._budget == math.inf and not self.black_box:
+            return max(particles // _FULL_BLOCKS, 1) * _FULL_BLOCKS
+        return particles
+
+    def _affordable(self) -> float:
+        """Roughly the evaluations that a discrete problem has time for."""
+        if self.black_box:
+            return _BLACK_BOX_EVALUATIONS
+        instance, work = self.energy.instance, self.energy.cost + 10 * self.energy.dim
+        if self.algorithm.local and instance and instance.incremental:
+            work = 0
+        return (
+            (self.conditions.max_seconds or _DEFAULT_SECONDS) * _OPERATIONS_A_SECOND / (work + 80)
+        )
+
+    def _length(self) -> int | None:
+        if self.most_evaluations == math.inf:
+            return None
+        each = math.ceil(self.most_evaluations / self.particles) - self.algorithm.first_evaluations
+        return bisect.bisect_left(range(each), each, key=self.algorithm.evaluations)
+
     def _steps(self, endless: bool) -> tuple[int | None, str]:
         steps = self.conditions.steps
-        if self._budget < math.inf:
-            each = int(min(self._budget // self.particles, 2**62))
-            affordable = bisect.bisect_left(range(each), each, key=self.algorithm.evaluations) - 1
+        if self._budget < self.most_evaluations:
+            each = (
+                int(min(self._budget // self.particles, 2**62)) - self.algorithm.first_evaluations
+            )
+            affordable = bisect.bisect(range(each + 1), each, key=self.algorithm.evaluations) - 1
             if steps is None or affordable < steps:
                 return affordable, "max_evaluations"
-        if steps is None and not (endless or self.conditions.max_seconds):
-            steps = _DEFAULT_STEPS
+        if steps is None and self.length is None and not (endless or self.conditions.max_seconds):
+            steps = self.suited_steps
         return steps, "steps"
+
+    @property
+    def suited_steps(self) -> int:
+        steps = self.algorithm.suited_steps(self.scale)
+        if not self.energy.space:
+            return steps
+        return max(min(steps, int(self._affordable() / self.particles)), min(steps, 100))
 
     def _device(self) -> Device:
         if self.conditions.backend != "auto":
@@ -167,7 +224,9 @@ class Job:
                 )
             return device
         size = self.particles * self.energy.dim
-        large = size >= _GPU_COORDINATES and size * (self.steps or math.inf) >= _GPU_WORK
+        large = (
+            size >= _GPU_COORDINATES and size * (self.steps or self.length or math.inf) >= _GPU_WORK
+        )
         if large and self.steps != 0 and not self.black_box:
             double = self._wants_float64()
             for device in devices.devices():
@@ -178,11 +237,17 @@ class Job:
         return devices.cpu()
 
     def _wants_float64(self) -> bool:
+        if self.algorithm.counts_in_float64 and self.most_evaluations > 2**20:
+            return True
         if self.conditions.precision != "auto":
             return self.conditions.precision == "float64"
+        if self.energy.space:
+            return not self._fits_float32()
         return self.black_box or not self.algorithm.samples or not self._fits_float32()
 
     def _fits_float32(self) -> bool:
+        if self.energy.space:
+            return bool(self.energy.instance and self.energy.instance.largest < 2**24)
         fitted = self.algorithm.fitted(self.scale, self.steps)
         return self.scale.fits_float32(float(fitted.temperature_at(0)), fitted.stride)
 
@@ -191,7 +256,7 @@ class Job:
             return "float32"
         if self.device.float64:
             return "float64"
-        if self.conditions.precision == "auto" and self._fits_float32():
+        if self.conditions.precision == "auto" and self._fits_float32() and not self.energy.space:
             self.notes.append(f"{self.device} has no float64, so the answer has about 7 digits.")
             return "float32"
         raise SwarmscopeError(

@@ -9,18 +9,18 @@ from typing import Any
 import numpy as np
 
 from swarmscope.algorithms import Algorithm
-from swarmscope.algorithms.algorithm import Census
-from swarmscope.algorithms.kernels import ANCESTOR, VALUE, resampling, setting_arguments
+from swarmscope.algorithms.fields import ANCESTOR, VALUE
+from swarmscope.algorithms.kernels import resampling, setting_arguments
+from swarmscope.algorithms.objective import ERA
 from swarmscope.backends.devices import open_backend
 from swarmscope.backends.emitter import LANES
 from swarmscope.backends.swarm import Swarm
 from swarmscope.errors import SwarmscopeError
-from swarmscope.problems.energy import Energy, embedded
+from swarmscope.problems.energy import Energy
 from swarmscope.problems.scale import Scale
+from swarmscope.runs.census import LaneCensus
 from swarmscope.runs.job import Job
 
-_ERA = 2**24
-"""Kernels count steps within an era, so that float32 holds them exactly and int32 never wraps."""
 _SAMPLE = 1024
 _CHUNK = 2**20
 """Numbers moved to or from the device at a time."""
@@ -32,41 +32,57 @@ class Lane:
         self.job = job
         self.problem, self.scale = job.problem, job.scale
         self.asked = self.algorithm = job.algorithm
-        self.horizon = job.steps
+        self.horizon = job.suited_steps if job.steps is None and job.energy.space else job.steps
         self.function = job.function
         self.kernels = job.kernels
         self.step = 0
         self.seconds = 0.0
         """The time in the algorithm's own kernels."""
-        self._sweeps = 0
-        self._calls_before = 0
-        self._changed_at = 0
+        self.rng = np.random.default_rng(0)
+        self._evaluations_before = self._changed_at = 0
+        self._began_at: int | None = None
         self._shared: dict[str, Any] = {}
         backend = open_backend(job.device, job.precision)
         self.swarm = Swarm(backend, job.particles, self._call if job.black_box else None)
         self.swarm.compile(self.kernels.begin)
         if job.steps != 0:
             self.swarm.compile(self.kernels.step)
-            if type(job.algorithm).regroup is not Algorithm.regroup:
+            job.algorithm.prepare()
+            if job.algorithm.resamples:
                 self.swarm.compile(resampling(job.energy.dim))
 
     @property
     def evaluations(self) -> int:
         if self.job.black_box:
-            return self._calls_before + self.function.calls
-        return self._sweeps * self.job.particles
+            return self._evaluations_before + self.function.calls
+        if self._began_at is None:
+            return 0
+        counted = self.algorithm.evaluations
+        each = self.algorithm.first_evaluations + counted(self.step) - counted(self._began_at)
+        made = min(each * self.job.particles, self.job.most_evaluations)
+        return self._evaluations_before + int(made)
+
+    @property
+    def elapsed(self) -> int:
+        """Steps since the start, or since the function last changed."""
+        return self.step - (self._began_at or 0)
+
+    @property
+    def finished(self) -> bool:
+        return self.elapsed == self.job.length
 
     def begin(self) -> None:
         """Place the particles, evaluate them, and choose the settings that were left out."""
         job, swarm = self.job, self.swarm
-        self.step, self._sweeps, self.seconds = 0, 0, 0.0
+        self.step, self.seconds = 0, 0.0
         seeds = np.random.SeedSequence(job.conditions.seed)
         low, high = _inside(job.energy.walls, swarm.backend.real)
         swarm.set(dict(zip(("key 0", "key 1"), seeds.generate_state(2).tolist(), strict=True)))
         swarm.set({"low": low, "high": high, "widths": self.scale.widths})
+        swarm.set({"corner": self.scale.box[:, 0]})
         closed = np.isfinite(job.energy.walls).all(axis=1)
         swarm.set({"reach": np.where(closed, np.inf, self.scale.reach)})
-        rng = np.random.default_rng(seeds.spawn(1)[0])
+        rng, self.rng = map(np.random.default_rng, seeds.spawn(2))
         for first, count in self.chunks():
             points = job.start.draw(rng, first, count)
             swarm.write(self.kernels.x, np.minimum(np.maximum(points, low), high), first)
@@ -76,39 +92,47 @@ class Lane:
             self._evaluate()
         finally:
             if job.black_box:
-                self.scale = Scale(job.energy, job.start.box, swarm.read(VALUE, 0, _SAMPLE))
+                self.scale = self.scale.with_values(swarm.read(VALUE, 0, _SAMPLE))
             self.adjust(self.asked)
 
     def advance(self, steps: int) -> None:
-        """Take that many steps, or fewer if an era or a stage ends."""
-        era, step = divmod(self.step, _ERA)
-        steps = min(steps, _ERA - step)
-        if not step:
-            self._set_clock(era)
+        """Take that many steps, or fewer if the algorithm finishes."""
         began, algorithm = time.perf_counter(), self.algorithm
-        if stage := algorithm.stage_steps(self._shared):
-            if self.step and not self.step % stage:
-                self._regroup()
-            steps = min(steps, stage - self.step % stage)
-        self.swarm.run(self.kernels.step, step, steps)
+        if self.job.length is not None:
+            steps = min(steps, self.job.length - self.elapsed)
+        end = self.step + steps
+        while self.step < end:
+            step = self.step % ERA
+            steps = min(end - self.step, ERA - step)
+            if not step:
+                self._set_clock()
+            if stage := algorithm.stage_steps(self._shared):
+                if not self.step % stage:
+                    self._regroup()
+                steps = min(steps, stage - self.step % stage)
+            self.swarm.run(self.kernels.step, step, steps)
+            self.step += steps
         self.seconds += time.perf_counter() - began
-        self._sweeps += algorithm.evaluations(self.step + steps) - algorithm.evaluations(self.step)
-        self.step += steps
 
     def adjust(self, algorithm: Algorithm) -> None:
         """Change the settings from the next step on."""
         self.asked = algorithm
-        fitted = algorithm.fitted(self.scale, self.horizon)
-        self.algorithm = replace(fitted, particles=self.job.particles)
+        self.algorithm = self.fitted(self.horizon)
         self.swarm.set(setting_arguments(self.algorithm))
         self._changed_at = self.step
-        self._set_clock(self.step // _ERA)
+        self._set_clock()
+
+    def fitted(self, steps: int | None) -> Algorithm:
+        return replace(self.asked, particles=self.job.particles).fitted(self.scale, steps)
+
+    def published(self) -> dict[str, Any]:
+        return self.algorithm.published(self._shared, LaneCensus(self))
 
     def set_params(self, params: Mapping[str, float]) -> None:
         """Change the function. Every particle is evaluated again, and the best is forgotten."""
         job = self.job
         self.problem = self.problem.with_params(**params)
-        self._calls_before, self.function = self.evaluations, self.problem.function()
+        self._evaluations_before, self.function = self.evaluations, self.problem.function()
         if not job.black_box:
             self.scale = Scale.of(Energy.of(self.problem), job.start)
         self._evaluate()
@@ -122,35 +146,27 @@ class Lane:
 
     def _evaluate(self) -> None:
         self.swarm.set({node.detail: value for node, value in self.scale.energy.arguments})
-        began = time.perf_counter()
+        began, self._began_at = time.perf_counter(), self.step
         self.swarm.run(self.kernels.begin)
         self.seconds += time.perf_counter() - began
-        self._sweeps += 1
 
     def _regroup(self) -> None:
-        swarm, fields = self.swarm, {"value": VALUE, **self.kernels.memory}
-        census = Census(
-            read=lambda name: swarm.read(fields[name]).astype(float),
-            sample=lambda: swarm.read(self.kernels.x, 0, _SAMPLE).astype(float),
-            rng=np.random.default_rng([self.job.conditions.seed, self.step]),
-            step=self.step,
-        )
-        if (ancestors := self.algorithm.regroup(self._shared, census)) is not None:
-            swarm.write(ANCESTOR, ancestors)
-            swarm.run(resampling(self.scale.dim))
+        if (ancestors := self.algorithm.regroup(self._shared, LaneCensus(self))) is not None:
+            self.swarm.write(ANCESTOR, ancestors)
+            self.swarm.run(resampling(self.scale.dim))
         self._share()
 
     def _share(self) -> None:
         self.swarm.set({f"shared {name}": value for name, value in self._shared.items()})
 
-    def _set_clock(self, era: int) -> None:
-        before = era * _ERA
-        self.swarm.set(
-            {"era": era, "steps before": before, "last change": self._changed_at - before}
-        )
+    def _set_clock(self) -> None:
+        era, before = self.step // ERA, self.step // ERA * ERA
+        since = {"last change": self._changed_at, "began": self._began_at or 0}
+        self.swarm.set({name: step - before for name, step in since.items()})
+        self.swarm.set({"era": era, "steps before": before})
 
     def _call(self, points: np.ndarray) -> np.ndarray:
-        return self.problem.sign * self.function(embedded(self.problem, points))
+        return self.problem.sign * self.function(self.problem.embedded(points))
 
 
 def _inside(walls: np.ndarray, real: np.dtype) -> tuple[np.ndarray, np.ndarray]:

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from swarmscope.algorithms.kernels import VALUE
+from swarmscope.algorithms.fields import VALUE
 from swarmscope.analysis.distance import distance
 from swarmscope.analysis.grid import Grid, Histogram
 from swarmscope.analysis.target import Gibbs, Target
 from swarmscope.errors import SwarmscopeError
-from swarmscope.problems.energy import embedded
+from swarmscope.runs.census import SAMPLE, LaneCensus
 from swarmscope.runs.checkup import Checkup
 from swarmscope.runs.frame import Frame, View
 from swarmscope.runs.history import OPTIONAL, History
@@ -21,7 +21,8 @@ from swarmscope.runs.result import Result
 from swarmscope.runs.survey import Survey, Tally
 from swarmscope.runs.views import fitted_view, free_axes, gibbs
 
-_SAMPLE, _SAMPLE_NUMBERS = 2000, 200_000
+_MOST_PLACES, _MOST_VALUES = 1024, 128
+"""Beyond these, a discrete histogram pools neighbouring variables, or neighbouring values."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Observer:
     def __init__(self, lane: Lane) -> None:
         self.lane, self.job = lane, lane.job
         self._survey = Survey(lane.swarm, lane.kernels.best)
-        self._survey.compile()
+        self._survey.compile(bool(lane.problem.space))
         self._history = History(lane.job.steps)
         self._checkup = Checkup(lane)
         self._tallied = 0
@@ -82,12 +83,10 @@ class Observer:
         problem, tally, row = lane.problem, reading.tally, reading.row
         if view is None:
             view = self._view = self._view or fitted_view(problem, lane.scale, reading.temperature)
-        bins = 256 if len(view.axes) == 1 or job.particles >= 200_000 else 128
-        grid = Grid(view.low, view.high, (bins,) * len(view.axes))
-        shown = max(min(_SAMPLE, _SAMPLE_NUMBERS // problem.dim), 1)
+        census = LaneCensus(lane)
         best_value, best_x = self._best(tally)
-        notes = [*diagnosis(lane, tally, row["acceptance"], best_x)]
-        sample = embedded(problem, lane.swarm.read(lane.kernels.x, 0, shown))
+        notes = [*diagnosis(lane, tally, row["acceptance"], best_x), *lane.algorithm.notes(census)]
+        sample = problem.embedded(census.read("x", census.shown))
         target = reading.target if isinstance(reading.target, Target) else None
         found = self._checkup.latest if hurried else None
         found = found or self._checkup.examine(tally, row, sample, target, best_x)
@@ -106,9 +105,13 @@ class Observer:
             diverged=tally.diverged,
             notes=(*notes, *job.notes),
             view=view,
-            histogram=self._survey.histogram(lane.kernels.x, free_axes(problem, view.axes), grid),
+            histogram=self._histogram(view),
             value_histogram=self._values,
             sample=sample,
+            sample_values=problem.sign * census.read("value", census.shown),
+            published=lane.published(),
+            steps_per_round=job.steps_per_round,
+            finished=lane.finished,
             target=target,
             history=self._checkup.extended(self._history.columns(row, best_value, problem.sign)),
             check=found.check,
@@ -119,14 +122,15 @@ class Observer:
         """`last` ends the lane, so that its memory can make room for the result's."""
         lane, job, frame = self.lane, self.job, self.frame(view)
         best_value, best_x = self.require_best()
-        if not (job.black_box or lane.problem.formula):
+        if not (job.black_box or lane.problem.formula or lane.problem.instance):
             frame, best_value = self._confirmed(frame, best_value, best_x)
         if last:
             lane.swarm.release(lane.kernels.x, VALUE)
-        positions, values = np.empty((job.particles, lane.problem.dim)), np.empty(job.particles)
+        positions = np.empty((job.particles, lane.problem.dim), best_x.dtype)
+        values = np.empty(job.particles)
         for first, count in lane.chunks():
             rows = slice(first, first + count)
-            positions[rows] = embedded(lane.problem, lane.swarm.read(lane.kernels.x, first, count))
+            positions[rows] = lane.problem.embedded(lane.swarm.read(lane.kernels.x, first, count))
             values[rows] = lane.problem.sign * lane.swarm.read(VALUE, first, count)
         return Result(
             frame=frame,
@@ -205,21 +209,39 @@ class Observer:
         if tally.best == math.inf:
             return None, None
         if (key := (lane.problem, tally.best, tally.leader)) != self._checked[0]:
-            x = embedded(lane.problem, lane.swarm.read(lane.kernels.best_x, tally.leader, 1))
+            x = lane.kernels.best_point(lambda field: lane.swarm.read(field, tally.leader, 1))
+            x = lane.problem.embedded(x)
             value = float(lane.problem.value(x)[0])
             # At the very edge of f's domain, float64 can fail where float32 did not.
             self._checked = key, (value if math.isfinite(value) else sign * tally.best, x[0])
         return self._checked[1]
 
+    def _histogram(self, view: View) -> Histogram:
+        x, problem = self.lane.kernels.x, self.lane.problem
+        if problem.space:
+            cells = min(problem.dim, _MOST_PLACES), min(problem.space.values, _MOST_VALUES)
+            return self._survey.marginals(x, Grid(view.low, view.high, cells))
+        bins = 256 if len(view.axes) == 1 or self.job.particles >= 200_000 else 128
+        grid = Grid(view.low, view.high, (bins,) * len(view.axes))
+        return self._survey.histogram(x, free_axes(problem, view.axes), grid)
+
     def _value_histogram(self) -> Histogram:
         """Over the range of a sample's values, less its far outliers."""
-        sample = np.sort(self.lane.swarm.read(VALUE, 0, _SAMPLE).astype(float))
+        sample = np.sort(self.lane.swarm.read(VALUE, 0, SAMPLE).astype(float))
         values = np.clip(sample[np.isfinite(sample)], -1e300, 1e300).tolist() or [0.0]
         low, usual = values[0], values[int(0.98 * (len(values) - 1))]
         high = min(values[-1], 2 * usual - low)
         margin = max(0.05 * (high - low), 1e-5 * abs(high), 1e-30 if high else 1e-9)
-        low, high = low - margin, high + margin
-        counted = self._survey.histogram(VALUE, [0], Grid((low,), (high,), (128,)))
+        bins = 128
+        if self.lane.problem.space and all(v.is_integer() and abs(v) < 2**22 for v in values):
+            # Each bin then holds as many whole numbers as the next.
+            low, high = low - 2.5, min(values[-1], max(high, low + 100)) + 2.5
+            width = math.ceil((high - low) / bins)
+            bins = math.ceil((high - low) / width)
+            high = low + bins * width
+        else:
+            low, high = low - margin, high + margin
+        counted = self._survey.histogram(VALUE, [0], Grid((low,), (high,), (bins,)))
         if not self.lane.problem.maximize:
             return counted
-        return Histogram(Grid((-high,), (-low,), (128,)), counted.counts[::-1], counted.outside)
+        return Histogram(Grid((-high,), (-low,), (bins,)), counted.counts[::-1], counted.outside)

@@ -42,7 +42,10 @@ class Snapshot:
 class Race:
     """No method waits for the race, except `close`. Each lane's numbers are those of `run`.
 
-    `pace` is in steps a second; None is flat out. The other keywords are those of `run`. At a
+    `pace` is in rounds a second; None is flat out. A round is one step, or `Frame.steps_per_round`
+    where a discrete search needs very many.
+
+    The other keywords are those of `run`. At a
     limit the race pauses; once resumed, it goes on without one.
     """
 
@@ -85,7 +88,7 @@ class Race:
         self._commands.put(lambda: self._set_paused(False))
 
     def step(self) -> None:
-        """Pause, and take one step."""
+        """Pause, and go one round."""
         self.pause()
         self._commands.put(lambda: self._round(1))
 
@@ -94,9 +97,10 @@ class Race:
         self._commands.put(lambda: setattr(self, "_pace", pace))
 
     def look(self, view: View) -> None:
-        """Make the frames' histograms over this view."""
-        free_axes(self._problem, view.axes)
-        self._commands.put(lambda: setattr(self, "_view", view))
+        """Make the frames' histograms over this view. A discrete problem has only one."""
+        if not self._problem.space:
+            free_axes(self._problem, view.axes)
+            self._commands.put(lambda: setattr(self, "_view", view))
 
     def adjust(self, lane: int, algorithm: Algorithm) -> None:
         """Change a lane's live settings."""
@@ -234,28 +238,34 @@ class Race:
                 self._owed_since = began
                 return
             share = left / len(self._lanes)
-            steps = int(min(owed - taken, *(lane.steps_within(share) for lane in self._going())))
-            self._round(steps)
-            taken += steps
+            within = (r.steps_within(share) // r.job.steps_per_round for r in self._going())
+            rounds = max(int(min(owed - taken, *within)), 1)
+            self._round(rounds)
+            taken += rounds
         if self._pace:
             self._owed_since += taken / self._pace
 
     def _going(self) -> list[Runner]:
-        going = [lane for lane in self._lanes if not (self._limited and lane.stop_reason)]
+        unfinished = [runner for runner in self._lanes if not runner.lane.finished]
+        going = [runner for runner in unfinished if not (self._limited and runner.stop_reason)]
         return going or self._lanes
 
-    def _round(self, steps: int) -> None:
+    def _round(self, rounds: int) -> None:
         if self._snapshot.error:
             return
         self._apply_changes()
         for runner in self._going():
-            end = runner.lane.step + steps
-            while runner.lane.step < end:
+            end = runner.lane.step + rounds * runner.job.steps_per_round
+            if self._limited and runner.lane.step < (runner.job.steps or 0) < end:
+                end = runner.job.steps or end
+            while runner.lane.step < end and not runner.lane.finished:
                 runner.advance(end - runner.lane.step)
         self._stop_at_limits()
 
     def _stop_at_limits(self) -> None:
-        if self._limited and all(lane.stop_reason for lane in self._lanes):
+        if all(runner.lane.finished for runner in self._lanes):
+            self._paused = True
+        elif self._limited and all(lane.stop_reason for lane in self._lanes):
             self._limited, self._paused = False, True
 
     def _publish(self) -> None:

@@ -30,7 +30,7 @@ class Result:
     """f at `positions`, in the working precision; the worst infinity where f is not finite."""
     seed: int
     stop_reason: str
-    """steps, max_evaluations, max_seconds or interrupted."""
+    """steps, max_evaluations, max_seconds, finished or interrupted."""
     algorithm: Algorithm
     """As it was given. `frame.algorithm` has the settings that were used."""
     device: Device

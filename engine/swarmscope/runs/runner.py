@@ -33,13 +33,15 @@ class Runner:
     @property
     def stop_reason(self) -> str | None:
         """The limit that has been reached, if any."""
+        if self.lane.finished:
+            return "finished"
         if self.job.steps is not None and self.lane.step >= self.job.steps:
             return self.job.stop_reason
         return None if self.elapsed < self._seconds else "max_seconds"
 
     @property
     def share_done(self) -> float:
-        by_steps = self.lane.step / (self.job.steps or math.inf)
+        by_steps = self.lane.step / min(self.job.steps or math.inf, self.job.length or math.inf)
         return min(max(by_steps, self.elapsed / self._seconds), 1.0)
 
     def steps_within(self, seconds: float) -> int:
@@ -70,7 +72,7 @@ class Runner:
     def _estimate_horizon(self, seconds: float) -> None:
         """Fit the settings to the steps that the time will hold, if any of them depends on that."""
         lane = self.lane
-        if lane.asked.fitted(lane.scale, 10**2) == lane.asked.fitted(lane.scale, 10**9):
+        if lane.fitted(10**2) == lane.fitted(10**9):
             return
         began, step_seconds = time.perf_counter(), lane.seconds * lane.asked.evaluations_per_step
         if not self.job.black_box:
@@ -83,6 +85,6 @@ class Runner:
             lane.begin()
             self.observer.count_from_here()
         self.elapsed += time.perf_counter() - began
-        affordable = max(int(0.7 * (seconds - self.elapsed) / step_seconds), 1)
+        affordable = max(int(0.75 * (seconds - self.elapsed) / step_seconds), 1)
         lane.horizon = min(affordable, self.job.steps or affordable)
         self.adjust(lane.asked)

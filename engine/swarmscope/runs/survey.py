@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from swarmscope.algorithms.kernels import EVENTS, VALUE
-from swarmscope.algorithms.objective import argument
+from swarmscope.algorithms.fields import EVENTS, VALUE
+from swarmscope.algorithms.objective import argument, whole_argument
 from swarmscope.analysis.grid import Grid, Histogram
 from swarmscope.backends.emitter import LANES
 from swarmscope.backends.swarm import Swarm
@@ -17,9 +17,11 @@ from swarmscope.graph import node as nodes
 from swarmscope.graph.kernel import Kernel
 from swarmscope.graph.node import INT, REAL, Kind, Node
 from swarmscope.graph.tracer import Tracer, lift
+from swarmscope.problems.moves import divided
 
 _BLOCKS = {"numba": 16, "opencl": 512}
 """Blocks of surveyors. They are fixed, so that sums do not depend on the number of threads."""
+_TURN = Tracer(nodes.STEP)
 _REALS = nodes.field("reals", REAL, 2)
 _WHOLES = nodes.field("wholes", INT, 3 + len(EVENTS))
 
@@ -48,7 +50,9 @@ class Survey:
         self.longest_gap = 2**30 // self._rounds
         """The most steps between tallies, so that no surveyor's counts wrap twice."""
 
-    def compile(self) -> None:
+    def compile(self, discrete: bool) -> None:
+        if discrete:
+            self._surveyors.compile(_marginals_kernel())
         self._surveyors.compile(_tally_kernel())
         self._surveyors.compile(_histogram_kernel())
 
@@ -80,23 +84,31 @@ class Survey:
         ).reshape(grid.bins)
         return Histogram(grid, counts, self._swarm.particles - int(counts.sum()))
 
+    def marginals(self, field: Node, grid: Grid) -> Histogram:
+        """Count each element of each particle's whole numbers, by its place and its value."""
+        per_unit = np.array(grid.bins) / (np.array(grid.high) - grid.low)
+        self._surveyors.set({"length": field.length, "bins": grid.bins, "cells per unit": per_unit})
+        counts = self._surveyors.run(
+            _marginals_kernel(),
+            steps=self._rounds * field.length,
+            peers={"source": self._swarm.array(field)},
+            cells=math.prod(grid.bins),
+        )
+        return Histogram(grid, counts.reshape(grid.bins), 0)
 
-def _whole(name: str, length: int = 0) -> Any:
-    return Tracer(nodes.argument(name, INT, length))
 
-
-def _visit() -> tuple[Any, Any]:
+def _visit(turn: Any = _TURN) -> tuple[Any, Any]:
     """The particle that a surveyor sees in this round, and whether there is such a particle."""
-    me, surveyed = Tracer(nodes.PARTICLE), _whole("surveyed")
-    block = (me >> 5) * _whole("rounds") + Tracer(nodes.STEP)
+    me, surveyed = Tracer(nodes.PARTICLE), whole_argument("surveyed")
+    block = (me >> 5) * whole_argument("rounds") + turn
     particle = block * LANES + (me & (LANES - 1))
     exists = particle < surveyed
     return np.where(exists, particle, 0), exists
 
 
-def _seen(name: str, kind: Kind = REAL, length: Any = 1, index: Any = 0) -> Any:
+def _seen(name: str, kind: Kind = REAL, length: Any = 1, index: Any = 0, turn: Any = _TURN) -> Any:
     length, index = lift(length, INT).node, lift(index, INT).node
-    return Tracer(nodes.peer(name, kind, length, _visit()[0].node, index, aligned=True))
+    return Tracer(nodes.peer(name, kind, length, _visit(turn)[0].node, index, aligned=True))
 
 
 @functools.cache
@@ -108,7 +120,7 @@ def _tally_kernel() -> Kernel:
     keep = begun & (reals[0] <= best)
     finite = exists & (value < np.inf)
     # Dividing first keeps a sum of huge values from overflowing.
-    share = np.where(finite, value / _whole("rounds"), 0.0)
+    share = np.where(finite, value / whole_argument("rounds"), 0.0)
     counted = [finite.to(INT), (exists & (value != value)).to(INT)]
     counted += [np.where(exists, _seen(event, INT), 0) for event in EVENTS]
     sums = [np.where(begun, wholes[k + 1], 0) + count for k, count in enumerate(counted)]
@@ -119,12 +131,23 @@ def _tally_kernel() -> Kernel:
 
 @functools.cache
 def _histogram_kernel() -> Kernel:
-    inside, bins, cells = _visit()[1], _whole("bins", 2), []
+    inside, bins, cells = _visit()[1], whole_argument("bins", 2), []
     for k in range(2):
-        x = _seen("source", REAL, _whole("length"), _whole("axis", 2)[k])
+        x = _seen("source", REAL, whole_argument("length"), whole_argument("axis", 2)[k])
         low = argument("low", 2)[k]
         inside = inside & (x >= low) & (x <= argument("high", 2)[k])
         cell = np.where(inside, (x - low) * argument("cells per unit", 2)[k], 0.0)
         cells.append(lift(np.where(cell < bins[k], cell, bins[k] - 1)).to(INT))
-    cell = np.where(_whole("second") > 0, cells[0] * bins[1] + cells[1], cells[0])
+    cell = np.where(whole_argument("second") > 0, cells[0] * bins[1] + cells[1], cells[0])
     return Kernel((), (lift(np.where(inside, cell, -1)).node,))
+
+
+@functools.cache
+def _marginals_kernel() -> Kernel:
+    turn, place = divided(_TURN, whole_argument("length"))
+    both = place, _seen("source", INT, whole_argument("length"), place, turn)
+    bins, per_unit = whole_argument("bins", 2), argument("cells per unit", 2)
+    row, column = (
+        np.minimum(((v + 0.5) * per_unit[k]).to(INT), bins[k] - 1) for k, v in enumerate(both)
+    )
+    return Kernel((), (lift(np.where(_visit(turn)[1], row * bins[1] + column, -1)).node,))

@@ -11,7 +11,6 @@ from swarmscope.errors import SwarmscopeError
 from swarmscope.problems.energy import Energy
 from swarmscope.problems.problem import Problem
 from swarmscope.problems.scale import Scale
-from swarmscope.problems.start import Start
 from swarmscope.runs.frame import View
 
 _COSTLIEST_TARGET = 5000
@@ -21,13 +20,15 @@ _COSTLIEST_TARGET = 5000
 def default_view(problem: Problem, start: Any = None, axes: Sequence[int] | None = None) -> View:
     """The box where there are walls; elsewhere, the start and the target's mass."""
     energy = Energy.of(problem)
-    begun = Start(problem.start if start is None else start, problem.bounds, problem.variables)
+    begun = problem.starting(problem.start if start is None else start)
     return fitted_view(problem, Scale.of(energy, begun), 1.0, axes)
 
 
 def fitted_view(
     problem: Problem, scale: Scale, temperature: float, axes: Sequence[int] | None = None
 ) -> View:
+    if problem.space:
+        return View((), (-0.5, -0.5), (problem.dim - 0.5, problem.space.values - 0.5))
     axes = tuple(axes or problem.free[:2])
     shown = free_axes(problem, axes)
     walls, box = scale.energy.walls, scale.box
@@ -56,7 +57,7 @@ def free_axes(problem: Problem, axes: Sequence[int]) -> list[int]:
 def gibbs(scale: Scale) -> Gibbs | str | None:
     """The targets, or why a problem that could have them does not."""
     energy = scale.energy
-    if energy.graph is None or energy.dim > 2:
+    if energy.graph is None or energy.dim > 2 or energy.space:
         return None
     if energy.cost > _COSTLIEST_TARGET:
         return "f is too costly to integrate exp(-f/T), so there is no KL or TV."

@@ -9,7 +9,6 @@ import numpy as np
 from swarmscope.analysis.survey import lattice
 from swarmscope.errors import SwarmscopeError
 from swarmscope.problems.problem import Problem
-from swarmscope.problems.start import Start
 from swarmscope.theory.mesh import Interest, Mesh
 
 _TAIL = 6.0
@@ -18,7 +17,7 @@ _TAIL = 6.0
 
 class Departure:
     def __init__(self, problem: Problem, start: Any) -> None:
-        begun = Start(problem.start if start is None else start, problem.bounds, problem.variables)
+        begun = problem.starting(problem.start if start is None else start)
         self._walls = problem.bounds[list(problem.free)]
         self._points, (self._mean, self._std) = begun.points, begun.law
         self.singular = self._points is not None or not self._std.all()

@@ -8,10 +8,9 @@ import numpy as np
 from swarmscope.analysis.survey import Survey, evaluate
 from swarmscope.analysis.target import NOWHERE_FINITE, Gibbs
 from swarmscope.errors import SwarmscopeError
-from swarmscope.problems.energy import Energy, embedded
+from swarmscope.problems.energy import Energy
 from swarmscope.problems.problem import Problem
 from swarmscope.problems.scale import Scale
-from swarmscope.problems.start import Start
 from swarmscope.runs.views import gibbs
 from swarmscope.theory.claims import frozen
 from swarmscope.theory.descent import descend
@@ -49,7 +48,7 @@ class Subject:
                 f"The theory handles up to {MOST_VARIABLES:,} variables, and the function has "
                 f"{energy.dim:,}. Lower the dimension."
             )
-        scale = Scale.of(energy, Start(problem.start, problem.bounds, problem.variables))
+        scale = Scale.of(energy, problem.starting(problem.start))
         known = None
         if problem.optimum and np.shape(problem.optimum.x) == (problem.dim,):
             known = tuple(np.asarray(problem.optimum.x, float)[list(problem.free)])
@@ -152,7 +151,7 @@ class Subject:
 
     def whole(self, point: np.ndarray) -> np.ndarray:
         """A point of the free variables, with the fixed ones put back."""
-        return frozen(embedded(self.problem, point[None])[0].copy())
+        return frozen(self.problem.embedded(point[None])[0].copy())
 
 
 @functools.lru_cache(8)

@@ -1,0 +1,85 @@
+"""MIMIC (De Bonet, Isbell and Viola, 1997)."""
+
+import importlib
+import math
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from swarmscope.algorithms.algorithm import EVERY_FAMILY, Algorithm, Census
+from swarmscope.algorithms.objective import Objective, Particle
+from swarmscope.algorithms.settings import setting, share_setting
+from swarmscope.algorithms.tree_models import MODELS
+from swarmscope.graph.random import Random
+from swarmscope.problems.scale import Scale, rounded
+
+
+@dataclass(frozen=True, kw_only=True)
+class MIMIC(Algorithm):
+    """Keeps the best points so far, fits a tree of dependencies to them, and samples from it.
+
+    The worst point kept is the threshold, which only ever improves.
+    """
+
+    title = "MIMIC"
+    families = EVERY_FAMILY
+    independent = False
+    selective = False
+
+    keep: Any = share_setting(0.2, help="How many points are kept, as a share of the particles.")
+    structure: Any = setting(
+        "tree",
+        kind=str,
+        choices=("tree", "chain"),
+        help="The tree with the most mutual information, or the greedy chain of the 1997 paper.",
+    )
+    smoothing: Any = setting(
+        above=0,
+        span=(1e-3, 10),
+        help="Imagined points with no pattern, added to each count so that no value is ruled out.",
+    )
+
+    def fitted(self, scale: Scale, steps: int | None) -> Self:
+        # About one variable in each sample then departs from a pattern that all the points share.
+        return self._filled(smoothing=rounded(min(self._kept() / scale.dim, 2)))
+
+    def suited_particles(self, scale: Scale, evaluations: float) -> int:
+        most = 2000 if scale.dim <= 200 else 500
+        return int(min(most, max(2 * math.sqrt(evaluations), 200), max(evaluations // 10, 1)))
+
+    def suited_steps(self, scale: Scale) -> int:
+        """A fit weighs every pair of variables."""
+        pairs = scale.dim**2 * (1 if scale.energy.family == "bits" else 20)
+        return int(np.clip(10**9 // pairs, 5, 300))
+
+    def prepare(self) -> None:
+        importlib.import_module("swarmscope.algorithms.trees")
+
+    def shared(self, scale: Scale, mean: np.ndarray, std: np.ndarray) -> dict[str, Any]:
+        return {"model": MODELS[scale.energy.family](scale)}
+
+    def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
+        return f.move(here, f.at(MODELS[f.family].sample(f, rng)))
+
+    def stage_steps(self, shared: dict[str, Any]) -> int:
+        return 1
+
+    def regroup(self, shared: dict[str, Any], census: Census) -> None:
+        points, values = census.read("x"), census.read("value")
+        if census.elapsed:
+            points = np.concatenate([points, shared["elite"]])
+            values = np.concatenate([values, shared["values"]])
+        kept = census.ranking(values)[: self._kept()]
+        shared["elite"], shared["values"] = points[kept], values[kept]
+        chain = self.structure == "chain"
+        census.offer(**shared["model"].fit(shared["elite"], chain, self.smoothing, census.rng))
+
+    def published(self, shared: dict[str, Any], census: Census) -> dict[str, Any]:
+        if not census.elapsed:
+            return {}
+        threshold = census.sign * float(shared["values"][-1])
+        return {"threshold": threshold, **shared["model"].tree._asdict()}
+
+    def _kept(self) -> int:
+        return max(math.ceil(round(self.keep * (self.particles or 200), 6)), 1)

@@ -1,0 +1,25 @@
+"""Random search, the baseline that any other method should beat."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from swarmscope.algorithms.algorithm import EVERY_FAMILY, Algorithm
+from swarmscope.algorithms.objective import Objective, Particle
+from swarmscope.graph.random import Random
+from swarmscope.problems.scale import Scale
+
+
+@dataclass(frozen=True, kw_only=True)
+class RandomSearch(Algorithm):
+    """Each step draws a point evenly from the whole space, and keeps it if it is better."""
+
+    title = "Random search"
+    families = EVERY_FAMILY
+    greedy = True
+
+    def fitted(self, scale: Scale, steps: int | None) -> Self:
+        return self
+
+    def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
+        there = f.at(f.random(rng))
+        return f.move(here, there, where=there.value < here.value)

@@ -1,0 +1,1 @@
+"""Problems over bits, integers and permutations."""

@@ -1,0 +1,101 @@
+"""A discrete problem that brings its own data, and knows what a move does to its value."""
+
+import functools
+import itertools
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from swarmscope.graph import node as nodes
+from swarmscope.graph.loops import cost
+from swarmscope.graph.node import INT, REAL, Node
+from swarmscope.graph.tracer import Tracer, lift
+from swarmscope.problems import tracing
+from swarmscope.problems.moves import Neighbourhood
+from swarmscope.problems.spaces import Permutations, Space
+
+_MOST_LISTED, _LISTING_WORK = 2**18, 10**8
+"""A space is searched for its optimum if it has so few points, and takes so few operations."""
+
+
+@dataclass(frozen=True, eq=False)
+class Optimum:
+    """A problem's known best value, and one point that has it."""
+
+    value: float
+    x: Any
+
+
+class Instance(ABC):
+    """Its value is made from a few sums, which a search keeps up to date as it moves."""
+
+    maximize: ClassVar[bool] = True
+    incremental: ClassVar[bool] = False
+    """Whether it has `changes`."""
+    space: Space
+    largest: float
+    """A bound on the size of its sums if they are whole numbers, and inf if not."""
+
+    @abstractmethod
+    def sums(self, x: Any) -> list[Any]:
+        """Of a traced point."""
+
+    def value(self, *sums: Any) -> Any:
+        return sums[0]
+
+    def changes(self, x: Any, move: Any) -> list[Any]:
+        """What a move adds to each sum, in far fewer operations than the sums take."""
+        raise NotImplementedError
+
+    @property
+    def neighbourhood(self) -> Neighbourhood:
+        return Neighbourhood(self.space)
+
+    def solution(self) -> np.ndarray | None:
+        """A best point, if one is known or cheap to find."""
+        space = self.space
+        if space.size > min(_MOST_LISTED, _LISTING_WORK / cost([self.graph])):
+            return None
+        if isinstance(space, Permutations):
+            points = np.array([*itertools.permutations(range(space.n))])
+        else:
+            points = np.indices(space.radices.tolist()).reshape(space.n, -1).T
+        values = tracing.evaluate(self.graph, {}, points)[0]
+        return points[values.argmax() if self.maximize else values.argmin()]
+
+    @functools.cached_property
+    def optimum(self) -> Optimum | None:
+        if (x := self.solution()) is None:
+            return None
+        return Optimum(float(tracing.evaluate(self.graph, {}, x[None])[0][0]), x.astype(np.int64))
+
+    @functools.cached_property
+    def graph(self) -> Node:
+        x = Tracer(nodes.point(self.space.n)).to(INT)
+        return lift(self.value(*self.sums(x))).to(REAL).node
+
+    def table(self, numbers: np.ndarray) -> Any:
+        """Data for the graph: integers where they cannot overflow, because those never drift."""
+        if self.largest < 2**30:
+            return lift(numbers.astype(np.int64), INT)
+        return lift(numbers.astype(float))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, type(self)) and (self.space, self.graph) == (
+            other.space,
+            other.graph,
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.graph)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "graph"}
+
+
+def whole_total(*arrays: np.ndarray) -> float:
+    """The sum of the numbers' sizes, or inf if any is not whole."""
+    whole = all((array == np.floor(array)).all() for array in arrays)
+    return float(sum(abs(array).sum(dtype=float) for array in arrays)) if whole else np.inf

@@ -1,0 +1,36 @@
+"""A lane's swarm, as its algorithm's host code sees it."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from swarmscope.algorithms.algorithm import Census
+from swarmscope.algorithms.fields import VALUE
+
+if TYPE_CHECKING:
+    from swarmscope.runs.lane import Lane
+
+SAMPLE, _SAMPLE_NUMBERS, _FEWEST_SHOWN = 2000, 200_000, 64
+
+
+class LaneCensus(Census):
+    def __init__(self, lane: "Lane") -> None:
+        self._swarm, self._x = lane.swarm, lane.kernels.x
+        self._fields = {"x": self._x, "value": VALUE, **lane.kernels.memory}
+        problem = lane.problem
+        self.dim, self.family, self.sign = lane.scale.dim, problem.family, problem.sign
+        fewest = _FEWEST_SHOWN if problem.space else 1
+        self.shown = max(min(SAMPLE, _SAMPLE_NUMBERS // problem.dim), fewest)
+        self.rng, self.step, self.elapsed = lane.rng, lane.step, lane.elapsed
+        self.finished = lane.finished
+
+    def read(self, name: str, count: int | None = None) -> np.ndarray:
+        values = self._swarm.read(self._fields[name], 0, count)
+        return values.astype(float, copy=False) if values.dtype.kind == "f" else values
+
+    def earlier(self, particles: np.ndarray) -> np.ndarray:
+        return np.concatenate([self._swarm.read(self._x, k, 1, before=True) for k in particles])
+
+    def offer(self, **arrays: np.ndarray) -> None:
+        for name, values in arrays.items():
+            self._swarm.offer(name, values)
