@@ -65,7 +65,7 @@ class TheoryView(QWidget):
         if setup is not self._setup:
             self._setup = setup
             self.lane.clear()
-            for k, lane in enumerate(setup.lanes):
+            for k, lane in enumerate(setup.racing):
                 self.lane.addItem(theme.swatch(lane_colour(k)), lane.title)
         self.lane.setCurrentIndex(desk.followed)
         if desk.topic is not None and (desk.topic, desk.question) != self._asked:

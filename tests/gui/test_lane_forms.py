@@ -24,11 +24,46 @@ def test_every_algorithm_can_be_added_and_its_form_fits_the_sidebar(open_window,
     monkeypatch.setattr(user.session, "poll", lambda: None)
     lanes, room = user.sidebar.lanes, user.sidebar.viewport()
     for kind in ss.ALGORITHMS.values():
+        if kind.refusal(user.session.setup.problem):
+            continue
         user.pick(lanes.menu, kind.title)
         card = lanes.cards[1]
         assert list(card.dials) == list(kind.settings())
         assert card.mapTo(room, card.rect().topRight()).x() < room.width()
-        for name in (dial.findChild(QLabel) for dial in card.dials.values()):
+        for name in (dial.findChild(QLabel) for dial in card.dials.values() if dial.isVisible()):
             words = name.text().split() if name.wordWrap() else [name.text()]
             assert max(map(name.fontMetrics().horizontalAdvance, words)) <= name.width()
         user.click(card.remove)
+
+
+def test_a_switch_and_a_choice_reach_the_race_and_idle_settings_are_hidden(open_window):
+    user = open_window(ss.Problem("x^2"), [ss.HillClimbing(particles=5), ss.GeneticAlgorithm()])
+    climber, genetic = (card.dials for card in user.sidebar.lanes.cards)
+    user.sees(lambda frames: frames[0].algorithm.restarts)
+    user.until(lambda: genetic["crossover"].choice.currentText() == "auto blend")
+    assert genetic["crossover"].choice.findText("order") == -1
+    user.click(climber["restarts"].box)
+    user.sees(lambda frames: not frames[0].algorithm.restarts)
+    assert genetic["tournament_size"].isVisible() and not genetic["pressure"].isVisible()
+    user.choose(genetic["selection"].choice, "rank")
+    assert genetic["pressure"].isVisible() and not genetic["tournament_size"].isVisible()
+
+
+def test_a_lane_that_needs_a_gradient_sits_out_and_the_others_race(open_window):
+    problem = ss.Problem(lambda x: float(x[0] ** 2), (-1, 1), dim=1, trace=False)
+    user = open_window(problem, [ss.MALA(particles=5), ss.SimulatedAnnealing(particles=5)])
+    lanes = user.sidebar.lanes
+    user.sees(lambda frames: frames[0].step > 2)
+    assert [type(frame.algorithm) for frame in user.frames] == [ss.SimulatedAnnealing]
+    assert [card.refusal.isVisible() for card in lanes.cards] == [True, False]
+    assert "needs a gradient" in lanes.cards[0].refusal.text()
+    greyed = [action.text() for action in lanes.menu.actions() if not action.isEnabled()]
+    assert {"ULA\tneeds a gradient", "Double greedy\tworks on bits"} <= set(greyed)
+    user.enter(lanes.cards[1].dials["jump"].field, "0.01")
+    user.sees(lambda frames: frames[0].algorithm.jump == 0.01)
+
+    user.click(lanes.cards[1].remove)
+    user.until(lambda: "No lane suits" in user.window.banner.text())
+    user.write("x^2")
+    user.sees(lambda frames: isinstance(frames[0].algorithm, ss.MALA))
+    assert not lanes.cards[0].refusal.isVisible()

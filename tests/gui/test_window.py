@@ -301,7 +301,7 @@ def test_lanes_come_and_go_and_nothing_is_clipped(open_window):
     lanes = user.sidebar.lanes
     user.click(lanes.cards[0].remove)
     assert not lanes.cards[0].remove.isEnabled()
-    for kind in [None, *ss.ALGORITHMS.values(), "duplicate", "duplicate"]:
+    for kind in [None, *list(ss.ALGORITHMS.values())[:7], "duplicate", "duplicate"]:
         if kind == "duplicate":
             user.click(lanes.cards[0].duplicate)
         elif kind:

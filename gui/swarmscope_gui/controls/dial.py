@@ -1,7 +1,7 @@
-"""A named number, edited by a slider or by typing, and a named choice among words."""
+"""A named number, edited by a slider or by typing; a named choice among words; a named switch."""
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 import swarmscope as ss
 from swarmscope_gui import theme
@@ -78,21 +78,49 @@ class Selector(QWidget):
     changed = Signal(object)
     """The chosen word, or None for auto."""
 
-    def __init__(self, name: str, setting: ss.Setting, tip: str) -> None:
+    def __init__(self, name: str, tip: str) -> None:
         super().__init__()
-        self._values: list[str | None] = [None] * (setting.default is None)
-        self._values += setting.choices
+        self._values: list[str | None] = []
         self.name = label(name)
         self.name.setToolTip(as_tip(tip))
-        self.choice = Choice(name, *(value or "auto" for value in self._values))
+        self.choice = Choice(name)
         self.setLayout(row(self.name, self.choice, spacing=4))
         self.choice.activated.connect(self._choose)
 
     def show_setting(self, value: str | None, setting: ss.Setting) -> None:
-        self.choice.setCurrentIndex(self._values.index(value))
+        values = [*[None] * (setting.default is None), *setting.choices]
+        if values != self._values:
+            self._values = values
+            self.choice.clear()
+            self.choice.addItems([each or "auto" for each in values])
+        self.choice.setCurrentIndex(values.index(value))
 
     def show_auto(self, in_use: str | None) -> None:
         self.choice.setItemText(0, f"auto {in_use or ''}".strip())
 
     def _choose(self, index: int) -> None:
         self.changed.emit(self._values[index])
+
+
+class Switch(QWidget):
+    """The counterpart of a `Dial` for a setting that is on or off."""
+
+    changed = Signal(object)
+
+    def __init__(self, name: str, tip: str) -> None:
+        super().__init__()
+        self.name = label(name)
+        self.box = QCheckBox()
+        self.box.setAccessibleName(name)
+        self.setToolTip(as_tip(tip))
+        self.setLayout(row(self.name, self.box, None, spacing=4))
+        self.box.clicked.connect(self._flip)
+
+    def show_setting(self, value: bool | None, setting: ss.Setting) -> None:
+        self.box.setChecked(bool(value))
+
+    def show_auto(self, in_use: bool | None) -> None:
+        self.box.setChecked(bool(in_use))
+
+    def _flip(self) -> None:
+        self.changed.emit(self.box.isChecked())

@@ -109,10 +109,11 @@ class ElidedLabel(QLabel):
 
 
 class Swatch(QLabel):
-    """A lane's colour."""
+    """A lane's colour, or grey for one that sits out."""
 
-    def show_lane(self, lane: int) -> None:
-        self.setPixmap(theme.swatch(lane_colour(lane)).pixmap(12, 12))
+    def show_lane(self, lane: int | None) -> None:
+        colour = theme.EDGE if lane is None else lane_colour(lane)
+        self.setPixmap(theme.swatch(colour).pixmap(12, 12))
         self.setFixedWidth(12)
 
 

@@ -1,5 +1,6 @@
 """The list of lanes, each with a form made from its algorithm's declared settings."""
 
+import re
 from itertools import groupby
 
 from PySide6.QtCore import Signal
@@ -9,11 +10,12 @@ from PySide6.QtWidgets import QCheckBox, QFrame, QMenu, QPushButton, QWidget
 import swarmscope as ss
 from swarmscope.figures import MAX_LANES, lane_labels
 from swarmscope_gui import theme
-from swarmscope_gui.controls.dial import Dial, Selector
+from swarmscope_gui.controls.dial import Dial, Selector, Switch
 from swarmscope_gui.controls.fields import (
     ElidedLabel,
     Message,
     Swatch,
+    as_tip,
     column,
     discard,
     ems,
@@ -21,6 +23,7 @@ from swarmscope_gui.controls.fields import (
     label,
     row,
 )
+from swarmscope_gui.model.lanes import as_raced, effective_settings, refusal
 from swarmscope_gui.model.session import Session
 from swarmscope_gui.model.setup import Setup
 
@@ -35,11 +38,13 @@ class LaneCard(QFrame):
         self.kind = type(algorithm)
         self._panel = panel
         self._algorithm = algorithm
+        self._raced = algorithm
+        self._place: int | None = None
         self._swatch = Swatch()
         self.fold = icon_button("open", "Show or hide the settings")
         self.duplicate = icon_button("duplicate", "Duplicate this lane")
         self.remove = icon_button("remove", "Remove this lane")
-        self.message = Message()
+        self.message, self.refusal = Message(), Message("muted")
         self.dials = {name: self._dial(name, each) for name, each in algorithm.settings().items()}
         self._form = QWidget()
         column(self._form, *self.dials.values(), self.message, spacing=3)
@@ -47,44 +52,58 @@ class LaneCard(QFrame):
         header = row(
             self._swatch, self.title, None, self.duplicate, self.remove, self.fold, spacing=5
         )
-        column(self, header, self._form, spacing=3).setContentsMargins(8, 4, 6, 5)
+        column(self, header, self.refusal, self._form, spacing=3).setContentsMargins(8, 4, 6, 5)
 
         self.fold.clicked.connect(self._toggle)
         self.duplicate.clicked.connect(self._duplicate)
         self.remove.clicked.connect(self._remove)
 
     def show_lane(self, setup: Setup, index: int) -> None:
-        self._algorithm = setup.lanes[index]
-        self._swatch.show_lane(index)
+        family = setup.problem.family
+        self._algorithm, self._place = setup.lanes[index], setup.place(index)
+        self._swatch.show_lane(self._place)
+        self.refusal.say(setup.refusals[index] and f"Sits out. {setup.refusals[index]}")
         twins = sum(type(lane) is self.kind for lane in setup.lanes) > 1
         self.title.say(lane_labels(setup.lanes)[index] if twins else self.kind.title)
         self.duplicate.setEnabled(len(setup.lanes) < MAX_LANES)
         self.remove.setEnabled(len(setup.lanes) > 1)
         self.message.say(None)
-        for name, setting in self.kind.settings().items():
-            self.dials[name].show_setting(getattr(self._algorithm, name), setting)
-
-    def show_in_use(self, in_use: ss.Algorithm | None) -> None:
+        self._raced = as_raced(self._algorithm, family)
+        effective = {} if self._place is None else effective_settings(self._algorithm, family)
         for name, dial in self.dials.items():
-            if getattr(self._algorithm, name) is None:
+            dial.setVisible(name in effective)
+            if name in effective:
+                dial.show_setting(getattr(self._raced, name), effective[name])
+
+    def show_frames(self, frames: tuple[ss.Frame, ...]) -> None:
+        """Show what auto has chosen."""
+        in_use = frames[self._place].algorithm if frames and self._place is not None else None
+        for name, dial in self.dials.items():
+            if getattr(self._raced, name) is None:
                 dial.show_auto(None if in_use is None else getattr(in_use, name))
 
     @property
     def rows(self) -> float:
-        return 1.5 + (0 if self._form.isHidden() else len(self.dials))
+        shown = sum(dial.isVisibleTo(self) for dial in self.dials.values())
+        return 1.5 + shown + 2 * (self._place is None)
 
     def unfold(self, shown: bool) -> None:
         self._form.setVisible(shown)
         self.fold.setIcon(theme.icon("open" if shown else "closed"))
 
-    def _dial(self, name: str, setting: ss.Setting) -> Dial | Selector:
+    def _dial(self, name: str, setting: ss.Setting) -> Dial | Selector | Switch:
         restart = "" if setting.live else " A change starts the race again."
-        make = Selector if setting.choices else Dial.of
-        dial = make(name.replace("_", " "), setting, f"{name}: {setting.help}{restart}")
+        words, tip = name.replace("_", " "), f"{name}: {setting.help}{restart}"
+        dial: Dial | Selector | Switch
+        if setting.kind is bool:
+            dial = Switch(words, tip)
+        elif setting.choices:
+            dial = Selector(words, tip)
+        else:
+            dial = Dial.of(words, setting, tip)
+            dial.refused.connect(self.message.say)
         dial.name.setFixedWidth(ems(self, 6.8))
         dial.changed.connect(self._set)
-        if isinstance(dial, Dial):
-            dial.refused.connect(self.message.say)
         return dial
 
     def _set(self, value: float | str | None) -> None:
@@ -123,6 +142,7 @@ class LanesPanel(QWidget):
             self.menu.addSeparator()
             for name, kind in family:
                 self.menu.addAction(kind.title).setData(name)
+        self.menu.setToolTipsVisible(True)
         self.menu.triggered.connect(self._add)
         self.add.setMenu(self.menu)
         heading = row(label("ALGORITHMS", "heading"), None, self.linked, self.add, spacing=10)
@@ -140,10 +160,11 @@ class LanesPanel(QWidget):
         for index, card in enumerate(self.cards):
             card.show_lane(setup, index)
         self.add.setEnabled(len(kinds) < MAX_LANES)
+        self._offer(setup.problem)
 
     def show_frames(self, frames: tuple[ss.Frame, ...]) -> None:
-        for index, card in enumerate(self.cards):
-            card.show_in_use(frames[index].algorithm if frames else None)
+        for card in self.cards:
+            card.show_frames(frames)
 
     def insert(self, algorithm: ss.Algorithm, index: int) -> None:
         if len(self.cards) < MAX_LANES:
@@ -158,6 +179,16 @@ class LanesPanel(QWidget):
             self._column.removeWidget(card)
             discard(card)
 
+    def _offer(self, problem: ss.Problem) -> None:
+        """Grey out what does not suit, with the reason's first clause, and all of it as a tip."""
+        for action in self.menu.actions():
+            if kind := ss.ALGORITHMS.get(action.data()):
+                reason = refusal(kind, problem) or ""
+                gist = re.split(r"[,.] (?!\d)", reason.removeprefix(kind.title).strip())[0]
+                action.setEnabled(not reason)
+                action.setText(f"{kind.title}\t{gist}" if reason else kind.title)
+                action.setToolTip(as_tip(reason))
+
     def _add(self, action: QAction) -> None:
         setup = self.session.setup
         lane = setup.new_lane(ss.ALGORITHMS[action.data()], linked=self.linked.isChecked())
@@ -167,5 +198,6 @@ class LanesPanel(QWidget):
         older = list(self.cards)
         self.cards.insert(index, LaneCard(algorithm, self))
         self._column.insertWidget(index + 1, self.cards[index])
+        self.cards[index].show_lane(self.session.setup, index)
         while older and sum(card.rows for card in self.cards) > _MOST_ROWS:
             older.pop(0).unfold(False)

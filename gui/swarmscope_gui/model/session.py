@@ -25,7 +25,7 @@ SETTLING_SECONDS = 0.3
 class Session:
     """The window calls `poll` on a timer and draws whichever attributes have become new objects.
 
-    `scene` and `snapshot` always belong to `setup`'s lanes, or are None.
+    `scene` and `snapshot` always belong to `setup.racing`, or are None.
     """
 
     def __init__(self, setup: Setup, limits: Mapping[str, Any] | None = None) -> None:
@@ -65,11 +65,11 @@ class Session:
         if self._race is None or self.error or not setup.continues(old):
             self.reset(SETTLING_SECONDS if settle else 0.0)
             return
-        edited = (setup.problem.params, setup.lanes) != (old.problem.params, old.lanes)
+        edited = (setup.problem.params, setup.racing) != (old.problem.params, old.racing)
         self.disturbed |= edited and any(frame.step for frame in self._race.snapshot().frames)
         if setup.problem.params != old.problem.params:
             self._race.set_params(setup.problem.params)
-        for index, (lane, before) in enumerate(zip(setup.lanes, old.lanes, strict=True)):
+        for index, (lane, before) in enumerate(zip(setup.racing, old.racing, strict=True)):
             if lane != before:
                 self._race.adjust(index, lane)
 
@@ -172,10 +172,12 @@ class Session:
         self._start_at = math.inf
         self._view = None
         setup = self.setup
-        self._sketcher = Sketcher(len(setup.lanes))
+        if not setup.racing:
+            raise ss.SwarmscopeError(f"No lane suits this problem. {setup.refusals[0]}")
+        self._sketcher = Sketcher(len(setup.racing))
         self._race = ss.Race(
             setup.problem,
-            setup.lanes,
+            setup.racing,
             start=setup.start,
             seed=setup.seed,
             backend=setup.backend,
@@ -202,7 +204,7 @@ class Session:
 
 
 def _followable_pace(setup: Setup) -> float:
-    dots = all(lane.particles and not crowded(lane) for lane in setup.lanes)
+    dots = all(lane.particles and not crowded(lane) for lane in setup.racing)
     return _PACE_FOR_DOTS if dots else _PACE_FOR_CLOUDS
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,9 @@ import swarmscope as ss
 from swarmscope.figures import MAX_LANES
 from swarmscope.problems import CATALOGUE
 from swarmscope_gui.model.draft import Draft
+from swarmscope_gui.model.lanes import as_raced, refusal, usual_lanes
 
 Start = ss.Normal | np.ndarray | None
-
-# Few enough that each particle is a dot to follow.
-_PARTICLES = 200
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -51,18 +50,30 @@ class Setup:
             problem = CATALOGUE["two_wells"]()
             start = ss.Normal(0, 1) if start is None else start
             seed = 0 if seed is None else seed
-        pair = (ss.GradientDescent, ss.ULA)
-        if not algorithms and problem.black_box:
-            algorithms = [ss.SimulatedAnnealing(), ss.GeneticAlgorithm()]
         return cls(
             draft=Draft.of(problem),
             problem=problem,
-            lanes=tuple(algorithms or (kind(particles=_PARTICLES) for kind in pair)),
+            lanes=tuple(algorithms) or usual_lanes(problem),
             start=_as_start(problem.start if start is None else start),
             seed=seed,
             backend=backend,
             precision=precision,
         )
+
+    @cached_property
+    def refusals(self) -> tuple[str | None, ...]:
+        """For each lane, why it sits out, if it does."""
+        return tuple(refusal(type(lane), self.problem) for lane in self.lanes)
+
+    @cached_property
+    def racing(self) -> tuple[ss.Algorithm, ...]:
+        """The lanes that suit the problem. Frames, colours and plots go by these."""
+        pairs = zip(self.lanes, self.refusals, strict=True)
+        return tuple(as_raced(lane, self.problem.family) for lane, why in pairs if not why)
+
+    def place(self, index: int) -> int | None:
+        """Where a lane is among those that race."""
+        return None if self.refusals[index] else self.refusals[:index].count(None)
 
     def with_problem(self, problem: ss.Problem) -> "Setup":
         """The same lanes on another problem, from that problem's own start."""
@@ -97,8 +108,12 @@ class Setup:
         return replace(self, lanes=(*self.lanes[:index], algorithm, *self.lanes[index:]))
 
     def new_lane(self, kind: type[ss.Algorithm], *, linked: bool) -> ss.Algorithm:
-        """With the last lane's particles, for a fair race, or if `linked` all that it can share."""
-        names = kind.settings().keys() if linked else {"particles"}
+        """If `linked`, with all the settings that it can share.
+
+        Among reals it takes the last lane's particles in any case, for a fair race. Discrete
+        searches are compared by evaluations, and each wants a swarm of its own size.
+        """
+        names = set(kind.settings() if linked else () if self.problem.space else ["particles"])
         shared = {
             n: getattr(lane, n) for lane in self.lanes for n in names & lane.settings().keys()
         }
@@ -131,7 +146,7 @@ class Setup:
             self.same_ground(other)
             and (self.seed, self.backend, self.precision)
             == (other.seed, other.backend, other.precision)
-            and list(map(_fixed_part, self.lanes)) == list(map(_fixed_part, other.lanes))
+            and list(map(_fixed_part, self.racing)) == list(map(_fixed_part, other.racing))
         )
 
 

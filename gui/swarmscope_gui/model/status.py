@@ -24,7 +24,7 @@ def pressing_note(session: Session) -> str:
     """The one note that most needs reading in full. The table has them all."""
     if session.scene is None:
         return ""
-    lanes = zip(lane_labels(session.setup.lanes), session.scene.frames, strict=True)
+    lanes = zip(lane_labels(session.setup.racing), session.scene.frames, strict=True)
     name, frame = max(lanes, key=lambda lane: (lane[1].diverged, bool(lane[1].notes)))
     if not frame.notes:
         return ""

@@ -155,7 +155,7 @@ class Desk:
             self._poll_starts(setup, frames, seed)
         else:
             self.starts = self._seed = None
-        if self.topic is None and "exact" not in self.overlays:
+        if not setup.racing or (self.topic is None and "exact" not in self.overlays):
             self.evolution = self._solved = None
             return
         study = self._follow(setup, frames)
@@ -177,12 +177,12 @@ class Desk:
             worker.close()
 
     def _follow(self, setup: Setup, frames: Sequence[ss.Frame]) -> Study:
-        old, self.followed = self.study, followed_lane(setup.lanes, self.lane)
+        old, self.followed = self.study, followed_lane(setup.racing, self.lane)
         if frames:
             temperature = temperature_of(frames[self.followed])
         else:
             # The race is still compiling. The theory need not wait, and is seldom wrong to guess.
-            given = getattr(setup.lanes[self.followed], "temperature", None)
+            given = getattr(setup.racing[self.followed], "temperature", None)
             temperature = (old.temperature if old else 1.0) if given is None else given
         same = old is not None and old.problem is setup.problem and old.start is setup.start
         if old is not None and same and old.temperature == temperature:

@@ -106,7 +106,7 @@ class Arena(QWidget):
         return math.ceil(len(self._labels) / _MOST_IN_A_ROW)
 
     def show_setup(self, setup: Setup) -> None:
-        self._labels = lane_labels(setup.lanes)
+        self._labels = lane_labels(setup.racing)
         if self._backdrop is not None:
             self._arrange(self._backdrop)
 
@@ -169,7 +169,7 @@ class Arena(QWidget):
                 discard(self.tiles.pop())
             while len(self.tiles) < count:
                 self.tiles.append(self._new_tile(kind, backdrop))
-            columns = math.ceil(count / self.rows)
+            columns = math.ceil(count / max(self.rows, 1))
             for lane, tile in enumerate(self.tiles):
                 self._grid.removeWidget(tile)
                 self._grid.addWidget(tile, *divmod(lane, columns))

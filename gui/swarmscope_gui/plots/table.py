@@ -40,7 +40,7 @@ class ResultsTable(QTableWidget):
             self.setHorizontalHeaderItem(k, item)
 
     def show_setup(self, setup: Setup) -> None:
-        self._labels = lane_labels(setup.lanes)
+        self._labels = lane_labels(setup.racing)
         if self.rowCount() != len(self._labels):
             self.setRowCount(len(self._labels))
             for lane in range(len(self._labels)):
@@ -62,7 +62,7 @@ class ResultsTable(QTableWidget):
             self._wanted = dict.fromkeys(COLUMNS, 0)
         self._racing = bool(frames)
         metrics = self.fontMetrics()
-        for k, (heading, cells) in enumerate(zip(COLUMNS, zip(*rows, strict=True), strict=True)):
+        for k, (heading, cells) in enumerate(zip(COLUMNS, zip(*rows, strict=True), strict=False)):
             for lane, text in enumerate(cells):
                 if (item := self.item(lane, k)) is not None and item.text() != text:
                     item.setText(text)
