@@ -148,7 +148,7 @@ def linked(values, count=4000):
     return points % values
 
 
-@pytest.mark.parametrize("space", [ss.Bits(6), ss.Integers(6, 3)], ids=str)
+@pytest.mark.parametrize("space", [ss.Bits(6), ss.Integers(6, 3), ss.Integers(6, 9)], ids=str)
 def test_mimic_finds_the_best_tree_and_samples_its_pairs(space):
     def table(points, i, j):
         return np.histogram2d(points[:, i], points[:, j], space.values)[0] / len(points)

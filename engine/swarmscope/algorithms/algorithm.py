@@ -51,7 +51,7 @@ class Census(ABC):
     def ranking(self, values: np.ndarray) -> np.ndarray:
         """From the best to the worst, with ties broken at random."""
         shuffled = self.rng.permutation(len(values))
-        return shuffled[values[shuffled].argsort(kind="stable")]
+        return shuffled[values[shuffled].argsort()]
 
 
 @dataclass(frozen=True, kw_only=True)

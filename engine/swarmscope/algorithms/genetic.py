@@ -16,6 +16,7 @@ from swarmscope.graph.tracer import lift
 from swarmscope.problems.scale import Scale, rounded
 
 _FAMILIES_SHOWN = 8
+_LINEAGE = ("mother", "father", "cut", "survived")
 
 
 class _Shape(NamedTuple):
@@ -122,7 +123,7 @@ class GeneticAlgorithm(Algorithm):
         return int(min(1000, max(math.sqrt(evaluations) / 2, min(evaluations // 2, 4), 1)))
 
     def begin(self, x: Any, f: Objective) -> Particle:
-        lineage = dict.fromkeys(("mother", "father", "cut") if f.space else (), lift(0, INT))
+        lineage = dict.fromkeys(_LINEAGE if f.space else (), lift(0, INT))
         return f.at(x).remember(**lineage)
 
     def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
@@ -145,7 +146,8 @@ class GeneticAlgorithm(Algorithm):
             rank = f.lookup("ranks", np.minimum(f.particle, f.particles - 1), INT)
             elite = rank < self.elitism * f.particles
         moved = f.move(here, there, where=(there.value <= here.value) | ~elite)
-        return moved.remember(mother=mother, father=father, cut=cut) if f.space else moved
+        lineage = dict(zip(_LINEAGE, (mother, father, cut, moved.accepted), strict=True))
+        return moved.remember(**lineage) if f.space else moved
 
     def _parent(self, f: Objective, rng: Random) -> Any:
         if self.shape.selection == "truncation":
@@ -174,6 +176,6 @@ class GeneticAlgorithm(Algorithm):
     def published(self, shared: dict[str, Any], census: Census) -> dict[str, Any]:
         if census.family == "reals" or not census.elapsed:
             return {}
-        parents = {name: census.read(name, _FAMILIES_SHOWN) for name in ("mother", "father")}
-        strings = {f"{name}s": census.earlier(numbers) for name, numbers in parents.items()}
-        return strings | {"cuts": census.read("cut", _FAMILIES_SHOWN)}
+        mothers, fathers, cuts, survived = (census.read(n, _FAMILIES_SHOWN) for n in _LINEAGE)
+        parents = {"mothers": census.earlier(mothers), "fathers": census.earlier(fathers)}
+        return parents | {"cuts": cuts, "survived": survived > 0}

@@ -1,6 +1,5 @@
 """MIMIC (De Bonet, Isbell and Viola, 1997)."""
 
-import importlib
 import math
 from dataclasses import dataclass
 from typing import Any, Self
@@ -10,7 +9,7 @@ import numpy as np
 from swarmscope.algorithms.algorithm import EVERY_FAMILY, Algorithm, Census
 from swarmscope.algorithms.objective import Objective, Particle
 from swarmscope.algorithms.settings import setting, share_setting
-from swarmscope.algorithms.tree_models import MODELS
+from swarmscope.algorithms.tree_models import compiled_trees, model_for
 from swarmscope.graph.random import Random
 from swarmscope.problems.scale import Scale, rounded
 
@@ -54,13 +53,13 @@ class MIMIC(Algorithm):
         return int(np.clip(10**9 // pairs, 5, 300))
 
     def prepare(self) -> None:
-        importlib.import_module("swarmscope.algorithms.trees")
+        compiled_trees()
 
     def shared(self, scale: Scale, mean: np.ndarray, std: np.ndarray) -> dict[str, Any]:
-        return {"model": MODELS[scale.energy.family](scale)}
+        return {"model": model_for(scale.energy.space)(scale)}
 
     def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
-        return f.move(here, f.at(MODELS[f.family].sample(f, rng)))
+        return f.move(here, f.at(model_for(f.space).sample(f, rng)))
 
     def stage_steps(self, shared: dict[str, Any]) -> int:
         return 1
@@ -71,7 +70,7 @@ class MIMIC(Algorithm):
             points = np.concatenate([points, shared["elite"]])
             values = np.concatenate([values, shared["values"]])
         kept = census.ranking(values)[: self._kept()]
-        shared["elite"], shared["values"] = points[kept], values[kept]
+        shared["elite"], shared["values"] = points.take(kept, axis=0), values[kept]
         chain = self.structure == "chain"
         census.offer(**shared["model"].fit(shared["elite"], chain, self.smoothing, census.rng))
 

@@ -1,5 +1,6 @@
 """Laws in which each variable depends on one parent: fitted on the host, sampled in a kernel."""
 
+import importlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -12,7 +13,9 @@ from swarmscope.graph.node import INT, REAL
 from swarmscope.graph.random import Random
 from swarmscope.graph.tracer import lift
 from swarmscope.problems.scale import Scale
+from swarmscope.problems.spaces import Permutations, Space
 
+_FEW_VALUES = 8
 Arrays = dict[str, np.ndarray]
 
 
@@ -30,34 +33,41 @@ class TreeModel(ABC):
 
     def __init__(self, scale: Scale) -> None:
         self._scale = scale
+        self._trees = compiled_trees()
 
     def fit(
         self, points: np.ndarray, chain: bool, smoothing: float, rng: np.random.Generator
     ) -> Arrays:
         """The arrays that `sample` looks up."""
-        from swarmscope.algorithms.trees import spanning_tree
-
-        columns = self._columns(points)
-        order = rng.permutation(len(columns))
-        self.tree = Tree(*spanning_tree(columns, len(points), order, chain))
-        return {"tree": np.concatenate(self.tree[:2]), **self._laws(points.T, smoothing)}
+        laws = self._laws(points, rng.permutation(points.shape[1]), chain, smoothing)
+        return {"tree": np.concatenate(self.tree[:2]), **laws}
 
     @abstractmethod
-    def _columns(self, points: np.ndarray) -> np.ndarray:
-        """The variables, as `spanning_tree` takes them."""
-
-    @abstractmethod
-    def _laws(self, columns: np.ndarray, smoothing: float) -> Arrays:
-        """Each child's law given its parent. A sample begins as zeros: the root's parent is 0."""
+    def _laws(self, points: np.ndarray, order: np.ndarray, chain: bool, smoothing: float) -> Arrays:
+        """Find the tree, and each child's law given its parent."""
 
     @staticmethod
     @abstractmethod
     def sample(f: Objective, rng: Random) -> Any: ...
 
     def _pairs(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """A sample begins as zeros, so the root's parent is 0."""
         children, parents = columns[self.tree.children], columns[self.tree.parents]
         parents[0] = 0
         return children, parents
+
+
+def compiled_trees() -> Any:
+    """Only MIMIC's users wait for Numba to load."""
+    return importlib.import_module("swarmscope.algorithms.trees")
+
+
+def model_for(space: Space | None) -> type[TreeModel]:
+    if space is None:
+        return GaussianTree
+    if isinstance(space, Permutations):
+        return PermutationTree
+    return TableTree if space.values <= _FEW_VALUES else IntegerTree
 
 
 def _down_the_tree(f: Objective, draw: Callable[..., Any], *state: Any) -> Any:
@@ -71,26 +81,27 @@ def _down_the_tree(f: Objective, draw: Callable[..., Any], *state: Any) -> Any:
     return repeat(f.dim, [lift(np.zeros(f.dim, int), INT if f.space else REAL), *state], visit)[0]
 
 
-class BitTree(TreeModel):
-    def _columns(self, points: np.ndarray) -> np.ndarray:
-        bits = np.zeros((points.shape[1], -(-len(points) // 64) * 64), bool)
-        bits[:, : len(points)] = points.T
-        self._words = np.packbits(bits, axis=1).view(np.uint64)
-        return self._words
-
-    def _laws(self, columns: np.ndarray, smoothing: float) -> Arrays:
-        child, parent = self._pairs(self._words)
-        counts = np.bitwise_count(np.array([child & ~parent, child & parent, parent])).sum(axis=2)
-        totals = np.array([columns.shape[1] - counts[2], counts[2]])
-        return {"chances": (counts[:2] + smoothing / 2) / (totals + smoothing)}
+class TableTree(TreeModel):
+    def _laws(self, points: np.ndarray, order: np.ndarray, chain: bool, smoothing: float) -> Arrays:
+        values = self._scale.energy.neighbourhood.space.values
+        found, chances = self._trees.of_few_values(points, values, order, chain, smoothing)
+        self.tree = Tree(*found)
+        return {"chances": chances}
 
     @staticmethod
     def sample(f: Objective, rng: Random) -> Any:
-        coins = rng.uniform(f.dim)
+        assert f.space
+        coins, values = rng.uniform(f.dim), f.space.values
 
         def draw(k: Any, parent: Any) -> list[Any]:
-            chances = f.lookup("chances", k), f.lookup("chances", k + f.dim)
-            return [(coins[k] < np.where(parent == 0, *chances)).to(INT)]
+            value = lift(0, INT)
+            for b in range(values - 1):
+                chance = 0.0
+                for a in range(values):
+                    listed = f.lookup("chances", (k * values + a) * values + b)
+                    chance = np.where(parent == a, listed, chance) if a else listed
+                value += (coins[k] >= chance).to(INT)
+            return [value]
 
         return _down_the_tree(f, draw)
 
@@ -98,10 +109,9 @@ class BitTree(TreeModel):
 class IntegerTree(TreeModel):
     """A child copies one of the points that share its parent's value, so no k × k table is kept."""
 
-    def _columns(self, points: np.ndarray) -> np.ndarray:
-        return np.ascontiguousarray(points.T, np.int32)
-
-    def _laws(self, columns: np.ndarray, smoothing: float) -> Arrays:
+    def _laws(self, points: np.ndarray, order: np.ndarray, chain: bool, smoothing: float) -> Arrays:
+        columns = np.ascontiguousarray(points.T)
+        self.tree = Tree(*self._trees.of_integers(columns, order, chain))
         child, parent = self._pairs(columns)
         pairs = np.sort(parent.astype(np.int64) << 32 | child, axis=1)
         sizes = np.array([count := columns.shape[1], count.bit_length()])
@@ -160,23 +170,20 @@ class GaussianTree(TreeModel):
         self._mean: np.ndarray | None = None
         self._spread = scale.widths / 4
 
-    def _columns(self, points: np.ndarray) -> np.ndarray:
+    def _laws(self, points: np.ndarray, order: np.ndarray, chain: bool, smoothing: float) -> Arrays:
         mean = points.mean(axis=0, dtype=float)
         offsets = (points - (mean if self._mean is None else self._mean)).T
         lengths = np.hypot.reduce(offsets, axis=1, initial=0)
-        self._mean, self._units = mean, offsets / np.where(lengths > 0, lengths, 1)[:, None]
+        self._mean, units = mean, offsets / np.where(lengths > 0, lengths, 1)[:, None]
         # The old spread fades slowly when there are few points to measure the new one.
         weight = len(points) / (2 * len(points) + 8)
         new = lengths * (weight / len(points)) ** 0.5
         self._spread = np.minimum(np.hypot(self._spread * (1 - weight) ** 0.5, new), 1e150)
-        return np.ascontiguousarray(self._units)
-
-    def _laws(self, columns: np.ndarray, smoothing: float) -> Arrays:
-        assert self._mean is not None
-        child, parent = self._pairs(self._units)
-        correlation = (child * parent).sum(axis=1) / (1 + smoothing / columns.shape[1] ** 2)
+        self.tree = Tree(*self._trees.of_reals(np.ascontiguousarray(units), order, chain))
+        child, parent = self._pairs(units)
+        correlation = (child * parent).sum(axis=1) / (1 + smoothing / len(points) ** 2)
         rest = np.sqrt(np.maximum(1 - correlation**2, 1e-12))
-        return {"laws": np.array([correlation, rest, self._mean, self._spread])}
+        return {"laws": np.array([correlation, rest, mean, self._spread])}
 
     @staticmethod
     def sample(f: Objective, rng: Random) -> Any:
@@ -187,11 +194,3 @@ class GaussianTree(TreeModel):
 
         z = _down_the_tree(f, lambda k, parent: [law(0, k) * parent + law(1, k) * noise[k]])
         return f.clip(law(2, f.axes) + law(3, f.axes) * z)
-
-
-MODELS: dict[str, type[TreeModel]] = {
-    "bits": BitTree,
-    "integers": IntegerTree,
-    "permutations": PermutationTree,
-    "reals": GaussianTree,
-}

@@ -11,101 +11,161 @@ from typing import Any
 import numba
 import numpy as np
 
-_BITS, _INTEGERS, _REALS = range(3)
 _LABELS = 1024
 """Values that differ by a multiple of this count as one, in choosing the tree alone."""
 _ALTERNATE, _PAIRS, _NIBBLES, _BYTES = (np.uint64(2**64 // k) for k in (3, 5, 17, 255))
+_NO_PLANES, _NO_INTEGERS = np.zeros((0, 0, 0), np.uint64), np.zeros((0, 0), np.int32)
+_NO_REALS = np.zeros((0, 0))
+
+Found = tuple[np.ndarray, np.ndarray, np.ndarray]
+"""The children, their parents and their mutual information."""
 
 
-def spanning_tree(
-    columns: np.ndarray, count: int, order: np.ndarray, chain: bool
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The children, their parents and their mutual information. `order` breaks ties.
-
-    Each row of `columns` is a variable at `count` points: as bits packed in uint64, as int32, or
-    as float64 offsets scaled to length 1.
-    """
-    kind = "uif".index(columns.dtype.kind)
-    forms = [columns if k == kind else empty for k, empty in enumerate(_EMPTY)]
-    children, parents, information = _grow(kind, *forms, count, order, chain)
-    if kind == _REALS:
-        information = -np.log1p(-np.minimum(information, 1 - 1e-12)) / 2
-    return children, parents, information
+def of_few_values(
+    points: np.ndarray, values: int, order: np.ndarray, chain: bool, smoothing: float
+) -> tuple[Found, np.ndarray]:
+    """With the cumulative chances of each child's values, for each value of its parent."""
+    planes = _planes(points, values, order)
+    found = _grow(planes, _NO_INTEGERS, _NO_REALS, len(points), order, chain)
+    return found, _chances(planes, found[0], found[1], smoothing)
 
 
-def _compiled(function: Callable[..., Any]) -> Any:
-    try:
-        return numba.njit(nogil=True, cache=True)(function)
-    except RuntimeError:
-        # No folder for the cache can be written.
-        return numba.njit(nogil=True)(function)
+def of_integers(columns: np.ndarray, order: np.ndarray, chain: bool) -> Found:
+    """Each row of `columns` is a variable. `order` breaks ties."""
+    return _grow(_NO_PLANES, columns, _NO_REALS, columns.shape[1], order, chain)
+
+
+def of_reals(columns: np.ndarray, order: np.ndarray, chain: bool) -> Found:
+    """Each row of `columns` is a variable's offsets from a centre, scaled to length 1."""
+    *tree, squares = _grow(_NO_PLANES, _NO_INTEGERS, columns, columns.shape[1], order, chain)
+    return tree[0], tree[1], -np.log1p(-np.minimum(squares, 1 - 1e-12)) / 2
+
+
+def _compiled(signature: str) -> Callable[[Any], Any]:
+    def decorator(function: Any) -> Any:
+        try:
+            return numba.njit(signature, nogil=True, cache=True)(function)
+        except RuntimeError:
+            # No folder for the cache can be written.
+            return numba.njit(signature, nogil=True)(function)
+
+    return decorator
 
 
 @numba.njit(inline="always")
 def _ones(word: Any) -> Any:
     word = word - (word >> np.uint64(1) & _ALTERNATE)
     word = (word & _PAIRS) + (word >> np.uint64(2) & _PAIRS)
-    return np.int64(((word + (word >> np.uint64(4))) & _NIBBLES) * _BYTES >> np.uint64(56))
+    return ((word + (word >> np.uint64(4))) & _NIBBLES) * _BYTES >> np.uint64(56)
 
 
-@_compiled
-def _grow(kind: int, bits: Any, integers: Any, reals: Any, m: int, order: Any, chain: bool) -> Any:
-    """Prim's algorithm. A chain instead adds the variable that its last one predicts best."""
-    n = len(order)
-    n_log_n = np.zeros(m + 2)
-    for count in range(2, m + 2):
-        n_log_n[count] = count * math.log(count)
-    labels = 0
-    for i in range(len(integers)):
-        for r in range(m):
-            labels = max(labels, integers[i, r] % _LABELS + 1)
-    cells, table = np.zeros(m, np.int64), np.zeros(labels * labels, np.int64)
-    ones, entropy = np.zeros(n, np.int64), np.zeros(n)
-    parents, information = np.zeros(n, np.int64), np.zeros(n)
+@_compiled("(int32[:, ::1], int64, int64[::1])")
+def _planes(points: Any, values: int, order: Any) -> Any:
+    """[value, word, place]: a bit for each point where the variable at that place has the value."""
+    planes = np.zeros((values, (len(points) + 63) // 64, len(order)), np.uint64)
+    for r in range(len(points)):
+        for place in range(len(order)):
+            planes[points[r, order[place]], r // 64, place] |= np.uint64(1) << np.uint64(r % 64)
+    return planes
 
-    # The first round pairs each variable with itself, for its entropy.
+
+@_compiled("(uint64[:, :, ::1], int64[::1], int64[::1], float64)")
+def _chances(planes: Any, children: Any, parents: Any, smoothing: float) -> Any:
+    """The root takes no notice of its parent."""
+    values, words, n = planes.shape
+    chances, places = np.zeros((n, values, values)), np.zeros(n, np.int64)
     for k in range(n):
-        best, most = k, -np.inf
-        for place in range(k, n):
-            j = order[place]
-            i = order[k - 1] if k else j
-            if kind == _BITS:
-                both = 0
-                for word in range(bits.shape[1]):
-                    both += _ones(bits[i, word] & bits[j, word])
-                if not k:
-                    ones[j] = both
-                spread = n_log_n[both] + n_log_n[ones[i] - both] + n_log_n[ones[j] - both]
-                joint = (n_log_n[m] - spread - n_log_n[m - ones[i] - ones[j] + both]) / m
-            elif kind == _INTEGERS:
-                for r in range(m):
-                    cells[r] = (integers[i, r] & _LABELS - 1) * labels + (
-                        integers[j, r] & _LABELS - 1
-                    )
-                    table[cells[r]] += 1
-                spread = 0.0
-                for r in range(m):
-                    spread += n_log_n[table[cells[r]]]
-                    table[cells[r]] = 0
-                joint = (n_log_n[m] - spread) / m
-            else:
-                correlation = 0.0
-                for r in range(m if k else 0):
-                    correlation += reals[i, r] * reals[j, r]
-                # This ranks pairs as their information does, and needs no logarithm.
-                joint = -correlation * correlation
-            if not k:
-                entropy[j], parents[place] = joint, j
-            elif chain or k == 1 or entropy[i] + entropy[j] - joint > information[place] + 1e-12:
-                parents[place], information[place] = i, entropy[i] + entropy[j] - joint
-            merit = information[place] - entropy[j] * (chain or not k)
-            if merit > most:
-                best, most = place, merit
-        order[k], order[best] = order[best], order[k]
-        parents[k], parents[best] = parents[best], parents[k]
-        information[k], information[best] = information[best], information[k]
+        places[children[k]] = k
+        for a in range(values):
+            total = 0.0
+            for b in range(values):
+                for word in range(words):
+                    given = planes[a, word, places[parents[k]]] if k else planes[b, word, k]
+                    total += _ones(given & planes[b, word, k])
+                total += smoothing / values
+                chances[k, a, b] = total
+            for b in range(values):
+                chances[k, a, b] /= total
+    return chances
+
+
+@numba.njit(inline="always")
+def _add_planes(planes: Any, k: int, n_log_n: Any, counts: Any, spreads: Any) -> None:
+    for a in range(len(planes) if k else 1):
+        for b in range(len(planes)):
+            for word in range(planes.shape[1]):
+                mask, row = planes[a, word, k - 1] if k else ~np.uint64(0), planes[b, word, k:]
+                for place in range(len(row)):
+                    counts[place] += _ones(row[place] & mask)
+            for place in range(len(spreads)):
+                spreads[place] += n_log_n[counts[place]]
+                counts[place] = 0
+
+
+@numba.njit(inline="always")
+def _spread(first: Any, second: Any, n_log_n: Any, table: Any) -> float:
+    last, spread = len(table) - 1, 0.0
+    for r in range(len(first)):
+        table[first[r] & last, second[r] & last] += 1
+    for r in range(len(first)):
+        spread += n_log_n[table[first[r] & last, second[r] & last]]
+        table[first[r] & last, second[r] & last] = 0
+    return spread
+
+
+@_compiled("(uint64[:, :, ::1], int32[:, ::1], float64[:, ::1], int64, int64[::1], boolean)")
+def _grow(planes: Any, integers: Any, reals: Any, m: int, order: Any, chain: bool) -> Any:
+    """Prim's algorithm. A chain instead adds the variable that its last one predicts best.
+
+    Round k weighs the variable just added against those from place k on, and brings the best to
+    place k. Round 0 weighs each against itself, for its entropy.
+    """
+    n, labels = len(order), 1
+    n_log_n = np.zeros(m + 1)
+    for count in range(2, m + 1):
+        n_log_n[count] = count * math.log(count) / m
+    for value in integers.ravel():
+        while labels <= min(value, _LABELS - 1):
+            labels *= 2
+    table, counts = np.zeros((labels, labels), np.uint32), np.zeros(n, np.uint64)
+    parents, information = order.copy(), np.zeros(n)
+    entropy, spreads = np.zeros(n), np.zeros(n)
+    rows = planes.reshape(planes.size // n, n)
+
+    for k in range(n):
+        # The joint entropy of a pair is ln m less its spread.
+        spread, i = spreads[k:], order[k - 1]
+        spread[:] = 0
+        if len(planes):
+            _add_planes(planes, k, n_log_n, counts, spread)
+        for place in range(n - k if len(integers) else 0):
+            j = order[k + place]
+            spread[place] = _spread(integers[i if k else j], integers[j], n_log_n, table)
+        for place in range(n - k if len(reals) else 0):
+            # The squared correlation ranks pairs as their information does, with no logarithm.
+            j, correlation = order[k + place], 0.0
+            for r in range(m if k else 0):
+                correlation += reals[i, r] * reals[j, r]
+            spread[place] = n_log_n[m] + correlation * correlation
+
+        own, known, source = entropy[k:], information[k:], parents[k:]
+        base, margin = entropy[k - 1] - n_log_n[m], -np.inf if chain or k == 1 else 1e-12
+        for place in range(n - k if k else 0):
+            shared = base + own[place] + spread[place]
+            better = shared > known[place] + margin
+            known[place] = shared if better else known[place]
+            source[place] = i if better else source[place]
+        for place in range(0 if k else n):
+            own[place] = n_log_n[m] - spread[place]
+
+        best, most, weight = k, -np.inf, 1.0 if chain or not k else 0.0
+        for place in range(n - k):
+            if known[place] - weight * own[place] > most:
+                best, most = k + place, known[place] - weight * own[place]
+        for numbers in (order, parents):
+            numbers[k], numbers[best] = numbers[best], numbers[k]
+        for amounts in (information, entropy):
+            amounts[k], amounts[best] = amounts[best], amounts[k]
+        for r in range(len(rows)):
+            rows[r, k], rows[r, best] = rows[r, best], rows[r, k]
     return order, parents, information
-
-
-_EMPTY = [np.zeros((0, 0), dtype) for dtype in (np.uint64, np.int32, np.float64)]
-spanning_tree(np.zeros((1, 1)), 1, np.zeros(1, np.int64), False)

@@ -6,6 +6,7 @@ import itertools
 import os
 import signal
 import threading
+import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
@@ -31,6 +32,7 @@ from swarmscope.graph.kernel import Kernel
 
 _SECONDS_FOR_A_THREAD = 5e-4
 """A thread with less to do costs more to wake than it saves."""
+_Arrays = Mapping[Buffer, np.ndarray]
 _serial_numbers = itertools.count()
 _ENTRY = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 8)
 _CALLBACK = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 4)
@@ -41,6 +43,8 @@ class NumbaBackend(Backend):
         super().__init__(device, real)
         self._threads = self.fewest_blocks = threads
         self._scratch: dict[tuple[int, Buffer], np.ndarray] = {}
+        self._addresses: dict[int, int] = {}
+        """Of the arrays from `zeros`, by their ids. Finding one anew takes a microsecond."""
 
     def compile(self, kernel: Kernel) -> Program:
         # Ctrl-C would be swallowed inside LLVM's callbacks, so the caller only waits.
@@ -49,7 +53,10 @@ class NumbaBackend(Backend):
     def zeros(self, size: int, dtype: np.dtype) -> np.ndarray:
         raw = np.zeros(size * dtype.itemsize + 64, np.uint8)
         start = -_address(raw) % 64
-        return raw[start : start + size * dtype.itemsize].view(dtype)
+        array = raw[start : start + size * dtype.itemsize].view(dtype)
+        self._addresses[id(array)] = _address(raw) + start
+        weakref.finalize(array, self._addresses.pop, id(array))
+        return array
 
     def write(self, array: np.ndarray, start: int, values: np.ndarray) -> None:
         array[start : start + values.size] = values
@@ -70,22 +77,20 @@ class NumbaBackend(Backend):
         blocks = launch.last - launch.first
         seconds = blocks * launch.steps / program.rate if program.rate else 1.0
         threads = min(self._threads, blocks, 1 + int(seconds / _SECONDS_FOR_A_THREAD))
+        if threads == 1 and not black_box:
+            cursor = ctypes.c_int64(launch.first)
+            return self._work(program, self._own(0, program, arrays), 0, cursor, blocks, launch)
         server = _Server(black_box, self.real) if black_box else None
         # A black box stays on the caller's thread: it may not be safe on others.
         own = [self._own(k, program, arrays) for k in range(1 if server else threads)]
         # Threads take `grain` blocks at a time from a shared cursor, so none waits for a slow one.
-        cursor, grain = np.array([launch.first]), max(blocks // (16 * threads), 1)
-        tables = [np.array([_address(array) for array in each.values()]) for each in own]
-
-        def work(table: np.ndarray) -> None:
-            addresses = _address(table), server.address if server else 0, _address(cursor)
-            program.code["blocks"](*addresses, grain, launch.particles, launch.last, *launch[-2:])
-
+        cursor, grain = ctypes.c_int64(launch.first), max(blocks // (16 * threads), 1)
+        rest = server.address if server else 0, cursor, grain, launch
         pool = _pool(os.getpid(), "kernel", max(self._threads - 1, 1))
-        helpers = [pool.submit(work, table) for table in tables[1:]]
+        helpers = [pool.submit(self._work, program, each, *rest) for each in own[1:]]
         try:
             with server.hearing_interrupts() if server else nullcontext():
-                work(tables[0])
+                self._work(program, own[0], *rest)
         finally:
             for helper in helpers:
                 if not helper.cancel():
@@ -95,6 +100,28 @@ class NumbaBackend(Backend):
         if (counts := Buffer("counts")) in arrays:
             for each in own[1:]:
                 own[0][counts] += each[counts]
+        return None
+
+    def _work(
+        self,
+        program: Program,
+        own: _Arrays,
+        black_box: Any,
+        cursor: Any,
+        grain: int,
+        launch: Launch,
+    ) -> None:
+        table, numbers = (
+            self._table(own),
+            (launch.particles, launch.last, launch.step, launch.steps),
+        )
+        at = ctypes.addressof
+        program.code["blocks"](at(table), black_box, at(cursor), grain, *numbers)
+
+    def _table(self, own: _Arrays) -> Any:
+        table = (ctypes.c_int64 * len(own))()
+        table[:] = [self._addresses[id(array)] for array in own.values()]
+        return table
 
     def generations(
         self,
@@ -105,10 +132,11 @@ class NumbaBackend(Backend):
     ) -> None:
         if self._threads > 1 and launch.last > _SECONDS_FOR_A_THREAD * program.rate:
             return super().generations(program, arrays, launch, copies)
-        table = np.array([_address(array) for array in self._own(0, program, arrays).values()])
+        table = self._table(self._own(0, program, arrays))
         rows = np.array([(_address(to), _address(source), to.nbytes) for source, to in copies])
         numbers = launch.particles, launch.last, launch.step, launch.steps
-        return program.code["generations"](_address(table), 0, _address(rows), len(rows), *numbers)
+        addresses = ctypes.addressof(table), 0, _address(rows)
+        return program.code["generations"](*addresses, len(rows), *numbers)
 
     def _own(
         self, thread: int, program: Program, arrays: Mapping[Buffer, np.ndarray]
@@ -122,7 +150,7 @@ class NumbaBackend(Backend):
                     self._scratch[key] = self.zeros(size, buffer.kind.dtype(self.real))
                 own[buffer] = self._scratch[key]
             elif buffer.role == "counts" and thread:
-                own[buffer] = np.zeros_like(arrays[buffer])
+                own[buffer] = self.zeros(arrays[buffer].size, arrays[buffer].dtype)
             else:
                 own[buffer] = arrays[buffer]
         return own

@@ -25,6 +25,7 @@ class Swarm:
         self.particles = particles
         self.blocks = -(-particles // LANES)
         self._black_box = black_box
+        self._dtypes = {kind: kind.dtype(backend.real) for kind in nodes.Kind}
         self._fields: dict[str, Array] = {}
         self._programs: dict[Kernel, Program] = {}
         self._arrays: dict[Program, dict[Buffer, Array]] = {}
@@ -42,7 +43,7 @@ class Swarm:
     def offer(self, name: str, values: np.ndarray) -> None:
         """Set the array that `lookup` nodes of that name read."""
         kind = REAL if values.dtype.kind == "f" else INT
-        buffer, values = Buffer("lookup", kind, name), values.astype(kind.dtype(self.backend.real))
+        buffer, values = Buffer("lookup", kind, name), values.astype(self._dtypes[kind])
         if buffer not in self._lookups or self._lookups[buffer].size < values.size:
             self._lookups[buffer] = self.backend.zeros(values.size, values.dtype)
         self.backend.write(self._lookups[buffer], 0, values.ravel())
@@ -79,8 +80,10 @@ class Swarm:
         length, skipped = max(field.length, 1), first % LANES
         start, stop = first - skipped, -(-last // LANES) * LANES
         striped = self.backend.read(array, start * length, stop * length)
+        if not field.length:
+            return striped[skipped : last - start].copy()
         rows = striped.reshape(-1, length, LANES).swapaxes(1, 2).copy().reshape(-1, length)
-        return rows[skipped : last - start, slice(None) if field.length else 0]
+        return rows[skipped : last - start]
 
     def compile(self, kernel: Kernel) -> Program:
         if kernel not in self._programs:
@@ -184,4 +187,4 @@ class Swarm:
             return whole.astype(self._dtype(parts[0]))
 
     def _dtype(self, node: Node) -> np.dtype:
-        return node.kind.dtype(self.backend.real)
+        return self._dtypes[node.kind]

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from swarmscope.graph import node as nodes
 from swarmscope.graph.node import INT
 from swarmscope.graph.random import Random
-from swarmscope.graph.tracer import elementwise, lift
+from swarmscope.graph.tracer import Tracer, elementwise, lift
 from swarmscope.problems.spaces import Permutations, Space
 
 REVERSAL, SWAP = 0, 4
@@ -113,6 +114,8 @@ class Neighbourhood:
     space: Space
     turns: tuple[int, ...] = (SWAP, REVERSAL, 1, -1)
     """What may happen to a stretch of a permutation."""
+    sweeps: bool = False
+    """Whether random moves mostly take the sites in turn, which leaves none waiting long."""
 
     @property
     def size(self) -> int:
@@ -130,6 +133,10 @@ class Neighbourhood:
     def random(self, where: Random, what: Random) -> Move:
         """`where` draws the places that change, and `what` their new values."""
         site = where.integer(self.space.n)
+        if self.sweeps:
+            # In strict turn, moves that change nothing can go round in a cycle for ever.
+            in_turn = divided(Tracer(nodes.STEP), self.space.n)[1]
+            site = np.where(where.integer(16) == 0, site, in_turn)
         if not isinstance(self.space, Permutations):
             return Assignment(site, what.integer(self.space.values - 1) + 1, self.space.values)
         # Half of the stretches are of every scale: in a long tour, few long ones are any good.

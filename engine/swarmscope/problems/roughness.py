@@ -24,7 +24,7 @@ def freezing_range(
     """
     n = moves.space.n
     points = moves.space.draw(np.random.default_rng(0), pairs)
-    inputs = {nodes.point(n): points, nodes.PARTICLE: np.arange(pairs), nodes.STEP: 0}
+    inputs = {nodes.point(n): points, nodes.PARTICLE: np.arange(pairs), nodes.STEP: np.arange(pairs)}
     neighbours = _neighbours(moves)(inputs, pairs)[0] if pairs else points
     with np.errstate(all="ignore"):
         before, after = function(points), function(neighbours)

@@ -12,7 +12,7 @@ from swarmscope.graph.node import INT
 from swarmscope.graph.tracer import lift
 from swarmscope.problems.discrete import data
 from swarmscope.problems.instance import Instance, whole_total
-from swarmscope.problems.moves import Assignment
+from swarmscope.problems.moves import Assignment, Neighbourhood
 from swarmscope.problems.problem import Problem
 from swarmscope.problems.spaces import Bits, Integers, whole_number
 
@@ -81,6 +81,10 @@ class MaxCut(GraphInstance):
         super().__init__(edges, vertices, names)
         self.directed, self.space = bool(directed), Bits(self.vertices)
         self.largest = 2 * whole_total(self.weights)
+
+    @property
+    def neighbourhood(self) -> Neighbourhood:
+        return Neighbourhood(self.space, sweeps=True)
 
     def sums(self, x: Any) -> list[Any]:
         u, v = self._ends(x)
