@@ -1,0 +1,1 @@
+"""Problems from files: one module for each format."""

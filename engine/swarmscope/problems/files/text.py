@@ -1,0 +1,67 @@
+"""A text file's lines, and refusals that point at one of them."""
+
+import os
+import warnings
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+import chardet
+
+from swarmscope.errors import SwarmscopeError
+
+MOST_BYTES, MOST_LINES = 150_000_000, 3_000_000
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+
+
+class OpenQuestionError(SwarmscopeError):
+    """The file leaves something open. Read it again with the answer as `keyword`."""
+
+    def __init__(self, question: str, keyword: str, choices: Mapping[str, str]) -> None:
+        super().__init__(question, keyword, choices)
+        self.question, self.keyword = question, keyword
+        self.choices = dict(choices)
+        """The possible answers and their titles; none if the answer is a number."""
+
+    def __str__(self) -> str:
+        answers = " or ".join(f'{self.keyword}="{choice}"' for choice in self.choices)
+        return f"{self.question} Give {answers or self.keyword + '=N'}."
+
+
+class TextFile:
+    """`lines[0]` is line 1."""
+
+    def __init__(self, path: str | os.PathLike[str], warn: Callable[[str], object] = warnings.warn):
+        if not isinstance(path, str | os.PathLike):
+            raise SwarmscopeError(f"The path is {path!r:.80}. Give a file's name.")
+        self.path, self._warn = Path(os.path.expanduser(path)), warn  # noqa: PTH111
+        data = self._bytes()
+        found = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)
+        if found["encoding"] is None:
+            raise self.error(None, "It is not text. Unpack an archive, or save a workbook as CSV.")
+        text = data.decode(found["encoding"], "replace").replace("\r\n", "\n").replace("\r", "\n")
+        if text.count("\n") > MOST_LINES:
+            raise self.error(None, f"It has over {MOST_LINES:,} lines. Use a smaller file.")
+        if not text.strip():
+            raise self.error(None, "It is empty. Check that it was saved.")
+        self.lines = text.rstrip("\n\x1a").split("\n")
+
+    def at(self, line: int | None, message: str) -> str:
+        return f"{self.path.name or self.path}{f', line {line}' if line else ''}: {message}"
+
+    def error(self, line: int | None, message: str) -> SwarmscopeError:
+        return SwarmscopeError(self.at(line, message))
+
+    def warn(self, line: int | None, message: str) -> None:
+        self._warn(self.at(line, message))
+
+    def _bytes(self) -> bytes:
+        try:
+            # A pipe has no size until it is read.
+            if self.path.stat().st_size <= MOST_BYTES:
+                with self.path.open("rb") as stream:
+                    if len(data := stream.read(MOST_BYTES + 1)) <= MOST_BYTES:
+                        return data
+        except (OSError, ValueError) as error:
+            reason = getattr(error, "strerror", error)
+            raise SwarmscopeError(f"Cannot read {self.path}: {reason}. Check the path.") from None
+        raise self.error(None, f"It is over {MOST_BYTES // 10**6} MB. Use a smaller file.")
