@@ -2,8 +2,10 @@ from dataclasses import replace
 
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_hex
 
 import swarmscope as ss
+from swarmscope.figures import lane_colour
 from swarmscope.lessons import LESSONS, export_lesson
 from swarmscope.lessons.drawing import draw_lesson
 
@@ -14,7 +16,8 @@ def test_the_caption_is_whole_and_clear_of_the_plots(number):
     searches = (
         replace(each, algorithm=lesson.algorithms[k]) for k, each in enumerate(lesson.searches)
     )
-    figure = draw_lesson(replace(lesson, steps=min(lesson.steps, 300), searches=tuple(searches)))
+    brief = {"steps": min(lesson.steps, 20 if lesson.seeds else 300), "seeds": min(lesson.seeds, 2)}
+    figure = draw_lesson(replace(lesson, searches=tuple(searches), **brief))
     FigureCanvasAgg(figure)
     figure.draw_without_rendering()
     *_, title, caption = figure.texts
@@ -23,6 +26,12 @@ def test_the_caption_is_whole_and_clear_of_the_plots(number):
     box = caption.get_window_extent()
     assert max(box.x1, title.get_window_extent().x1) < figure.bbox.x1
     assert box.y0 > max(axes.get_tightbbox().y1 for axes in figure.axes)
+
+
+def test_a_lane_keeps_its_colour_at_each_moment():
+    figure = draw_lesson(replace(LESSONS[1], steps=300))
+    fills = {to_hex(patch.get_facecolor()) for axes in figure.axes for patch in axes.patches}
+    assert fills & {lane_colour(lane).lower() for lane in range(3)} == {lane_colour(0).lower()}
 
 
 def test_a_second_export_leaves_the_first_alone(tmp_path):

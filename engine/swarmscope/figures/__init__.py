@@ -3,7 +3,16 @@
 The names here need neither Qt nor Matplotlib. `figures.export` draws them to files.
 """
 
-from swarmscope.figures.curves import AGAINST, QUANTITIES, Curve, Quantity, curve, spans_decades
+from swarmscope.figures.curves import (
+    AGAINST,
+    QUANTITIES,
+    Curve,
+    Quantity,
+    curve,
+    default_axis,
+    quantities_for,
+    spans_decades,
+)
 from swarmscope.figures.landscapes import Landscape, Profile, Surface, landscape
 from swarmscope.figures.lanes import (
     EXACT_COLOUR,
@@ -15,22 +24,34 @@ from swarmscope.figures.lanes import (
     time_step,
 )
 from swarmscope.figures.pictures import Distribution, Picture, picture
-from swarmscope.figures.table import COLUMNS, number_text, table_row
+from swarmscope.figures.plates import Fact, Plate, Plot, Series
+from swarmscope.figures.scenes import SCENES, Scene, prepare_scenes, scene, scenes_for
+from swarmscope.figures.scenes.points import POINT_SCENES, point_scene, point_scenes, point_tables
+from swarmscope.figures.table import COLUMNS, columns_for, number_text, problem_summary, table_row
 
 __all__ = [
     "AGAINST",
     "COLUMNS",
     "EXACT_COLOUR",
     "MAX_LANES",
+    "POINT_SCENES",
     "QUANTITIES",
+    "SCENES",
     "Curve",
     "Distribution",
+    "Fact",
     "Landscape",
     "Picture",
+    "Plate",
+    "Plot",
     "Profile",
     "Quantity",
+    "Scene",
+    "Series",
     "Surface",
+    "columns_for",
     "curve",
+    "default_axis",
     "density_colours",
     "landscape",
     "lane_colour",
@@ -38,6 +59,14 @@ __all__ = [
     "lane_labels",
     "number_text",
     "picture",
+    "point_scene",
+    "point_scenes",
+    "point_tables",
+    "prepare_scenes",
+    "problem_summary",
+    "quantities_for",
+    "scene",
+    "scenes_for",
     "spans_decades",
     "table_row",
     "time_step",

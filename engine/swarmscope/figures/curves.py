@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 if TYPE_CHECKING:
+    from swarmscope.problems import Problem
     from swarmscope.runs.frame import Frame
 
 
@@ -56,6 +57,16 @@ class Curve:
     """The `x` at which a distance is infinite, to mark at the top of the plot."""
 
 
+def quantities_for(problem: Problem) -> list[str]:
+    """Those of `QUANTITIES` that a lane of the problem could have."""
+    return ["best", "gap", "mean", "acceptance"] if problem.space else list(QUANTITIES)
+
+
+def default_axis(problem: Problem) -> str:
+    """One of `AGAINST`. A discrete step is one evaluation in one lane, and hundreds in the next."""
+    return "evaluations" if problem.space else "step"
+
+
 def curve(
     frame: Frame, quantity: str, against: str = "step", *, points: int | None = None
 ) -> Curve | None:
@@ -94,7 +105,10 @@ def _gap(frame: Frame) -> np.ndarray | None:
     if optimum is None:
         return None
     gap = (frame.history["best"] - optimum.value) * (-1 if frame.problem.maximize else 1)
-    # A logarithmic axis has no place for an exact hit, so the gap stops at rounding error.
+    # A logarithmic axis has no place for an exact hit. Between whole numbers, the gap stops a
+    # decade under the least miss, and otherwise at rounding error.
+    if frame.problem.space and (gap == np.floor(gap))[np.isfinite(gap)].all():
+        return np.maximum(gap, 0.1)
     return np.maximum(gap, np.spacing(max(abs(optimum.value), 1.0)))
 
 

@@ -15,6 +15,8 @@ import numpy as np
 
 from swarmscope.errors import SwarmscopeError
 from swarmscope.figures.lanes import lane_labels
+from swarmscope.figures.scenes import SCENES
+from swarmscope.figures.scenes.points import POINT_TABLES
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -30,12 +32,13 @@ _METADATA: dict[str, dict[str, Any]] = {
 FORMATS = tuple(_METADATA)
 
 _TABLES = ("summary", "history", "histograms", "value_histograms", "particles")
+_SOLUTION = "best_solution"
 _CHAINS = "chains.npz"
 _QUANTITIES = ("best", "gap", "kl", "tv")
 _NAMES = (
-    *(f"{table}.csv" for table in _TABLES),
+    *(f"{table}.csv" for table in (*_TABLES, _SOLUTION, *POINT_TABLES)),
     _CHAINS,
-    *(f"{plot}.{suffix}" for plot in ("swarms", *_QUANTITIES) for suffix in FORMATS),
+    *(f"{plot}.{suffix}" for plot in ("swarms", *_QUANTITIES, *SCENES) for suffix in FORMATS),
 )
 _DOTS_PER_INCH = 200
 
@@ -54,7 +57,7 @@ def export(
     formats = _checked_formats(formats)
     if not results:
         raise SwarmscopeError("There is nothing to export. Run an algorithm first.")
-    if len({result.problem.variables for result in results}) > 1:
+    if len({(result.problem.variables, result.problem.space) for result in results}) > 1:
         raise SwarmscopeError(
             "These results have different variables. Export each problem to its own folder."
         )
@@ -138,12 +141,19 @@ def _new_file(path: Path) -> Iterator[BinaryIO]:
 
 
 def _write_tables(results: Sequence[Result], labels: Sequence[str], folder: Path) -> list[Path]:
-    from swarmscope.figures.spreadsheets import WRITERS
+    from swarmscope.figures.spreadsheets import WRITERS, write_point_table
 
-    paths = [folder / f"{table}.csv" for table in _TABLES]
+    tables = (*_TABLES, _SOLUTION) if results[0].problem.space else _TABLES
+    paths = [folder / f"{table}.csv" for table in tables]
     for path in paths:
         with _new_file(path) as file:
             WRITERS[path.stem](file, results, labels)
+    for name, table in POINT_TABLES.items():
+        if all(table.suits(result.problem.model) for result in results):
+            made = [table.make(result.problem, result.best_x) for result in results]
+            paths.append(folder / f"{name}.csv")
+            with _new_file(paths[-1]) as file:
+                write_point_table(file, made)
     return paths
 
 
@@ -168,16 +178,14 @@ def _write_plots(
 ) -> list[Path]:
     if not formats:
         return []
-    from swarmscope.figures.drawing import draw_progress, draw_swarms
+    from swarmscope.figures.drawing import draw_progress, draw_scene, draw_swarms
 
     frames = [result.frame for result in results]
     with _drawing:
-        figures = {"swarms": draw_swarms(results, labels)} | {
-            quantity: figure
-            for quantity in _QUANTITIES
-            if (figure := draw_progress(frames, labels, quantity)) is not None
-        }
-        return _save(figures, folder, formats)
+        figures = {"swarms": None if frames[0].problem.space else draw_swarms(results, labels)}
+        figures |= {name: draw_scene(name, frames, labels) for name in SCENES}
+        figures |= {name: draw_progress(frames, labels, name) for name in _QUANTITIES}
+        return _save({name: each for name, each in figures.items() if each}, folder, formats)
 
 
 def _save(figures: dict[str, Figure], folder: Path, formats: Sequence[str]) -> list[Path]:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from swarmscope.analysis.grid import Histogram
+from swarmscope.figures.listings import listing
 from swarmscope.runs.diagnostics import COLUMNS
 
 if TYPE_CHECKING:
@@ -20,18 +21,26 @@ if TYPE_CHECKING:
 _NUMBERS_PER_BLOCK = 2**12
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _OWN_COLUMNS = ("lane", "value")
+_ONLY_FOR_REALS = {
+    *("gradient_evaluations", "kl", "kl_floor", "tv", "tv_floor", *COLUMNS, "r_hat", "ess"),
+    *("target_temperature", "diverged", "outside_view", "bounds"),
+}
 
 
 def write_summary(file: BinaryIO, results: Sequence[Result], labels: Sequence[str]) -> None:
     """One row for each lane: its outcome, and what it takes to run it again."""
     rows = [_summary(result) for result in results]
     settings = [
-        {name: getattr(result.frame.algorithm, name) for name in result.algorithm.settings()}
+        {
+            name: getattr(result.frame.algorithm, name)
+            for name in result.algorithm.settings(result.problem.family)
+        }
         for result in results
     ]
     best_points = [
         dict(zip(_coordinates(result.problem), result.best_x.tolist(), strict=True))
         for result in results
+        if not result.problem.space
     ]
     # Object columns keep a 64-bit seed whole, and an integer that another lane lacks an integer.
     parts = [
@@ -49,9 +58,12 @@ def write_history(file: BinaryIO, results: Sequence[Result], labels: Sequence[st
 
 
 def write_histograms(file: BinaryIO, results: Sequence[Result], labels: Sequence[str]) -> None:
-    """The particles in each cell of the view."""
+    """The particles in each cell of the view, or with each value of each discrete variable."""
     tables = []
     for result in results:
+        if result.problem.space:
+            tables.append(_marginals(result))
+            continue
         names = [result.problem.variables[axis] for axis in result.frame.view.axes]
         cells = _cells(result.frame.histogram, ["x_", "y_"][: len(names)])
         for k, name in enumerate(names):
@@ -73,16 +85,41 @@ def write_particles(file: BinaryIO, results: Sequence[Result], labels: Sequence[
     for lane, result in enumerate(results, 1):
         positions, values = result.positions, result.values
         width = positions.shape[1] + 1
-        line = f"{lane}{',%r' * width}\n"
+        line = f"{lane}{(',%d' if result.problem.space else ',%r') * (width - 1)},%r\n"
         rows = max(_NUMBERS_PER_BLOCK // width, 1)
         for first in range(0, len(values), rows):
             block = np.column_stack([positions[first : first + rows], values[first : first + rows]])
             file.write((line * len(block) % tuple(block.ravel().tolist())).encode())
 
 
+def write_best_solution(file: BinaryIO, results: Sequence[Result], labels: Sequence[str]) -> None:
+    """Each lane's best point, with a row for each stop, vertex, item or variable."""
+    _write(file, _stack([pd.DataFrame(listing(each.problem, each.best_x)) for each in results]))
+
+
+def write_point_table(file: BinaryIO, tables: Sequence[pd.DataFrame]) -> None:
+    """What each lane's best point stands for, one lane after another."""
+    spare = "lane_"
+    while any(spare in table for table in tables):
+        spare += "_"
+    _write(file, _stack([table.rename(columns={"lane": spare}) for table in tables]))
+
+
+def _marginals(result: Result) -> pd.DataFrame:
+    """Counted from the positions, because a frame pools a large space. A count of 0 is left out."""
+    assert result.problem.space
+    values = result.problem.space.values
+    codes = result.positions + values * np.arange(result.problem.dim)
+    seen, counts = np.unique(codes, return_counts=True)
+    names = np.array(result.problem.variables, dtype=object)
+    return pd.DataFrame(
+        {"variable": names[seen // values], "value": seen % values, "count": counts}
+    )
+
+
 def _summary(result: Result) -> dict[str, Any]:
     problem, frame = result.problem, result.frame
-    return {
+    row = {
         "best_value": result.best_value,
         "steps": result.steps,
         "evaluations": result.evaluations,
@@ -111,6 +148,10 @@ def _summary(result: Result) -> dict[str, Any]:
         "device": result.device.name,
         "precision": result.precision,
     }
+    if not problem.space:
+        return row
+    known = {"optimum": problem.optimum and problem.optimum.value, "space": str(problem.space)}
+    return {name: cell for name, cell in row.items() if name not in _ONLY_FOR_REALS} | known
 
 
 def _bounds(problem: Problem) -> list[Any]:
@@ -170,5 +211,6 @@ WRITERS = {
     "histograms": write_histograms,
     "value_histograms": write_value_histograms,
     "particles": write_particles,
+    "best_solution": write_best_solution,
 }
 """Each file's name, less `.csv`, and its writer."""

@@ -5,7 +5,11 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING
 
+from swarmscope.problems import Coloring, Knapsack, MaxCut, Problem, Queens, Tour
+
 if TYPE_CHECKING:
+    import numpy as np
+
     from swarmscope.runs.frame import Frame
 
 COLUMNS = {
@@ -22,7 +26,12 @@ COLUMNS = {
 }
 """Each column's heading and meaning, in the order of a row's cells."""
 
-_COORDINATES_SHOWN = 4
+_COORDINATES_SHOWN, _DIGITS_SHOWN, _ENTRIES_SHOWN = 4, 24, 8
+
+
+def columns_for(problem: Problem) -> list[str]:
+    """Those of `COLUMNS` that a lane of the problem could fill."""
+    return [name for name in COLUMNS if not (problem.space and name in ("KL", "floor", "TV"))]
 
 
 def table_row(label: str, frame: Frame) -> tuple[str, ...]:
@@ -41,6 +50,36 @@ def table_row(label: str, frame: Frame) -> tuple[str, ...]:
     )
 
 
+def problem_summary(problem: Problem) -> str:
+    """What the problem is made of, such as "40 vertices, 80 edges, 3 colours"."""
+    n, values = problem.dim, problem.space.values if problem.space else 0
+    match instance := problem.instance:
+        case Tour():
+            return _counted(n, "city", "cities") + ", one-way roads" * (not instance.symmetric)
+        case Coloring() | MaxCut():
+            edges = _counted(len(instance.edges), "arc" if _directed(instance) else "edge")
+            colours = f", {values:,} colours" * isinstance(instance, Coloring)
+            return f"{n:,} vertices, {edges}{colours}"
+        case Knapsack():
+            return f"{_counted(n, 'item')}, capacity {number_text(instance.capacity, 8)}"
+        case Queens():
+            return f"{n:,} queens"
+    return {
+        "bits": _counted(n, "bit"),
+        "integers": f"{_counted(n, 'integer')} from 0 to {values - 1:,}",
+        "permutations": f"the orders of {_counted(n, 'thing')}",
+        "reals": _counted(n, "variable"),
+    }[problem.family]
+
+
+def _directed(graph: Coloring | MaxCut) -> bool:
+    return isinstance(graph, MaxCut) and graph.directed
+
+
+def _counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
 def number_text(value: float | None, digits: int = 6) -> str:
     """`value` to so many significant digits; empty for None and NaN."""
     if value is None or math.isnan(value):
@@ -49,9 +88,16 @@ def number_text(value: float | None, digits: int = 6) -> str:
     return f"{value + 0.0:.{digits}g}"
 
 
+def one_line(text: str) -> str:
+    """A control character has no glyph, and makes an SVG file invalid."""
+    return " ".join("".join(letter if letter.isprintable() else " " for letter in text).split())
+
+
 def _where(frame: Frame) -> str:
     if frame.best_x is None:
         return ""
+    if frame.problem.space:
+        return _discrete_point(frame.problem, frame.best_x)
     shown = slice(_COORDINATES_SHOWN)
     cells = []
     for x, (low, high) in zip(frame.best_x[shown], frame.problem.bounds[shown], strict=True):
@@ -62,3 +108,12 @@ def _where(frame: Frame) -> str:
     if frame.problem.dim > _COORDINATES_SHOWN:
         cells.append("…")
     return cells[0] if len(cells) == 1 else f"({', '.join(cells)})"
+
+
+def _discrete_point(problem: Problem, x: np.ndarray) -> str:
+    """Bits run together. The cities of a tour go by their names."""
+    if problem.family == "bits":
+        return "".join(map(str, x[:_DIGITS_SHOWN])) + "…" * (len(x) > _DIGITS_SHOWN)
+    names = getattr(problem.instance, "names", None) if problem.family == "permutations" else None
+    cells = [one_line(names[k]) if names else str(k) for k in x[:_ENTRIES_SHOWN]]
+    return ", ".join(cells + ["…"] * (len(x) > _ENTRIES_SHOWN))

@@ -7,8 +7,11 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from swarmscope.figures.drawing import draw_swarms, draw_theory
+from swarmscope.figures.drawing.plates import draw_plot, entries
+from swarmscope.figures.drawing.scenes import Panel, draw_panels
 from swarmscope.figures.drawing.style import FAINT, TEXT, add_legend, dress, key, new_figure
 from swarmscope.figures.lanes import lane_colour, lane_dash, lane_labels
+from swarmscope.lessons.contest import contest_plate, measure_contest
 from swarmscope.lessons.growth import ARRIVAL, measure_growth
 from swarmscope.lessons.lesson import Lesson
 
@@ -20,6 +23,8 @@ _LINE, _LETTER = 0.175, 0.069
 def draw_lesson(lesson: Lesson) -> Figure:
     """Run the lesson and draw it."""
     draw = _draw_growth if lesson.searches else _draw_topics if lesson.topics else _draw_swarms
+    if lesson.scenes:
+        draw = _draw_contest if lesson.seeds else _draw_scenes
     figure = draw(lesson)
     _add_caption(figure, lesson)
     return figure
@@ -29,9 +34,30 @@ def _draw_swarms(lesson: Lesson) -> Figure:
     return draw_swarms(
         [result for steps in lesson.moments for result in lesson.run(steps)],
         lane_labels(lesson.algorithms) * len(lesson.moments),
+        lanes=[*range(len(lesson.algorithms))] * len(lesson.moments),
         gradient="gradient" in lesson.overlays,
         starts=lesson.run(0)[0].positions if "starts" in lesson.overlays else None,
     )
+
+
+def _draw_scenes(lesson: Lesson) -> Figure:
+    labels = lane_labels(lesson.algorithms)
+    first = [
+        Panel(lesson.scenes[lane], result.frame, labels[lane], lane)
+        for steps in lesson.moments
+        for lane, result in enumerate(lesson.run(steps))
+    ]
+    more = [panel._replace(scene=name) for name in lesson.more_scenes for panel in first]
+    return draw_panels([*first, *more], columns=len(first))
+
+
+def _draw_contest(lesson: Lesson) -> Figure:
+    plate = contest_plate(lesson, measure_contest(lesson))
+    figure = new_figure(lesson.problem, 10, 5.2)
+    for axes, plot in zip(figure.subplots(1, 2, width_ratios=[3, 2]), plate.plots, strict=True):
+        draw_plot(axes, plot)
+    add_legend(figure, entries(plate.key), 10)
+    return figure
 
 
 def _draw_topics(lesson: Lesson) -> Figure:
@@ -48,19 +74,19 @@ def _draw_growth(lesson: Lesson) -> Figure:
     figure = new_figure(lesson.problem, 7.4, 4.4)
     figure.suptitle(f"Minimise {lesson.problem.name}")
     axes = figure.subplots()
-    entries = []
+    keys = []
     for lane, growth in enumerate(measure_growth(lesson)):
         style: dict[str, Any] = {"color": lane_colour(lane), "marker": "o", "markersize": 4}
         axes.plot(growth.dimensions, growth.steps, dashes=lane_dash(lane), **style)
         axes.errorbar(growth.dimensions, growth.steps, growth.error, fmt="none", **style)
         label = f"{growth.label}, {growth.starts:,} starts"
-        entries.append(key(label, dashes=lane_dash(lane), **style))
+        keys.append(key(label, dashes=lane_dash(lane), **style))
     axes.set_yscale("log")
     axes.grid(color=FAINT, linewidth=0.6)
     axes.set_title(f"{ARRIVAL}, ± a standard error", **TEXT)
     dress(axes, "dimension d", "steps, failed starts included")
     axes.set_xticks(range(2, lesson.problem.dim + 1, 2))
-    add_legend(figure, entries, 7.4)
+    add_legend(figure, keys, 7.4)
     return figure
 
 

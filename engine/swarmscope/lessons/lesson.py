@@ -36,7 +36,7 @@ class Lesson:
     steps: int
     """By this step, all that the text describes has happened."""
     pace: float
-    """Steps a second, in the window."""
+    """Rounds a second, in the window. Among reals, a round is a step."""
     earlier: tuple[int, ...] = ()
     """The steps before the last at which the figure also shows the race."""
     overlays: tuple[str, ...] = ()
@@ -46,6 +46,16 @@ class Lesson:
     """What the Theory view is asked."""
     searches: tuple[Search, ...] = ()
     """The figure shows what these cost in each dimension."""
+    generated: tuple[str, int, int] | None = None
+    """A built-in discrete problem's name in `GENERATORS`, its size and its seed."""
+    scenes: tuple[str, ...] = ()
+    """For each lane of a discrete problem, the one of `SCENES` to show."""
+    more_scenes: tuple[str, ...] = ()
+    """The figure adds a row for each of these."""
+    evaluations: int | None = None
+    """Each lane's budget."""
+    seeds: int = 0
+    """The figure compares the lanes over so many seeds."""
 
     @property
     def heading(self) -> str:
@@ -58,8 +68,10 @@ class Lesson:
 
     def run(self, steps: int | None = None) -> list[Result]:
         """Each lane after that many steps, by default the lesson's own."""
-        steps = self.steps if steps is None else steps
-        return [
-            run(self.problem, each, steps=steps, start=self.start, seed=self.seed, progress=False)
-            for each in self.algorithms
-        ]
+        conditions: dict[str, Any] = {
+            "steps": self.steps if steps is None else steps,
+            "max_evaluations": self.evaluations,
+            "start": self.start,
+            "seed": self.seed,
+        }
+        return [run(self.problem, each, progress=False, **conditions) for each in self.algorithms]

@@ -9,7 +9,7 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from swarmscope.figures.curves import AGAINST, QUANTITIES, Curve, curve, spans_decades
+from swarmscope.figures.curves import AGAINST, QUANTITIES, Curve, curve, default_axis, spans_decades
 from swarmscope.figures.drawing.style import FAINT, MUTED, add_legend, dress, key, new_figure
 from swarmscope.figures.lanes import lane_colour, lane_dash
 from swarmscope.runs.frame import Frame
@@ -21,19 +21,19 @@ _INFINITE_ROW = 0.035
 
 def draw_progress(frames: Sequence[Frame], labels: Sequence[str], quantity: str) -> Figure | None:
     """The figure for one of `QUANTITIES`, or None if no lane has it."""
+    problem = frames[0].problem
     panels = {
         against: {
             lane: found
             for lane, frame in enumerate(frames)
             if (found := curve(frame, quantity, against)) is not None
         }
-        for against in AGAINST
+        for against in sorted(AGAINST, key=lambda name: name != default_axis(problem))
     }
     by_step = panels["step"]
     if not by_step:
         return None
     log = QUANTITIES[quantity].log or spans_decades(by_step.values())
-    problem = frames[0].problem
     optimum = problem.optimum if quantity == "best" else None
     if optimum is not None and log and optimum.value <= 0:
         optimum = None
@@ -49,7 +49,9 @@ def draw_progress(frames: Sequence[Frame], labels: Sequence[str], quantity: str)
         if optimum is not None:
             axes.axhline(optimum.value, color=MUTED, linewidth=0.7, zorder=1)
         # Lanes can differ a thousandfold in cost, which only a log axis shows.
-        if against != "step" and _widen(axes, "x", [each.x for each in curves.values()]):
+        if (against != "step" or problem.space) and _widen(
+            axes, "x", [each.x for each in curves.values()]
+        ):
             axes.set_xscale("log", nonpositive="mask")
         axes.grid(color=FAINT, linewidth=0.6)
         axes.set_axisbelow(True)
@@ -60,10 +62,10 @@ def draw_progress(frames: Sequence[Frame], labels: Sequence[str], quantity: str)
         row[0].set_yscale("log", nonpositive="mask")
     for axes, against in zip(row, panels, strict=True):
         dress(axes, AGAINST[against], QUANTITIES[quantity].title if axes is row[0] else "")
-    if not any(frame.step for frame in frames):
-        row[0].set_xticks([0])
-    else:
-        row[0].locator_params("x", integer=True)
+    if (steps := row[list(panels).index("step")]).get_xscale() != "log":
+        steps.locator_params("x", integer=True)
+        if not any(frame.step for frame in frames):
+            steps.set_xticks([0])
     add_legend(figure, _entries(by_step, labels, marked=optimum is not None), _WIDTH)
     return figure
 

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure, FigureBase
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter, ScalarFormatter
 
+from swarmscope.figures.table import one_line, problem_summary
 from swarmscope.problems import Problem
 
 INK = "#1F2430"
@@ -31,6 +32,7 @@ def new_figure(problem: Problem, width: float, height: float) -> Figure:
     figure.set_layout_engine("constrained", w_pad=0.08, h_pad=0.06, wspace=0, hspace=0)
     params = "".join(f", {name} = {value:g}" for name, value in problem.params.items())
     dim = f" in {problem.dim:,} dimensions" if len(problem.free) > 2 else ""
+    dim = f" ({problem_summary(problem)})" if problem.space else dim
     heading = f"{'Maximise' if problem.maximize else 'Minimise'} {problem.name}{dim}{params}"
     figure.suptitle(fitted(heading, width, size=11), **TEXT | {"fontsize": 11})
     return figure
@@ -40,10 +42,9 @@ def fitted(text: str, inches: float, size: float = 9) -> str:
     """`text` on one or two lines of that width, cut short if need be."""
     # A character of DejaVu Sans is about 0.6 of the font size wide.
     columns = int(72 * inches / (0.6 * size))
-    # A control character has no glyph, and makes an SVG file invalid.
-    words = "".join(letter if letter.isprintable() else " " for letter in text).split()
-    first, *rest = textwrap.wrap(" ".join(words), columns, break_on_hyphens=False) or [""]
-    second = " ".join(words).removeprefix(first).strip()
+    line = one_line(text)
+    first, *rest = textwrap.wrap(line, columns, break_on_hyphens=False) or [""]
+    second = line.removeprefix(first).strip()
     if len(rest) > 1:
         second = second[: columns - 1] + "…"
     return f"{first}\n{second}".strip()

@@ -54,12 +54,14 @@ def draw_swarms(
     results: Sequence[Result],
     labels: Sequence[str],
     *,
+    lanes: Sequence[int] | None = None,
     gradient: bool = False,
     starts: np.ndarray | None = None,
 ) -> Figure:
     """One panel for each lane, in rows of at most four.
 
-    `gradient` adds the field's arrows, and `starts` marks an (n, d) array of points.
+    `lanes` says whose colour each result takes. `gradient` adds the field's arrows, and `starts`
+    marks an (n, d) array of points.
     """
     views = [result.frame.view for result in results]
     results = [_over_shared_view(result, views) for result in results]
@@ -79,7 +81,8 @@ def draw_swarms(
     panels = figure.subfigures(rows, columns, squeeze=False).ravel()
     for lane, (panel, result) in enumerate(zip(panels, results, strict=False)):
         panel.suptitle(titles[lane], **TEXT)
-        main = _draw_lane(panel, result, pictures[lane], lands[lane], lane_colour(lane))
+        colour = lane_colour(lanes[lane] if lanes else lane)
+        main = _draw_lane(panel, result, pictures[lane], lands[lane], colour)
         _draw_overlays(main, result.frame, lands[lane], gradient, starts)
     entries = _entries(pictures, lands)
     if gradient:

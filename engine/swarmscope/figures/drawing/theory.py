@@ -4,19 +4,17 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
 from swarmscope.errors import SwarmscopeError
-from swarmscope.figures.drawing.style import MUTED, TEXT, add_legend, dress, key, new_figure
+from swarmscope.figures.drawing.plates import draw_plot, entries
+from swarmscope.figures.drawing.style import MUTED, TEXT, add_legend, new_figure
 from swarmscope.figures.theory import (
     Evidence,
     Plate,
-    Plot,
     Question,
     Sample,
-    Series,
     Study,
     followed_lane,
     plate,
@@ -57,49 +55,11 @@ def draw_plate(shown: Plate, study: Study, into: Figure | SubFigure | None = Non
     widths = [2 / len(shown.plots) for _ in shown.plots]
     *row, side = figure.subplots(1, len(widths) + 1, squeeze=False, width_ratios=[*widths, 1.2])[0]
     for axes, plot in zip(row, shown.plots, strict=True):
-        _draw_plot(axes, plot)
+        draw_plot(axes, plot)
     _write_facts(side, shown, study.temperature)
     if shown.key:
-        add_legend(figure, [key(each.label, **_look(each)) for each in shown.key], _WIDTH)
+        add_legend(figure, entries(shown.key), _WIDTH)
     return figure
-
-
-def _draw_plot(axes: Axes, plot: Plot) -> None:
-    axes.set_title(plot.title, loc="left", **TEXT)
-    if plot.absent:
-        axes.set_axis_off()
-        axes.text(0.5, 0.5, textwrap.fill(plot.absent, 36), ha="center", va="center", **TEXT)
-        return
-    scales = ["log" if log else "linear" for log in plot.log]
-    axes.set(xscale=scales[0], yscale=scales[1], xlim=plot.limits[0], ylim=plot.limits[1])
-
-    def near(axis: int, values: np.ndarray) -> np.ndarray:
-        places = plot.placed(axis, values)
-        return 10 ** places.clip(-300, 300) if plot.log[axis] else places
-
-    for each in plot.series:
-        x, y, look = near(0, each.x), near(1, each.y), _look(each)
-        fill: dict[str, Any] = {"color": each.colour, "alpha": look.get("alpha"), "linewidth": 0}
-        if each.top is not None:
-            axes.fill_between(x, y, near(1, each.top), **fill)
-        elif each.shape == "bars":
-            axes.stairs(y, x, fill=True, **fill)
-        else:
-            axes.plot(x, y, **look)
-    dress(axes, plot.across)
-
-
-def _look(series: Series) -> dict[str, Any]:
-    if series.shape == "line":
-        width = 0.7 if series.thin else 1.5
-        return {
-            "color": series.colour,
-            "linewidth": width,
-            "dashes": [k / 1.5 for k in series.dash],
-        }
-    if series.shape == "dots":
-        return {"color": series.colour, "marker": "o", "markersize": 5, "linestyle": ""}
-    return {"color": series.colour, "linewidth": 7, "alpha": 0.6 if series.shape == "bars" else 0.3}
 
 
 def _write_facts(axes: Axes, shown: Plate, temperature: float) -> None:

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from swarmscope.errors import SwarmscopeError
+from swarmscope.figures.plates import Fact, Plate, Plot, Series
 from swarmscope.figures.theory import balls, convergence, densities
 from swarmscope.figures.theory.evidence import Evidence, Sample, followed_lane, temperature_of
-from swarmscope.figures.theory.plates import Fact, Plate, Plot, Series
 from swarmscope.figures.theory.study import Question, Study
 
 

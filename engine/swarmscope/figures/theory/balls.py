@@ -9,23 +9,21 @@ import numpy as np
 
 from swarmscope import theory
 from swarmscope.figures.landscapes import value_limits
-from swarmscope.figures.theory.convergence import TIME, time_limits
-from swarmscope.figures.theory.evidence import Evidence, Sample, Witness
-from swarmscope.figures.theory.plates import (
+from swarmscope.figures.plates import (
     GREY,
     INK,
-    SECOND_BOUND,
     Fact,
     Plate,
     Plot,
     Series,
     amount,
-    claimed,
     decades,
-    facts,
     point_text,
     rule,
 )
+from swarmscope.figures.theory.convergence import TIME, time_limits
+from swarmscope.figures.theory.evidence import Evidence, Sample, Witness
+from swarmscope.figures.theory.standings import SECOND_BOUND, claimed, facts
 from swarmscope.figures.theory.study import Question, Study
 
 _LINES, _POINTS, _RADII = 8, 301, 17

@@ -8,20 +8,9 @@ import numpy as np
 
 from swarmscope.figures.curves import QUANTITIES, curve
 from swarmscope.figures.lanes import EXACT_COLOUR
+from swarmscope.figures.plates import INK, Fact, Plate, Plot, Series, amount, decades, rule
 from swarmscope.figures.theory.evidence import Evidence, Witness
-from swarmscope.figures.theory.plates import (
-    INK,
-    SECOND_BOUND,
-    Fact,
-    Plate,
-    Plot,
-    Series,
-    amount,
-    claimed,
-    decades,
-    facts,
-    rule,
-)
+from swarmscope.figures.theory.standings import SECOND_BOUND, claimed, facts
 from swarmscope.figures.theory.study import Question, Study
 
 TIME = "time = steps × step size"

@@ -8,19 +8,9 @@ from swarmscope.analysis.grid import Grid
 from swarmscope.figures.landscapes import Profile, Surface, contour_lines, landscape
 from swarmscope.figures.lanes import EXACT_COLOUR
 from swarmscope.figures.pictures import picture
+from swarmscope.figures.plates import GREY, INK, Fact, Plate, Plot, Series, amount, point_text
 from swarmscope.figures.theory.evidence import Evidence
-from swarmscope.figures.theory.plates import (
-    GREY,
-    INK,
-    Fact,
-    Plate,
-    Plot,
-    Series,
-    amount,
-    claimed,
-    facts,
-    point_text,
-)
+from swarmscope.figures.theory.standings import claimed, facts
 from swarmscope.figures.theory.study import Question, Study
 from swarmscope.runs.frame import View
 

@@ -1,39 +1,49 @@
 """A plate is a few plots and the numbers that go with them. It says nothing of how to paint."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 
-from swarmscope.figures.lanes import EXACT_COLOUR
 from swarmscope.figures.table import number_text
-from swarmscope.theory import Claim
 
 INK, GREY, BROWN = "#1F2733", "#7A8494", "#9A6700"
-# A line's standing shows in its dash as well as its label, so that it survives a grey print.
-_LOOKS = {
-    "exact": (EXACT_COLOUR, ()),
-    "bound": (INK, (6.0, 3.0)),
-    "estimate": (GREY, (2.0, 3.0)),
-}
-SECOND_BOUND: dict[str, Any] = {"colour": BROWN, "dash": (9.0, 3.0, 2.0, 3.0)}
+_SMALLEST_DOT, _TIGHTEST_TEXT = 2.0, 13.0
 
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    """A line is broken at NaN. A band lies between `y` and `top`. For bars, `x` is the edges."""
+    """A line is broken at NaN. A band lies between `y` and `top`. For bars, `x` is the edges.
+
+    An image spans the two `x` and the two `y`. A series with no points serves only the key.
+    """
 
     x: np.ndarray
     y: np.ndarray
     colour: str
     label: str = ""
     """For the key. One with no label is left out of it."""
-    shape: Literal["line", "band", "bars", "dots"] = "line"
+    shape: Literal["line", "band", "bars", "dots", "image", "text"] = "line"
     dash: tuple[float, ...] = ()
     thin: bool = False
     top: np.ndarray | None = None
+    size: float = 11
+    """A dot's diameter in pixels, where there is room."""
+    room: float = math.inf
+    """The distance along the horizontal axis that a dot or a text may take."""
+    pixels: np.ndarray | None = None
+    """An image's (rows, columns, 4) RGBA bytes. The first row is the lowest."""
+    texts: tuple[str, ...] = ()
+    beside: bool = False
+    """Whether a text starts to the right of its point. Otherwise it is centred there."""
+
+    def diameter(self, pixels_per_unit: float) -> float:
+        return min(self.size, max(self.room * pixels_per_unit, _SMALLEST_DOT))
+
+    def legible(self, pixels_per_unit: float) -> bool:
+        return self.room * pixels_per_unit >= _TIGHTEST_TEXT
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +56,15 @@ class Plot:
     log: tuple[bool, bool] = (False, False)
     absent: str = ""
     """Why there is nothing to draw."""
+    up: str = ""
+    numbered: tuple[bool, bool] = (True, True)
+    """Whether each axis is drawn."""
+    whole: tuple[bool, bool] = (False, False)
+    """Whether each axis is marked only at whole numbers."""
+    equal: bool = False
+    """Whether the axes have one scale, so that the limits of one must be widened."""
+    height: float = 1
+    """Relative to the plots that it is stacked with."""
 
     def placed(self, axis: int, values: Sequence[float] | np.ndarray) -> np.ndarray:
         """Distances along an axis: logarithms if it is logarithmic, and never far off the plot."""
@@ -94,24 +113,10 @@ class Plate:
         return [f"{name}: {note}" for note, name in firsts.items()]
 
 
-def claimed(name: str, standing: str, x: np.ndarray, y: np.ndarray, **look: Any) -> Series:
-    """A line that is exact, a bound or an estimate, and is labelled and drawn as one."""
-    colour, dash = _LOOKS[standing]
-    label = name if name.endswith(standing) else f"{name} ({standing})"
-    return replace(Series(x, y, colour, label, dash=dash), **look)
-
-
 def rule(axis: int, at: float, label: str = "", colour: str = GREY) -> Series:
     """A thin line across the whole plot, at a value on one axis."""
     ends = np.full(2, at), np.array([-np.inf, np.inf])
     return Series(ends[axis], ends[1 - axis], colour, label, thin=True)
-
-
-def facts(claims: Iterable[Claim]) -> tuple[Fact, ...]:
-    return tuple(
-        Fact(each.label, amount(each.value), "" if each.value is None else each.kind, each.note)
-        for each in claims
-    )
 
 
 def amount(value: float | None) -> str:

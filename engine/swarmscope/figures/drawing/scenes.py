@@ -1,0 +1,72 @@
+"""Scenes of lanes, side by side."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from matplotlib.figure import Figure, FigureBase
+
+from swarmscope.figures.drawing.plates import draw_plot, entries
+from swarmscope.figures.drawing.style import MUTED, TEXT, add_legend, fitted, new_figure
+from swarmscope.figures.lanes import lane_colour
+from swarmscope.figures.plates import Plate
+from swarmscope.figures.scenes import scene, scenes_for
+from swarmscope.runs.frame import Frame
+
+_PANEL_WIDTH, _PANEL_HEIGHT = 4.8, 5.0
+
+
+class Panel(NamedTuple):
+    scene: str
+    frame: Frame
+    label: str
+    lane: int
+
+
+def draw_scene(name: str, frames: Sequence[Frame], labels: Sequence[str]) -> Figure | None:
+    """One of `SCENES` for each lane that has it, or None if none does."""
+    panels = [
+        Panel(name, frame, label, lane)
+        for lane, (frame, label) in enumerate(zip(frames, labels, strict=True))
+        if name in scenes_for(frame.problem, frame.algorithm)
+    ]
+    return draw_panels(panels) if panels else None
+
+
+def draw_panels(panels: Sequence[Panel], columns: int | None = None) -> Figure:
+    columns = columns or math.ceil(len(panels) / math.ceil(len(panels) / 4))
+    rows = math.ceil(len(panels) / columns)
+    figure = new_figure(panels[0].frame.problem, _PANEL_WIDTH * columns, _PANEL_HEIGHT * rows + 0.4)
+    places = figure.subfigures(rows, columns, squeeze=False).ravel()
+    plates = [scene(each.scene, each.frame, lane_colour(each.lane)) for each in panels]
+    histograms = [k for k, each in enumerate(panels) if each.scene == "values"]
+    ends = [end for k in histograms for end in plates[k].plots[0].limits[0]]
+    for k in histograms:
+        [plot] = plates[k].plots
+        shared = replace(plot, limits=((min(ends), max(ends)), plot.limits[1]))
+        plates[k] = replace(plates[k], plots=(shared,))
+    labels = [fitted(each.label, _PANEL_WIDTH) for each in panels]
+    # All the titles have as many lines, so that the panels line up.
+    lines = max(label.count("\n") for label in labels)
+    for place, panel, label, plate in zip(places, panels, labels, plates, strict=False):
+        spent = f"step {panel.frame.step:,}, {panel.frame.evaluations:,} evaluations"
+        place.suptitle(f"{label}\n{spent}" + "\n" * (lines - label.count("\n")), **TEXT)
+        _draw_plate(place, plate)
+    return figure
+
+
+def _draw_plate(place: FigureBase, plate: Plate) -> None:
+    shares = [each.height for each in plate.plots]
+    column = place.subplots(len(shares), squeeze=False, height_ratios=shares)[:, 0]
+    for axes, plot in zip(column, plate.plots, strict=True):
+        inches = _PANEL_WIDTH - 0.4, (_PANEL_HEIGHT - 1.2) * plot.height / sum(shares)
+        draw_plot(axes, plot, inches)
+    if plate.remark:
+        remark = fitted(plate.remark, _PANEL_WIDTH, 8)
+        where = {"xy": (0.5, 0), "xycoords": column[-1], "textcoords": "offset points"}
+        drop = 32 if plate.plots[-1].numbered[0] else 4
+        style = TEXT | {"color": MUTED, "fontsize": 8, "ha": "center", "va": "top"}
+        column[-1].annotate(remark, xytext=(0, -drop), **where | style)
+    if plate.key:
+        add_legend(place, entries(plate.key), _PANEL_WIDTH)

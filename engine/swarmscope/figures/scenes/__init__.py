@@ -1,0 +1,95 @@
+"""The ways to look at a lane of a discrete problem or a model. Each makes a plate of stacked plots."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from swarmscope.algorithms import MIMIC, Algorithm, DoubleGreedy, GeneticAlgorithm
+from swarmscope.errors import SwarmscopeError
+from swarmscope.figures.plates import Plate
+from swarmscope.figures.scenes import layouts, populations, solutions, workings
+from swarmscope.figures.scenes.points import POINT_SCENES, PointScene
+from swarmscope.figures.scenes.sights import Sight
+from swarmscope.problems import Coloring, Knapsack, MaxCut, Problem, Queens, Tour
+from swarmscope.runs.frame import Frame
+
+
+@dataclass(frozen=True)
+class Scene:
+    title: str
+    meaning: str
+    make: Callable[[Frame, str], Plate]
+    instance: type | tuple[type, ...] = object
+    algorithm: type = Algorithm
+    reals: bool = False
+    """Whether it also suits MIMIC on real vectors."""
+    point: PointScene | None = None
+    """What it draws, if that is a model's best point with the particles behind it."""
+
+    @classmethod
+    def of_best(cls, point: PointScene) -> "Scene":
+        def make(frame: Frame, colour: str) -> Plate:
+            x = frame.sample[0] if frame.best_x is None else frame.best_x
+            return point.make(Sight(frame.problem, x, colour, frame.sample, swarm=True))
+
+        return cls(point.title, point.meaning, make, point=point)
+
+    def suits(self, problem: Problem, algorithm: Algorithm) -> bool:
+        if self.point:
+            return self.point.suits(problem.model)
+        return (
+            bool(problem.space or (self.reals and isinstance(algorithm, MIMIC)))
+            and isinstance(problem.instance, self.instance)
+            and isinstance(algorithm, self.algorithm)
+        )
+
+
+SCENES = {
+    **{name: Scene.of_best(each) for name, each in POINT_SCENES.items()},
+    "sets": Scene(
+        "Two sets", "X grows and Y shrinks until they meet.", workings.sets, algorithm=DoubleGreedy
+    ),
+    "tour": Scene("Tour", "The best tour so far, on its map.", solutions.tour, Tour),
+    "graph": Scene(
+        "Graph", "The best colouring or cut so far.", solutions.graph, (Coloring, MaxCut)
+    ),
+    "board": Scene("Board", "The best board so far, and its attacks.", solutions.board, Queens),
+    "knapsack": Scene("Items", "The best load so far.", solutions.knapsack, Knapsack),
+    "population": Scene(
+        "Population", "A row for each particle, above their marginals.", populations.population
+    ),
+    "tree": Scene(
+        "Tree", "The dependencies that MIMIC fitted.", workings.tree, algorithm=MIMIC, reals=True
+    ),
+    "families": Scene(
+        "Families",
+        "Some of the latest children, each under its parents.",
+        workings.families,
+        algorithm=GeneticAlgorithm,
+    ),
+    "values": Scene(
+        "Values", "The histogram of the particles' values.", populations.values, reals=True
+    ),
+}
+"""From the most telling to the least."""
+
+
+def scenes_for(problem: Problem, algorithm: Algorithm) -> list[str]:
+    """The names of the scenes that suit a lane, best first."""
+    return [name for name, each in SCENES.items() if each.suits(problem, algorithm)]
+
+
+def scene(name: str, frame: Frame, colour: str) -> Plate:
+    """What one of `SCENES` shows of a frame, for a lane of that colour."""
+    if name not in (suited := scenes_for(frame.problem, frame.algorithm)):
+        remedy = f"Use {', '.join(suited)}." if suited else "Draw its swarm instead."
+        raise SwarmscopeError(f"This lane has no scene {name!r:.80}. {remedy}")
+    return SCENES[name].make(frame, colour)
+
+
+def prepare_scenes(problem: Problem) -> None:
+    """Find the optimum and the layout, which a problem's first scene would otherwise wait for."""
+    _ = problem.optimum
+    if isinstance(problem.instance, Tour):
+        layouts.city_places(problem.instance)
+    elif isinstance(problem.instance, Coloring | MaxCut):
+        layouts.vertex_places(problem.instance)

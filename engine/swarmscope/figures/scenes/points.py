@@ -1,0 +1,91 @@
+"""The ways to look at one point of a model, such as the trajectory that some controls give."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from numbers import Real
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from swarmscope.errors import SwarmscopeError
+from swarmscope.figures.plates import Plate
+from swarmscope.figures.scenes.sights import Sight
+from swarmscope.problems import Problem
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class PointScene:
+    title: str
+    meaning: str
+    make: Callable[[Sight], Plate]
+    suits: Callable[[Any], bool]
+    """Asked of `Problem.model`."""
+    plays: bool = False
+    """Whether it changes with `moment`."""
+
+
+@dataclass(frozen=True)
+class PointTable:
+    make: Callable[[Problem, np.ndarray], pd.DataFrame]
+    suits: Callable[[Any], bool]
+
+
+POINT_SCENES: dict[str, PointScene] = {
+}
+"""From the most telling to the least. Each is also one of `SCENES`, for a lane's best point."""
+
+POINT_TABLES: dict[str, PointTable] = {
+}
+
+
+def point_scenes(problem: Problem) -> list[str]:
+    """The names of the scenes that suit one point of the problem, best first."""
+    return [name for name, each in POINT_SCENES.items() if each.suits(problem.model)]
+
+
+def point_scene(
+    name: str,
+    problem: Problem,
+    x: Any,
+    colour: str,
+    *,
+    others: Any = None,
+    moment: float | None = None,
+) -> Plate:
+    """What a scene shows of the point `x`, with the rows of `others` drawn faintly behind it.
+
+    `moment` runs from 0 to 1 through a playback. Without one, a playback is a still picture.
+    """
+    if name not in (suited := point_scenes(problem)):
+        remedy = f"Use {', '.join(suited)}." if suited else "Only a built-in model has any."
+        raise SwarmscopeError(f"This problem has no scene {name!r:.80} of a point. {remedy}")
+    if not (moment is None or (isinstance(moment, Real) and 0 <= moment <= 1)):
+        raise SwarmscopeError(f"moment is {moment!r:.80}. Give a number from 0 to 1.")
+    rivals = np.empty((0, problem.dim)) if others is None else _points(problem, others, "others", 2)
+    sight = Sight(problem, _points(problem, x, "x", 1), colour, rivals, moment)
+    return POINT_SCENES[name].make(sight)
+
+
+def point_tables(problem: Problem, x: Any) -> dict[str, pd.DataFrame]:
+    """What the point stands for, as tables by name. A plain function has none."""
+    point = _points(problem, x, "x", 1)
+    suited = {name: each for name, each in POINT_TABLES.items() if each.suits(problem.model)}
+    return {name: each.make(problem, point) for name, each in suited.items()}
+
+
+def _points(problem: Problem, given: Any, name: str, ndim: int) -> np.ndarray:
+    try:
+        points = np.asarray(given, float)
+    except (TypeError, ValueError):
+        points = np.empty(())
+    if ndim == 2 and points.size == 0:
+        return points.reshape(0, problem.dim)
+    if points.ndim != ndim or points.shape[-1] != problem.dim:
+        wanted = f"{problem.dim:,} numbers" if ndim == 1 else f"an (n, {problem.dim}) array"
+        raise SwarmscopeError(f"{name} is {given!r:.80}. Give {wanted}.")
+    return points

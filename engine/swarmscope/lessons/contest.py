@@ -1,0 +1,91 @@
+"""Runs a lesson's lanes on many seeds, at equal evaluations."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from swarmscope.errors import SwarmscopeError
+from swarmscope.figures.lanes import lane_colour, lane_dash, lane_labels
+from swarmscope.figures.plates import GREY, Plate, Plot, Series, rule
+from swarmscope.figures.scenes.marks import span
+from swarmscope.lessons.lesson import Lesson
+from swarmscope.runs.result import Result
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """One lane over the seeds."""
+
+    label: str
+    evaluations: np.ndarray
+    best: np.ndarray
+    """The best value so far, with a row for each seed and a column for each of `evaluations`."""
+
+    @property
+    def final(self) -> np.ndarray:
+        return self.best[:, -1]
+
+    @property
+    def mean(self) -> float:
+        return float(self.final.mean())
+
+    @property
+    def error(self) -> float:
+        """The standard error of `mean`."""
+        return float(self.final.std(ddof=1) / np.sqrt(len(self.final)))
+
+
+def measure_contest(lesson: Lesson) -> list[Record]:
+    """A record for each lane, over the seeds from 0 to `lesson.seeds` − 1."""
+    if lesson.seeds < 2:
+        raise SwarmscopeError(
+            f"Lesson {lesson.number} compares no lanes over seeds. Use lesson 13, 14 or 15."
+        )
+    races = [replace(lesson, seed=seed).run() for seed in range(lesson.seeds)]
+    lanes = zip(lane_labels(lesson.algorithms), zip(*races, strict=True), strict=True)
+    return [_record(label, results) for label, results in lanes]
+
+
+def _record(label: str, results: tuple[Result, ...]) -> Record:
+    histories = [result.frame.history for result in results]
+    evaluations = np.unique(np.concatenate([each["evaluations"] for each in histories]))
+    rows = [
+        each["best"][np.searchsorted(each["evaluations"], evaluations, "right") - 1]
+        for each in histories
+    ]
+    return Record(label, evaluations, np.array(rows))
+
+
+def contest_plate(lesson: Lesson, records: list[Record]) -> Plate:
+    """The lanes' progress, and where each seed ended."""
+    bands, lines, ends = [], [], []
+    for lane, record in enumerate(records):
+        colour, x = lane_colour(lane), record.evaluations
+        low, median, high = np.quantile(record.best, [0.25, 0.5, 0.75], axis=0)
+        bands.append(Series(x, low, colour, shape="band", top=high))
+        label = f"{record.label}: mean {record.mean:,.1f} ± {record.error:.1f}"
+        lines.append(Series(x, median, colour, label, dash=tuple(1.5 * k for k in lane_dash(lane))))
+        across = lane + np.linspace(-0.35, 0.35, len(record.final))
+        ends.append(Series(across, np.sort(record.final), colour, shape="dots", size=5))
+        ends.append(Series(across[[0, -1]], np.full(2, record.mean), colour))
+    optimum = lesson.problem.optimum
+    known = [rule(1, optimum.value, "optimum", GREY)] if optimum else []
+    finals = [*(value for each in records for value in each.final), *(k.y[0] for k in known)]
+    # The first values can be so poor that they would flatten the rest.
+    early = [
+        np.median(each.best[:, np.argmax(each.evaluations >= each.evaluations[-1] / 5)])
+        for each in records
+    ]
+    progress = Plot(
+        f"Best so far: median and quartiles of {lesson.seeds} seeds",
+        "evaluations",
+        (*bands, *known, *lines),
+        ((0, max(each.evaluations[-1] for each in records)), span([*finals, *early])),
+    )
+    outcomes = Plot(
+        "Each seed's best, and the mean",
+        series=(*known, *ends),
+        limits=((-0.6, len(records) - 0.4), span(finals)),
+        numbered=(False, True),
+    )
+    return Plate((progress, outcomes))
