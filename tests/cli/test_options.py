@@ -7,6 +7,7 @@ import pytest
 import swarmscope as ss
 from swarmscope.cli import job, main
 from swarmscope.cli.options import parse_arguments
+from swarmscope.cli.problem import chosen
 
 
 def options(line):
@@ -16,41 +17,41 @@ def options(line):
 @pytest.mark.parametrize("formula", ["-x^2", "-abs(x)", "-x", "-1e3*x", "-(x)", "-hypot(x,1)"])
 def test_a_formula_and_bounds_may_start_with_a_minus(formula):
     for line in f"{formula} --bounds -1e3 -.5", f"--bounds -1e3 -.5 {formula}":
-        problem = job.problem(options(line))
+        problem = chosen(options(line))
         assert problem.formula.text == formula
         assert problem.bounds.tolist() == [[-1000, -0.5]]
 
 
 def test_bounds_repeat_for_each_variable():
-    problem = job.problem(options("w+b --variables b,w --bounds -inf 0 --bounds -pi 2pi"))
+    problem = chosen(options("w+b --variables b,w --bounds -inf 0 --bounds -pi 2pi"))
     assert problem.variables == ("b", "w")
     assert problem.bounds.tolist() == [[-math.inf, 0], [-math.pi, 2 * math.pi]]
-    assert job.problem(options("sum(x^2) --bounds 0 1 --bounds 0 2 --bounds 0 3")).dim == 3
+    assert chosen(options("sum(x^2) --bounds 0 1 --bounds 0 2 --bounds 0 3")).dim == 3
 
 
 def test_parameters_dimension_and_direction_reach_the_problem():
-    problem = job.problem(options("a*sum(x)+b --dim 3 --param a=-2 --param b=1e3 --maximize"))
+    problem = chosen(options("a*sum(x)+b --dim 3 --param a=-2 --param b=1e3 --maximize"))
     assert problem.maximize and problem.value([1, 2, 3]) == 988
 
 
 def test_a_catalogue_function_keeps_its_optimum_only_on_its_own_terms():
-    listed = job.problem(options("rastrigin --dim 5"))
+    listed = chosen(options("rastrigin --dim 5"))
     assert (listed.dim, listed.optimum.value) == (5, 0)
-    moved = job.problem(options("rastrigin --dim 5 --bounds 1 2"))
+    moved = chosen(options("rastrigin --dim 5 --bounds 1 2"))
     assert moved.optimum is None and moved.bounds.tolist() == [[1, 2]] * 5
     assert moved.value([1] * 5) == pytest.approx(5)
 
 
 @pytest.mark.parametrize("name", ss.problems.CATALOGUE)
 def test_every_catalogue_function_can_be_named_and_maximised(name):
-    listed, turned = job.problem(options(name)), job.problem(options(f"{name} --maximize"))
+    listed, turned = chosen(options(name)), chosen(options(f"{name} --maximize"))
     assert turned.maximize and turned.variables == listed.variables
     assert turned.value(listed.optimum.x) == listed.value(listed.optimum.x)
 
 
 def test_each_a_adds_a_lane_with_its_own_settings():
     line = "x -a ula -a ULA:step_size=1e-2,temperature=0 -a mala:particles=7 --particles 1e5"
-    assert job.algorithms(options(line)) == [
+    assert job.algorithms(options(line), None) == [
         ss.ULA(particles=100_000),
         ss.ULA(particles=100_000, step_size=0.01, temperature=0),
         ss.MALA(particles=7),
@@ -74,7 +75,7 @@ def test_starts():
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("run", "required: FUNCTION"),
+        ("run", "required: PROBLEM"),
         ("run x + y", "needs quotes"),
         ("run x --step 3", "The nearest option is --steps"),
         ("run x -a ula mala", "as in -a mala"),
@@ -90,7 +91,7 @@ def test_starts():
         ("run x --steps 1e999999999", "not a whole number"),
         ("run x --seed nan", "not a whole number"),
         ("run x --particles 0", "particles"),
-        ("run x -a newton", "Choose from gd, adam, ula"),
+        ("run x -a newton", "Choose from gd, adam, "),
         ("run x -a ula:step=1", "no setting 'step'. It has"),
         ("run x -a ula:step_size", "NAME=VALUE"),
         ("run x -a ula:step_size=-1", "step_size"),
@@ -106,7 +107,7 @@ def test_starts():
         ("run two_wells --variables a", "its own variables"),
         ("run w+b --variables w,w", "different names"),
         ("run w --variables w --bounds 0 1 --bounds 0 1", "once for each"),
-        ("--bounds 0 1", "--bounds needs a function"),
+        ("--bounds 0 1", "--bounds needs a problem"),
     ],
 )
 def test_a_refusal_is_one_message(line, message, capsys):

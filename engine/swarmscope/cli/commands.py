@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import swarmscope as ss
 from swarmscope.cli import job
+from swarmscope.cli.problem import chosen
 from swarmscope.cli.report import devices_report, results_report
 from swarmscope.errors import SwarmscopeError
 from swarmscope.figures import lane_labels
@@ -15,17 +16,17 @@ from swarmscope.figures.export import export, prepare_folder
 def open_window(options: Namespace) -> int:
     from swarmscope_gui.app import launch
 
-    problem = job.problem(options, unset_parameter=1.0)
-    algorithms = job.algorithms(options) if options.algorithms or options.particles else ()
+    problem = chosen(options, unset_parameter=1.0)
+    algorithms = job.algorithms(options, problem) if options.algorithms or options.particles else ()
     conditions = job.conditions(options, problem)
     out = None if options.out is None else prepare_folder(options.out)
     return launch(problem, algorithms, **conditions, out=out)
 
 
 def run(options: Namespace) -> int:
-    problem = job.problem(options)
+    problem = chosen(options)
     assert problem is not None
-    algorithms = job.algorithms(options)
+    algorithms = job.algorithms(options, problem)
     conditions = job.conditions(options, problem)
     if options.out is not None:
         prepare_folder(options.out)

@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 import swarmscope as ss
 from swarmscope.cli import values
 from swarmscope.errors import SwarmscopeError
-from swarmscope.problems import CATALOGUE
+from swarmscope.problems import CATALOGUE, GENERATORS, KINDS
 
 _EXAMPLES = """\
 examples:
@@ -20,6 +20,9 @@ examples:
   swarmscope run "x^2 + 5sin(3y)" --bounds -3 3 -a mala --steps 1000 --out results
   swarmscope run rastrigin --dim 10 -a sa -a ga --max-evaluations 1e6
   swarmscope run two_wells -a ula:step_size=0.05,temperature=0.5 --start 1
+  swarmscope run berlin52.tsp -a sa --max-seconds 2
+  swarmscope run queens --size 30 -a hc:steepest=true
+  swarmscope run "sum(x) - 3x1*x2" --bits 20 --maximize
   swarmscope devices"""
 
 _OPTION = re.compile(r"--[A-Za-z].*|--|-h|-a(=.*)?", re.DOTALL)
@@ -58,7 +61,7 @@ def _hint(word: str, parser: _Parser) -> str:
         return f"The nearest option is {close[0]}" if close else ""
     if word.removeprefix("-a").partition(":")[0] in ss.ALGORITHMS:
         return f"Each lane needs its own -a, as in -a {word.removeprefix('-a')}"
-    return "A formula with spaces needs quotes around it"
+    return "A formula or a path with spaces needs quotes around it"
 
 
 def _parser(command: str) -> _Parser:
@@ -70,9 +73,9 @@ def _parser(command: str) -> _Parser:
     headless = command == "run"
     parser = _Parser(
         prog="swarmscope run" if headless else "swarmscope",
-        usage="swarmscope [FUNCTION] [options]       open the window\n"
-        "       swarmscope run FUNCTION [options]     run with no window and print the results\n"
-        "       swarmscope devices                    list the devices",
+        usage="swarmscope [PROBLEM] [options]       open the window\n"
+        "       swarmscope run PROBLEM [options]     run with no window and print the results\n"
+        "       swarmscope devices                   list the devices",
         description="Race swarms of particles to the minimum of a function.",
         epilog="\n\n".join([_algorithms_help(), _catalogue_help(), _EXAMPLES]),
         formatter_class=argparse.RawDescriptionHelpFormatter,
@@ -80,6 +83,7 @@ def _parser(command: str) -> _Parser:
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     _add_problem(parser.add_argument_group("problem").add_argument, required=headless)
+    _add_discrete(parser.add_argument_group("discrete problems").add_argument)
     _add_lanes(parser.add_argument_group("lanes").add_argument)
     _add_run(parser.add_argument_group("run").add_argument)
     return parser
@@ -87,11 +91,11 @@ def _parser(command: str) -> _Parser:
 
 def _add_problem(add: Callable[..., Any], *, required: bool) -> None:
     add(
-        "function",
+        "problem",
         nargs=None if required else "?",
         type=_read(str),
-        metavar="FUNCTION",
-        help="a formula in quotes, or a name from the catalogue",
+        metavar="PROBLEM",
+        help="a formula in quotes, a name from the catalogue, or a file",
     )
     add(
         "--bounds",
@@ -116,7 +120,22 @@ def _add_problem(add: Callable[..., Any], *, required: bool) -> None:
         metavar="NAME=VALUE",
         help="a value for a name in the formula; may be repeated",
     )
-    add("--maximize", "--maximise", action="store_true", help="seek the largest value")
+    add(
+        "--maximize", "--maximise", action="store_true", default=None, help="seek the largest value"
+    )
+
+
+def _add_discrete(add: Callable[..., Any]) -> None:
+    whole = _read(values.whole)
+    add("--bits", type=whole, metavar="N", help="the formula's x is N zeros and ones")
+    add("--integers", nargs=2, type=whole, metavar=("N", "K"), help="x is N numbers from 0 to K-1")
+    add("--permutations", type=whole, metavar="N", help="x is an order of 0 to N-1")
+    add("--size", type=whole, metavar="N", help="of a discrete problem from the catalogue")
+    add("--problem-seed", type=whole, metavar="N", help="draws that problem's data (default: 0)")
+    add("--kind", choices=[*KINDS], help="what a file holds, if it does not show")
+    add("--colors", "--colours", type=whole, metavar="K", help="for colouring a graph")
+    add("--capacity", type=_read(values.number), metavar="C", help="for a file of items")
+    add("--decimal", choices=[*".,"], metavar="MARK", help="a CSV file's decimal mark, . or ,")
 
 
 def _add_lanes(add: Callable[..., Any]) -> None:
@@ -128,7 +147,7 @@ def _add_lanes(add: Callable[..., Any]) -> None:
         type=_read(values.algorithm),
         dest="algorithms",
         metavar="NAME[:SETTING=VALUE,...]",
-        help="add a lane; may be repeated (default: gd and ula)",
+        help="add a lane; may be repeated (default: gd and ula; if discrete, sa, hc, ga and mimic)",
     )
     add("--particles", type=_read(values.whole), metavar="N", help="particles in each lane")
     add(
@@ -183,13 +202,17 @@ def _algorithms_help() -> str:
         for key, setting in algorithm.settings().items():
             if key != "particles":
                 choices = f" One of {', '.join(setting.choices)}." if setting.choices else ""
+                choices += " True or false." * (setting.kind is bool)
                 default = "" if setting.default is None else f" Default {setting.default}."
                 lines.append(_wrapped(setting.help + choices + default, f"    {key:<19} "))
     return "\n".join(lines)
 
 
 def _catalogue_help() -> str:
-    return "catalogue:\n" + _wrapped(", ".join(CATALOGUE), "  ")
+    lists = {"catalogue": [*CATALOGUE], "discrete catalogue": [*GENERATORS]}
+    return "\n\n".join(
+        f"{title}:\n{_wrapped(', '.join(each), '  ')}" for title, each in lists.items()
+    )
 
 
 def _wrapped(text: str, lead: str) -> str:

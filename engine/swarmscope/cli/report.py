@@ -5,7 +5,8 @@ import textwrap
 from collections.abc import Sequence
 
 import swarmscope as ss
-from swarmscope.figures import COLUMNS, lane_labels, number_text, table_row
+from swarmscope.cli.solution import solution_lines
+from swarmscope.figures import COLUMNS, lane_labels, number_text, problem_summary, table_row
 
 _LEFT_ALIGNED = ("algorithm", "where", "device", "backend", "kind", "float64", "precision")
 
@@ -27,9 +28,18 @@ def results_report(results: Sequence[ss.Result]) -> str:
     ]
     devices = dict.fromkeys(result.device.name for result in results)
     footer = f"Seed {results[0].seed}. {'; '.join(devices)}."
-    if (optimum := results[0].problem.optimum) is not None:
+    problem, solution = results[0].problem, []
+    if problem.space:
+        best = min(results, key=lambda result: problem.sign * result.best_value)
+        solution = [
+            f"{problem.name}: {problem_summary(problem)}.",
+            f"The best is {number_text(best.best_value, 8)}, from {labels[results.index(best)]}.",
+            *solution_lines(problem, best.best_x),
+        ]
+    if (optimum := problem.optimum) is not None:
         footer = f"The optimum is {number_text(optimum.value, 8)}. {footer}"
-    return "\n\n".join(filter(None, [_table(rows), "\n".join(notes), footer]))
+    parts = [_table(rows), "\n".join(notes), "\n".join(map(_paragraph, solution)), footer]
+    return "\n\n".join(filter(None, parts))
 
 
 def devices_report(devices: Sequence[ss.Device]) -> str:

@@ -9,6 +9,7 @@ import swarmscope as ss
 from swarmscope.errors import SwarmscopeError
 
 _LARGEST_WHOLE = 2**64
+_TRUE, _FALSE = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 
 
 def number(text: str) -> float:
@@ -36,6 +37,13 @@ def whole(text: str) -> int:
     raise SwarmscopeError(
         f"{text!r} is not a whole number from 0 to 2^64. Write it as 100000 or 1e5."
     )
+
+
+def truth(text: str) -> bool:
+    word = text.strip().lower()
+    if word not in _TRUE + _FALSE:
+        raise SwarmscopeError(f"{text!r} is neither true nor false. Write one of those.")
+    return word in _TRUE
 
 
 def names(text: str) -> list[str]:
@@ -71,6 +79,7 @@ def algorithm(text: str) -> ss.Algorithm:
             f"There is no algorithm {name!r}. Choose from {', '.join(ss.ALGORITHMS)}."
         )
     declared = kind.settings()
+    readers: dict[type, Callable[[str], Any]] = {int: whole, float: number, bool: truth}
     given: dict[str, Any] = {}
     for key, value in map(_sides, listed.split(",") if listed else ()):
         key = key.replace("-", "_")
@@ -78,8 +87,7 @@ def algorithm(text: str) -> ss.Algorithm:
             raise SwarmscopeError(f"{name} has no setting {key!r}. It has {', '.join(declared)}.")
         if key in given:
             raise SwarmscopeError(f"{key} is set twice. To compare values, repeat -a {name}.")
-        readers: dict[type, Callable[[str], Any]] = {int: whole, float: number, str: str.strip}
-        given[key] = readers[declared[key].kind](value)
+        given[key] = readers.get(declared[key].kind, str.strip)(value)
     return kind(**given)
 
 
