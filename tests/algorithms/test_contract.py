@@ -126,10 +126,12 @@ def test_any_number_of_particles_on_a_constant_function(kind, run, particles):
 
 def test_temperature_zero_is_descent(kind, run):
     cold = {name: 0 for name in kind.settings() if "temperature" in name}
-    cold |= {"restarts": False} if kind is ss.HillClimbing else {}
+    cold |= {ss.HillClimbing: {"restarts": False}, ss.CMAES: {"restarts": "none"}}.get(kind, {})
     result = run(bowl(b=0.5), kind(particles=40, **cold))
     assert result.values.max() < (0.1 if kind is ss.RandomSearch else 1e-3)
-    coasts = kind in (ss.Adam, ss.UnderdampedLangevin, ss.TemperedSMC, ss.MIMIC)
+    coasts = kind in (ss.Adam, ss.TemperedSMC) or (
+        not kind.selective and (kind.inertial or not kind.independent)
+    )
     assert coasts or result.history["mean"].is_monotonic_decreasing
 
 

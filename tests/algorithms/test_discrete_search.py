@@ -26,6 +26,8 @@ def test_annealing_at_one_temperature_has_the_gibbs_mean():
         problems.tsp(distances=np.random.default_rng(0).integers(1, 4, (4, 4))),
         ss.Problem("sum(abs(x - i))/2", space=ss.Permutations(4)),
         problems.coloring([(0, 1), (1, 2)], 3),
+        problems.knapsack([1, 2, 1], [1, 1, 2], 2),
+        problems.max_cut([(0, 1), (1, 2), (2, 3), (3, 0)]),
     ],
     ids=repr,
 )
@@ -34,7 +36,7 @@ def test_annealings_moves_are_symmetric(problem):
     points, counts = np.unique(
         run(problem, steady, steps=400).positions, axis=0, return_counts=True
     )
-    weights = np.exp(-problem.value(points))
+    weights = np.exp(-problem.sign * problem.value(points))
     assert len(points) == problem.space.size
     assert chisquare(counts, weights / weights.sum() * counts.sum()).pvalue > 1e-3
 
@@ -178,7 +180,7 @@ def test_mimic_on_reals_learns_correlations():
 
 
 def test_mimics_threshold_rises_and_plateaus_do_not_stall_it():
-    frames = [*ss.stream(problems.four_peaks(20, 2), ss.MIMIC(particles=1000), steps=40, seed=0)]
+    frames = [*ss.stream(problems.four_peaks(20, 2), ss.MIMIC(particles=1000, keep=0.2), steps=40, seed=0)]
     thresholds = [frame.published["threshold"] for frame in frames[1:]]
     assert thresholds[0] == np.sort(frames[0].sample_values)[-200]
     assert thresholds == sorted(thresholds)

@@ -12,6 +12,7 @@ from swarmscope.graph import node as nodes
 from swarmscope.graph.evaluate import Evaluator
 from swarmscope.graph.loops import repeat
 from swarmscope.graph.node import INT
+from swarmscope.graph.random import Random
 from swarmscope.graph.tracer import Tracer, lift
 from swarmscope.problems.moves import Neighbourhood
 
@@ -118,12 +119,18 @@ def test_returns_diminish(name):
 
 
 def all_moves(moves, build):
-    """Each of the moves, from a point of its own."""
+    """Each numbered move and as many random ones, each from a point of its own."""
+    rng = Random([lift(0, INT)] * 2, lift(0, INT))
+    kinds = moves.numbered(Tracer(nodes.PARTICLE)), moves.random(rng, rng)
+    return map(np.concatenate, zip(*(evaluated(moves, m, build) for m in kinds), strict=True))
+
+
+def evaluated(moves, move, build):
     n = moves.space.n
     x = Tracer(nodes.point(n)).to(INT)
-    roots = [lift(part).node for part in build(x, moves.numbered(Tracer(nodes.PARTICLE)))]
+    roots = [lift(part).node for part in build(x, move)]
     points = moves.space.draw(np.random.default_rng(1), moves.size)
-    inputs = {nodes.point(n): points, nodes.PARTICLE: np.arange(moves.size)}
+    inputs = {nodes.point(n): points, nodes.PARTICLE: np.arange(moves.size), nodes.STEP: 1}
     return points, *Evaluator(roots)(inputs, moves.size)
 
 

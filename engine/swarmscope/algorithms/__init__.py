@@ -4,6 +4,9 @@ from swarmscope.algorithms.adam import Adam
 from swarmscope.algorithms.algorithm import Algorithm
 from swarmscope.algorithms.annealed_langevin import AnnealedLangevin
 from swarmscope.algorithms.annealing import SimulatedAnnealing
+from swarmscope.algorithms.cmaes import CMAES
+from swarmscope.algorithms.cross_entropy import CrossEntropy
+from swarmscope.algorithms.differential_evolution import DifferentialEvolution
 from swarmscope.algorithms.double_greedy import DoubleGreedy
 from swarmscope.algorithms.exhaustive import ExhaustiveSearch
 from swarmscope.algorithms.genetic import GeneticAlgorithm
@@ -14,7 +17,10 @@ from swarmscope.algorithms.hmc import HMC
 from swarmscope.algorithms.mala import MALA
 from swarmscope.algorithms.metropolis import Metropolis
 from swarmscope.algorithms.mimic import MIMIC
+from swarmscope.algorithms.mppi import MPPI
 from swarmscope.algorithms.parallel_tempering import ParallelTempering
+from swarmscope.algorithms.particle_swarm import ParticleSwarm
+from swarmscope.algorithms.quasi_newton import QuasiNewton
 from swarmscope.algorithms.random_search import RandomSearch
 from swarmscope.algorithms.settings import Setting
 from swarmscope.algorithms.tempered_smc import TemperedSMC
@@ -24,6 +30,7 @@ from swarmscope.algorithms.underdamped import UnderdampedLangevin
 ALGORITHMS: dict[str, type[Algorithm]] = {
     "gd": GradientDescent,
     "adam": Adam,
+    "lbfgs": QuasiNewton,
     "ula": ULA,
     "mala": MALA,
     "underdamped": UnderdampedLangevin,
@@ -37,6 +44,11 @@ ALGORITHMS: dict[str, type[Algorithm]] = {
     "hc": HillClimbing,
     "ga": GeneticAlgorithm,
     "mimic": MIMIC,
+    "cmaes": CMAES,
+    "de": DifferentialEvolution,
+    "pso": ParticleSwarm,
+    "ce": CrossEntropy,
+    "mppi": MPPI,
     "greedy": DoubleGreedy,
     "random": RandomSearch,
     "exhaustive": ExhaustiveSearch,
@@ -45,13 +57,17 @@ ALGORITHMS: dict[str, type[Algorithm]] = {
 
 __all__ = [
     "ALGORITHMS",
+    "CMAES",
     "HMC",
     "MALA",
     "MIMIC",
+    "MPPI",
     "ULA",
     "Adam",
     "Algorithm",
     "AnnealedLangevin",
+    "CrossEntropy",
+    "DifferentialEvolution",
     "DoubleGreedy",
     "ExhaustiveSearch",
     "GeneticAlgorithm",
@@ -60,6 +76,8 @@ __all__ = [
     "HillClimbing",
     "Metropolis",
     "ParallelTempering",
+    "ParticleSwarm",
+    "QuasiNewton",
     "RandomSearch",
     "Setting",
     "SimulatedAnnealing",

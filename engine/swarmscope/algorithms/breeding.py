@@ -10,7 +10,7 @@ from swarmscope.algorithms.objective import Objective
 from swarmscope.graph.node import INT
 from swarmscope.graph.random import Random
 from swarmscope.graph.tracer import lift
-from swarmscope.problems.moves import Assignment, wrapped
+from swarmscope.problems.moves import wrapped
 
 CROSSOVERS = {
     "reals": ("blend", "one-point", "uniform"),
@@ -57,8 +57,8 @@ def mutated(x: Any, rate: Any, size: Any, f: Objective, rng: Random) -> Any:
         size = size * np.exp(-_MUTATION_DECADES * math.log(10) * rng.uniform() ** 2)
         mutates = rng.uniform(f.dim) < rate
         return f.clip(x + np.where(mutates, size * f.ranges(x) * rng.normal(f.dim), 0.0))
-    move, values = f.moves.random(rng, rng), f.moves.space.values
-    if not isinstance(move, Assignment):
-        return np.where(rng.uniform() < rate, move.applied(x), x)
+    if f.family == "permutations":
+        return np.where(rng.uniform() < rate, f.moves.random(rng, rng).applied(x), x)
+    values = f.moves.space.values
     other = 1 - x if values == 2 else wrapped(x + 1 + rng.integer(values - 1, f.dim), values)
     return np.where(rng.uniform(f.dim) < rate, other, x)

@@ -120,7 +120,11 @@ class GeneticAlgorithm(Algorithm):
         return self._filled(mutation_rate=rate, crossover=breeding.CROSSOVERS[family][0])
 
     def suited_particles(self, scale: Scale, evaluations: float) -> int:
-        return int(min(1000, max(math.sqrt(evaluations) / 2, min(evaluations // 2, 4), 1)))
+        # Strings of few values lose their variety fast.
+        suited = math.sqrt(evaluations) * (
+            1.2 if scale.energy.family in ("bits", "integers") else 0.5
+        )
+        return int(min(1000, max(min(suited, evaluations // 2), min(evaluations // 2, 4), 1)))
 
     def begin(self, x: Any, f: Objective) -> Particle:
         lineage = dict.fromkeys(_LINEAGE if f.space else (), lift(0, INT))
@@ -153,16 +157,12 @@ class GeneticAlgorithm(Algorithm):
         if self.shape.selection == "truncation":
             count = np.clip(np.ceil(self.truncation * f.particles), 1, f.particles)
             return f.lookup("ranking", rng.integer(count), INT)
+        if self.shape.selection == "tournament":
+            return f.best_of(rng.integer(f.particles) for _ in range(self.shape.tournament_size))
         # Linear ranking is a tournament of two that the better wins with probability pressure/2.
-        ranked = self.shape.selection == "rank"
-        winner = rng.integer(f.particles)
-        value = f.peer(winner).value
-        for _ in range(1 if ranked else self.shape.tournament_size - 1):
-            rival = rng.integer(f.particles)
-            wins = f.peer(rival).value < value
-            wins ^= ranked and 2 * rng.uniform() > self.pressure
-            winner, value = np.where(wins, rival, winner), np.minimum(f.peer(rival).value, value)
-        return winner
+        first, second = rng.integer(f.particles), rng.integer(f.particles)
+        winner = f.best_of([first, second])
+        return np.where(2 * rng.uniform() < self.pressure, winner, first + second - winner)
 
     def stage_steps(self, shared: dict[str, Any]) -> int | None:
         return 1 if self.shape.some_elite or self.selection == "truncation" else None

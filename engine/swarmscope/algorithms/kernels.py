@@ -64,8 +64,8 @@ def setting_arguments(algorithm: Algorithm) -> dict[str, Any]:
 @functools.cache
 def resampling(dim: int) -> Kernel:
     """Each particle takes the place of its `ANCESTOR`."""
-    ancestor = Objective(Landscape(None, dim), Particle(None, None)).peer(Tracer(ANCESTOR))
-    return Kernel.of({nodes.field("x", length=dim): ancestor.x.node, VALUE: ancestor.value.node})
+    f, who = Objective(Landscape(None, dim), Particle(None, None)), Tracer(ANCESTOR)
+    return Kernel.of({nodes.field("x", length=dim): f.genes(who).node, VALUE: f.peer(who).node})
 
 
 @functools.lru_cache(256)

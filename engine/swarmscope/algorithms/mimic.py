@@ -26,7 +26,7 @@ class MIMIC(Algorithm):
     independent = False
     selective = False
 
-    keep: Any = share_setting(0.2, help="How many points are kept, as a share of the particles.")
+    keep: Any = share_setting(None, help="How many points are kept, as a share of the particles.")
     structure: Any = setting(
         "tree",
         kind=str,
@@ -40,8 +40,9 @@ class MIMIC(Algorithm):
     )
 
     def fitted(self, scale: Scale, steps: int | None) -> Self:
+        sized = self._filled(keep=0.5 if scale.energy.family == "bits" else 0.2)
         # About one variable in each sample then departs from a pattern that all the points share.
-        return self._filled(smoothing=rounded(min(self._kept() / scale.dim, 2)))
+        return sized._filled(smoothing=rounded(min(sized._kept() / scale.dim, 2)))
 
     def suited_particles(self, scale: Scale, evaluations: float) -> int:
         most = 2000 if scale.dim <= 200 else 500

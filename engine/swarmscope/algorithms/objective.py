@@ -3,12 +3,13 @@
 The contract's rules on walls, NaN, divergence and the best point live here, for all algorithms.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
+from swarmscope.algorithms.folding import folded
 from swarmscope.graph import node as nodes
 from swarmscope.graph.gradient import gradient
 from swarmscope.graph.loops import repeat, substitute
@@ -217,19 +218,33 @@ class Objective:
         wall = self.clip(x)
         return x if wall is x else wall + (wall - x)
 
+    def fold(self, x: Any) -> Any:
+        return x if self._walls == "none" else folded(x, self._low, self._high, self.widths)
+
+    def held(self, x: Any, gradient: Any) -> Any:
+        """The coordinates that are at a wall, and would go through it."""
+        return np.where(gradient > 0, x <= self._low, x >= self._high)
+
     def steepest(self, step_size: Any) -> Any:
         """The slopes at which a step of that size drifts as far as it should between walls."""
         return (self._high - self._low) * (LONGEST_MOVE / step_size)
 
-    def peer(self, who: Any) -> Particle:
-        """Another particle, as it was before this step."""
-        one, zero = nodes.const(1, INT), nodes.const(0, INT)
-        return Particle(self.genes(who), Tracer(nodes.peer("value", REAL, one, who.node, zero)))
+    def peer(self, who: Any, name: str = "value") -> Any:
+        """Another particle's value, or its "best", as it was before this step."""
+        return Tracer(nodes.peer(name, REAL, nodes.const(1, INT), who.node, nodes.const(0, INT)))
 
-    def genes(self, who: Any, axes: Any = None) -> Any:
+    def best_of(self, candidates: Iterable[Any], by: str = "value") -> Any:
+        """The peer with the lowest value, or the lowest "best"; the first, if they tie."""
+        scored = [(who, self.peer(who, by)) for who in candidates]
+        winner, least = scored[0]
+        for who, score in scored[1:]:
+            winner, least = np.where(score < least, who, winner), np.minimum(score, least)
+        return winner
+
+    def genes(self, who: Any, axes: Any = None, of: str = "x") -> Any:
         """The point that a peer had before this step; or each element from a peer of its own."""
         kind, index = INT if self.space else REAL, self.axes if axes is None else axes
-        return Tracer(nodes.peer("x", kind, nodes.const(self.dim, INT), who.node, index.node))
+        return Tracer(nodes.peer(of, kind, nodes.const(self.dim, INT), who.node, index.node))
 
     def _note(self, event: str, happened: Any) -> None:
         self.events[event] = happened.to(INT) + self.events.get(event, 0)

@@ -63,5 +63,5 @@ def setting(default: Any = None, **declared: Any) -> Any:
     return field(default=default, metadata={Setting: Setting(default=default, **declared)})
 
 
-def share_setting(default: float, **declared: Any) -> Any:
+def share_setting(default: float | None, **declared: Any) -> Any:
     return setting(default, at_least=0, at_most=1, span=(0, 1), scale="linear", **declared)

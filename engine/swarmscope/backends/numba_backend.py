@@ -33,6 +33,7 @@ from swarmscope.graph.kernel import Kernel
 _SECONDS_FOR_A_THREAD = 5e-4
 """A thread with less to do costs more to wake than it saves."""
 _Arrays = Mapping[Buffer, np.ndarray]
+_compiled: "weakref.WeakValueDictionary[Any, Program]" = weakref.WeakValueDictionary()
 _serial_numbers = itertools.count()
 _ENTRY = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 8)
 _CALLBACK = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 4)
@@ -47,6 +48,8 @@ class NumbaBackend(Backend):
         """Of the arrays from `zeros`, by their ids. Finding one anew takes a microsecond."""
 
     def compile(self, kernel: Kernel) -> Program:
+        if program := _compiled.get((kernel, self.real)):
+            return program
         # Ctrl-C would be swallowed inside LLVM's callbacks, so the caller only waits.
         return _pool(os.getpid(), "compiler", 1).submit(_compile, kernel, self.real).result()
 
@@ -228,4 +231,5 @@ def _compile(kernel: Kernel, real: np.dtype) -> Program:
         # ctypes releases the GIL for the call.
         address = library.get_pointer_to_function
         entries = {way: _ENTRY(address(f"{name}_{way}")) for way in ("blocks", "generations")}
-        return Program(layout, entries)
+        program = _compiled[kernel, real] = Program(layout, entries)
+        return program

@@ -71,14 +71,32 @@ class Evaluator:
 
     def _loop(self, node: Node, args: list[np.ndarray]) -> list[np.ndarray]:
         body = node.detail
-        advance = Evaluator([*body.results, body.running], self._real)
         state, captured = args[: len(body.carried)], args[len(body.carried) :]
+        points = max((arg.shape[1] for arg in args), default=1)
+        if points < body.count and (terms := body.terms):
+            totals = [np.array(np.broadcast_to(part, (len(part), points))) for part in state]
+            return Evaluator(terms, self._real)._added(body, captured, totals)
+        advance = Evaluator([*body.results, body.running], self._real)
         for count in range(int(captured[0].max()) if body.limit else body.count):
             given = dict(zip(body.carried + body.captured, state + captured, strict=True))
             *state, running = advance._run({**given, body.counter: np.array([[count]], np.int32)})
             if not running.any():
                 break
         return state
+
+    def _added(self, body: Any, captured: list[np.ndarray], totals: list[Any]) -> list[np.ndarray]:
+        """Add a loop's terms to the totals, a point at a time, with its passes side by side."""
+        longest = max((node.length for node in self._order if node.args), default=1)
+        chunk = max(1, _CHUNK_ELEMENTS // max(longest, 4))
+        for point in range(totals[0].shape[1]):
+            own = [arg[:, [point]] if arg.shape[1] > 1 else arg for arg in captured]
+            given = dict(zip(body.captured, own, strict=True))
+            for first in range(0, body.count, chunk):
+                passes = np.arange(first, min(first + chunk, body.count), dtype=np.int32)
+                terms = self._run({**given, body.counter: passes[None]})
+                for total, term in zip(totals, terms, strict=True):
+                    total[:, point] += np.broadcast_to(term, (len(term), len(passes))).sum(axis=1)
+        return totals
 
 
 def _compute(node: Node, args: list[Any]) -> np.ndarray:
@@ -114,6 +132,7 @@ def _compute(node: Node, args: list[Any]) -> np.ndarray:
             return changed
         case "reduce":
             groups = np.full((node.length, len(points)), nodes.IDENTITIES[node.detail], float)
-            _REDUCERS[node.detail].at(groups, (args[1], points), args[0])
+            cells = args[1] * len(points) + points
+            _REDUCERS[node.detail].at(groups.ravel(), cells.ravel(), args[0].ravel().astype(float))
             return groups
     raise ValueError(f"NumPy has no value for {node!r}")

@@ -2,17 +2,17 @@
 
 import functools
 import itertools
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
-from swarmscope.graph import node as nodes
 from swarmscope.graph.loops import cost
-from swarmscope.graph.node import INT, REAL, Node
-from swarmscope.graph.tracer import Tracer, lift
+from swarmscope.graph.node import INT
+from swarmscope.graph.tracer import lift
 from swarmscope.problems import tracing
+from swarmscope.problems.model import Model
 from swarmscope.problems.moves import Neighbourhood
 from swarmscope.problems.spaces import Permutations, Space
 
@@ -28,7 +28,7 @@ class Optimum:
     x: Any
 
 
-class Instance(ABC):
+class Instance(Model):
     """Its value is made from a few sums, which a search keeps up to date as it moves."""
 
     maximize: ClassVar[bool] = True
@@ -71,10 +71,12 @@ class Instance(ABC):
             return None
         return Optimum(float(tracing.evaluate(self.graph, {}, x[None])[0][0]), x.astype(np.int64))
 
-    @functools.cached_property
-    def graph(self) -> Node:
-        x = Tracer(nodes.point(self.space.n)).to(INT)
-        return lift(self.value(*self.sums(x))).to(REAL).node
+    @property
+    def variables(self) -> tuple[str, ...]:  # type: ignore[override]
+        return tuple(f"x{k + 1}" for k in range(self.space.n))
+
+    def traced(self, x: Any) -> Any:
+        return self.value(*self.sums(x.to(INT)))
 
     def table(self, numbers: np.ndarray) -> Any:
         """Data for the graph: integers where they cannot overflow, because those never drift."""
@@ -90,9 +92,6 @@ class Instance(ABC):
 
     def __hash__(self) -> int:
         return hash(self.graph)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "graph"}
 
 
 def whole_total(*arrays: np.ndarray) -> float:

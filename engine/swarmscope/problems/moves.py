@@ -53,6 +53,22 @@ class Assignment:
 
 
 @dataclass(frozen=True, eq=False)
+class Flips:
+    """Two bits flip, or one if the sites are the same."""
+
+    site: Any
+    other: Any
+    passes = 1
+
+    def applied(self, x: Any) -> Any:
+        place = lift(np.arange(x.size), INT)
+        return np.where((place == self.site) | (place == self.other), 1 - x, x)
+
+    def writes(self, x: Any, k: Any) -> list[tuple[Any, Any]]:
+        return [(site, 1 - x[site]) for site in (self.site, self.other)]
+
+
+@dataclass(frozen=True, eq=False)
 class Rearrangement:
     """The stretch from `first` to `last` is reversed, is rotated, or has its ends swapped."""
 
@@ -104,7 +120,7 @@ class Rearrangement:
         return [np.where(self._rotates, n >> 1, 0) for n in (self.cut, self.length - self.cut)]
 
 
-Move = Assignment | Rearrangement
+Move = Assignment | Flips | Rearrangement
 
 
 @dataclass(frozen=True)
@@ -116,6 +132,8 @@ class Neighbourhood:
     """What may happen to a stretch of a permutation."""
     sweeps: bool = False
     """Whether random moves mostly take the sites in turn, which leaves none waiting long."""
+    pairs: bool = False
+    """Whether most random moves flip two bits, so that one thing can take another's place."""
 
     @property
     def size(self) -> int:
@@ -133,6 +151,8 @@ class Neighbourhood:
     def random(self, where: Random, what: Random) -> Move:
         """`where` draws the places that change, and `what` their new values."""
         site = where.integer(self.space.n)
+        if self.pairs:
+            return Flips(site, np.where(where.integer(4) == 0, site, where.integer(self.space.n)))
         if self.sweeps:
             # In strict turn, moves that change nothing can go round in a cycle for ever.
             in_turn = divided(Tracer(nodes.STEP), self.space.n)[1]

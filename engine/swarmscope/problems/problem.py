@@ -4,7 +4,7 @@ import contextlib
 import copy
 import inspect
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from numbers import Integral, Real
 from typing import Any
 
@@ -17,6 +17,7 @@ from swarmscope.graph.node import Node
 from swarmscope.problems import tracing
 from swarmscope.problems.bounds import for_variables, read_pairs
 from swarmscope.problems.instance import Instance, Optimum
+from swarmscope.problems.model import Model
 from swarmscope.problems.spaces import Space
 from swarmscope.problems.start import Start
 
@@ -32,7 +33,7 @@ class Problem:
 
     def __init__(
         self,
-        objective: str | Formula | Instance | Callable[..., Any],
+        objective: str | Formula | Model | Callable[..., Any],
         bounds: Any = None,
         *,
         dim: int | None = None,
@@ -40,13 +41,16 @@ class Problem:
         maximize: bool = False,
         space: Space | None = None,
         trace: bool = True,
+        periodic: Iterable[str] | str = (),
         name: str | None = None,
         start: Any = None,
         optimum: Optimum | None = None,
     ) -> None:
         self.params = _checked({} if params is None else params)
+        self.model = objective if isinstance(objective, Model) else None
+        """What a built-in problem is made of: the data of a fit, say, or a system's dynamics."""
         self.instance = objective if isinstance(objective, Instance) else None
-        """The data of a built-in discrete problem, such as its cities or its edges."""
+        """The model again, if it is a discrete one."""
         if self.instance:
             space, maximize = self.instance.space, self.instance.maximize
         self.space = space
@@ -57,8 +61,8 @@ class Problem:
         if dim is None and pairs.ndim == 2 and not names:
             dim = len(pairs)
         self.formula: Formula | None = None
-        if isinstance(objective, Instance):
-            self.variables = _numbered(dim)
+        if isinstance(objective, Model):
+            self.variables = objective.variables
         elif callable(objective):
             _check_signature(objective, self.params)
             self.variables = names or _numbered(dim)
@@ -79,6 +83,10 @@ class Problem:
         self.bounds = for_variables(pairs, self.variables)
         self.free = tuple(np.flatnonzero(self.bounds[:, 0] < self.bounds[:, 1]).tolist())
         """The indices of the variables that are not fixed."""
+        self.periodic = tuple(
+            map(self._cycle, [periodic] if isinstance(periodic, str) else periodic)
+        )
+        """The indices of the variables whose two bounds are the same place."""
         self.maximize, self.trace = bool(maximize), trace
         self.name = name or getattr(objective, "__name__", str(objective))
         self.start, self._optimum = start, optimum
@@ -111,8 +119,8 @@ class Problem:
         A Python function is traced again, since the globals that it reads may have changed.
         """
         graph = self._graph
-        if self.instance:
-            return self.instance.graph
+        if self.model:
+            return self.model.graph
         if self.formula:
             graph = graph or tracing.trace(self.formula.evaluate, self.dim, self.params)
         elif graph is None or not (
@@ -126,6 +134,14 @@ class Problem:
     def black_box(self) -> bool:
         """Whether the function has to be called from Python, one point at a time."""
         return isinstance(self.graph, str)
+
+    @property
+    def notes(self) -> list[str]:
+        """What any result on it should say: how it is run, and what of its data is left out."""
+        notes = [*self.model.notes] if self.model else []
+        if self.trace and self.black_box:
+            notes.append(f"The function ran as a black box, because {self.graph}.")
+        return notes
 
     def value(self, points: Any) -> np.ndarray:
         """The function at each row of an (n, d) array, in float64."""
@@ -163,7 +179,7 @@ class Problem:
 
     def pinned(self, function: tracing.Function, probes: int) -> "Problem":
         """The problem as one run sees it: a Python function is probed now, and not again."""
-        if self.formula or self.instance:
+        if self.formula or self.model:
             return self
         pinned = copy.copy(self)
         pinned._pinned = True
@@ -193,6 +209,14 @@ class Problem:
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_graph": None}
+
+    def _cycle(self, name: str) -> int:
+        if name not in self.variables:
+            known = ", ".join(self.variables)
+            raise SwarmscopeError(f"periodic has {name!r:.80}. Give names among {known:.200}.")
+        if not np.isfinite(self.bounds[index := self.variables.index(name)]).all():
+            raise SwarmscopeError(f"{name} is periodic. Give it bounds that are one period apart.")
+        return index
 
     def _rows(self, points: Any) -> np.ndarray:
         try:

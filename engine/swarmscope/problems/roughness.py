@@ -24,7 +24,11 @@ def freezing_range(
     """
     n = moves.space.n
     points = moves.space.draw(np.random.default_rng(0), pairs)
-    inputs = {nodes.point(n): points, nodes.PARTICLE: np.arange(pairs), nodes.STEP: np.arange(pairs)}
+    inputs = {
+        nodes.point(n): points,
+        nodes.PARTICLE: np.arange(pairs),
+        nodes.STEP: np.arange(pairs),
+    }
     neighbours = _neighbours(moves)(inputs, pairs)[0] if pairs else points
     with np.errstate(all="ignore"):
         before, after = function(points), function(neighbours)
@@ -39,7 +43,7 @@ def freezing_range(
     steps = changes / changes.min() if (changes % 1).any() else changes
     whole = np.rint(np.minimum(steps, 1e15)).astype(np.int64)
     grain = np.gcd.reduce(whole) * changes[0] / steps[0] if np.allclose(whole, steps, 0) else 0
-    least = min(changes.min(), max(grain, float(np.median(changes)) / n))
+    least = min(float(np.quantile(changes, 0.02)), max(grain, float(np.median(changes)) / n))
     return typical / 2, least / (math.log(n) + 2)
 
 

@@ -16,7 +16,12 @@ SAMPLE, _SAMPLE_NUMBERS, _FEWEST_SHOWN = 2000, 200_000, 64
 class LaneCensus(Census):
     def __init__(self, lane: "Lane") -> None:
         self._swarm, self._x = lane.swarm, lane.kernels.x
-        self._fields = {"x": self._x, "value": VALUE, **lane.kernels.memory}
+        self._fields = {
+            "x": self._x,
+            "value": VALUE,
+            "best": lane.kernels.best,
+            **lane.kernels.memory,
+        }
         problem = lane.problem
         self.dim, self.family, self.sign = lane.scale.dim, problem.family, problem.sign
         fewest = _FEWEST_SHOWN if problem.space else 1

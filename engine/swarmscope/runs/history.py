@@ -1,12 +1,11 @@
 """A lane's record. Rows fall on a schedule of steps, so they never depend on who is watching."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 _ALWAYS = ("step", "evaluations", "seconds", "best", "mean")
 OPTIONAL = ("kl", "kl_floor", "tv", "tv_floor", "acceptance")
-_COLUMNS = _ALWAYS + OPTIONAL
 GRAINS = 40
 """A row ends each of so many equal parts of a run. Tracked chains' draws share those pauses."""
 
@@ -14,16 +13,17 @@ GRAINS = 40
 class History:
     """The gaps grow geometrically, so that a billion steps make a few hundred rows."""
 
-    def __init__(self, steps: int | None) -> None:
+    def __init__(self, steps: int | None, scored: Sequence[str] = ()) -> None:
+        self._names = (*_ALWAYS, *OPTIONAL, *scored)
         self._growth = 0.2 if steps else 0.05
         self._steps = steps or 0
-        self._table = np.empty((len(_COLUMNS), 0))
+        self._table = np.empty((len(self._names), 0))
         self._function_since = 0
         self.due = 0
         """The step of the next row."""
 
     def add(self, row: Mapping[str, float | None]) -> None:
-        self._table = _extended(self._table, row)
+        self._table = self._extended(self._table, row)
         step = self._table[0, -1]
         self.due = int(step + max(step * self._growth, 1))
         if step < self._steps:
@@ -39,8 +39,8 @@ class History:
     ) -> dict[str, np.ndarray]:
         """The rows so far, ending with `now`, without the columns that never applied."""
         earlier = int(np.searchsorted(self._table[0], now["step"] or 0))
-        table = _extended(self._table[:, :earlier], now)
-        rows = zip(_COLUMNS, table, np.isnan(table).all(axis=1).tolist(), strict=True)
+        table = self._extended(self._table[:, :earlier], now)
+        rows = zip(self._names, table, np.isnan(table).all(axis=1).tolist(), strict=True)
         columns = {name: column for name, column, empty in rows if name in _ALWAYS or not empty}
         for name in ("step", "evaluations"):
             columns[name] = columns[name].astype(np.int64)
@@ -50,6 +50,5 @@ class History:
             best[(best == best[-1]) | (sign * best < sign * best_value)] = best_value
         return columns
 
-
-def _extended(table: np.ndarray, row: Mapping[str, float | None]) -> np.ndarray:
-    return np.append(table, np.array([[row[name]] for name in _COLUMNS], float), axis=1)
+    def _extended(self, table: np.ndarray, row: Mapping[str, float | None]) -> np.ndarray:
+        return np.append(table, np.array([[row.get(name)] for name in self._names], float), axis=1)

@@ -94,12 +94,11 @@ class Job:
         if self.black_box and problem.space:
             calls = int(min(self._spare() // 10, _TEMPERATURE_PROBES))
             self.scale = self.scale.with_probes(self.function, calls)
+        if problem.space:
             # Any probing is done now, before the rest of the budget is shared out.
             algorithm.fitted(self.scale, 1)
         self.kernels: Kernels = kernels(algorithm, self.energy)
-        self.notes: list[str] = []
-        if self.black_box and problem.trace:
-            self.notes.append(f"The function ran as a black box, because {self.graph}.")
+        self.notes = self.problem.notes
 
         self.particles = self._particles()
         self.most_evaluations = algorithm.most_evaluations(self.scale, self.particles)
@@ -108,7 +107,10 @@ class Job:
         self.steps, self.stop_reason = self._steps(endless)
         self.steps_per_round = 1
         if problem.space:
-            self.steps_per_round = max((self.length or self.suited_steps) // _ROUNDS, 1)
+            # Lanes with one budget then spend it at about one pace, even those with few steps.
+            budgeted = self.steps and self.stop_reason == "max_evaluations"
+            steps = 4 * (self.steps or 0) if budgeted else self.length or self.suited_steps
+            self.steps_per_round = max(steps // _ROUNDS, 1)
         self.device = self._device()
         self.precision = self._precision()
         self._check_size()

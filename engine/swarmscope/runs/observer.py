@@ -10,13 +10,12 @@ from swarmscope.algorithms.fields import VALUE
 from swarmscope.analysis.distance import distance
 from swarmscope.analysis.grid import Grid, Histogram
 from swarmscope.analysis.target import Gibbs, Target
-from swarmscope.errors import SwarmscopeError
 from swarmscope.runs.census import SAMPLE, LaneCensus
 from swarmscope.runs.checkup import Checkup
 from swarmscope.runs.frame import Frame, View
 from swarmscope.runs.history import OPTIONAL, History
 from swarmscope.runs.lane import Lane
-from swarmscope.runs.notes import diagnosis
+from swarmscope.runs.notes import confirmed, diagnosis, nothing_finite
 from swarmscope.runs.result import Result
 from swarmscope.runs.survey import Survey, Tally
 from swarmscope.runs.views import fitted_view, free_axes, gibbs
@@ -39,7 +38,7 @@ class Observer:
         self.lane, self.job = lane, lane.job
         self._survey = Survey(lane.swarm, lane.kernels.best)
         self._survey.compile(bool(lane.problem.space))
-        self._history = History(lane.job.steps)
+        self._history = History(lane.job.steps, getattr(lane.problem.model, "scored", ()))
         self._checkup = Checkup(lane)
         self._tallied = 0
         self._reading: _Reading | None = None
@@ -51,6 +50,8 @@ class Observer:
         """The step of the latest row, the moves accepted by then, and its share accepted."""
         self._checked: tuple[Any, Any] = None, None
         """The best's place in the swarm, with its value in float64 and its point."""
+        self._scored: tuple[Any, dict[str, float]] = None, {}
+        """The latest best point that the model scored, and its scores."""
 
     @property
     def due(self) -> int:
@@ -95,6 +96,7 @@ class Observer:
             notes.append(reading.target)
         if not (hurried and self._values and len(view.axes) == lane.scale.dim):
             self._values = self._value_histogram()
+        history = self._history.columns(row | self._scores(tally), best_value, problem.sign)
         return Frame(
             problem=problem,
             algorithm=lane.algorithm,
@@ -113,7 +115,7 @@ class Observer:
             steps_per_round=job.steps_per_round,
             finished=lane.finished,
             target=target,
-            history=self._checkup.extended(self._history.columns(row, best_value, problem.sign)),
+            history=self._checkup.extended(history),
             check=found.check,
             tracked=found.chains,
         )
@@ -122,8 +124,9 @@ class Observer:
         """`last` ends the lane, so that its memory can make room for the result's."""
         lane, job, frame = self.lane, self.job, self.frame(view)
         best_value, best_x = self.require_best()
-        if not (job.black_box or lane.problem.formula or lane.problem.instance):
-            frame, best_value = self._confirmed(frame, best_value, best_x)
+        if not (lane.problem.formula or lane.problem.model):
+            best_value, doubts = confirmed(lane.problem, best_x, best_value, lane.scale.spread)
+            frame = replace(frame, best_value=best_value, notes=(*doubts, *frame.notes))
         if last:
             lane.swarm.release(lane.kernels.x, VALUE)
         positions = np.empty((job.particles, lane.problem.dim), best_x.dtype)
@@ -148,27 +151,12 @@ class Observer:
     def require_best(self) -> tuple[float, np.ndarray]:
         best_value, best_x = self._best(self._read().tally)
         if best_value is None or best_x is None:
-            raise SwarmscopeError(
-                f"f was NaN or infinite at all the {self.lane.evaluations:,} points tried. Check "
-                "the function, and give bounds or a start where it is finite."
-            )
+            raise nothing_finite(self.lane.evaluations)
         return best_value, best_x
-
-    def _confirmed(self, frame: Frame, value: float, x: np.ndarray) -> tuple[Frame, float]:
-        """Ask a traced function itself for its value at the best point."""
-        with np.errstate(all="ignore"):
-            real = float(self.lane.problem.function()(x[None])[0])
-        if math.isclose(real, value, rel_tol=1e-6, abs_tol=1e-9 * self.lane.scale.spread):
-            return frame, value
-        note = (
-            f"The function gives {real:.10g} at the best point, and its compiled form gave "
-            f"{value:.10g}. Run it again with trace=False."
-        )
-        return replace(frame, best_value=real, notes=(note, *frame.notes)), real
 
     def record(self) -> None:
         reading = self._read()
-        self._history.add(reading.row)
+        self._history.add(reading.row | self._scores(reading.tally))
         self._checkup.record(reading.tally, reading.temperature)
         self._accepted = self.lane.step, reading.tally.events["accepted"], reading.row["acceptance"]
 
@@ -215,6 +203,14 @@ class Observer:
             # At the very edge of f's domain, float64 can fail where float32 did not.
             self._checked = key, (value if math.isfinite(value) else sign * tally.best, x[0])
         return self._checked[1]
+
+    def _scores(self, tally: Tally) -> dict[str, float]:
+        model = self.lane.problem.model
+        if not (model and model.scored) or (x := self._best(tally)[1]) is None:
+            return {}
+        if x is not self._scored[0]:
+            self._scored = x, model.scores(x)
+        return self._scored[1]
 
     def _histogram(self, view: View) -> Histogram:
         x, problem = self.lane.kernels.x, self.lane.problem

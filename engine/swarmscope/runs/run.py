@@ -4,19 +4,16 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any
 
-from tqdm import tqdm
-
 from swarmscope.algorithms import Algorithm
 from swarmscope.backends.backend import Device
 from swarmscope.problems.problem import Problem
 from swarmscope.runs.frame import Frame
 from swarmscope.runs.job import Conditions, Job
+from swarmscope.runs.progress import progress_bar, show_share
 from swarmscope.runs.result import Result
 from swarmscope.runs.runner import Runner
 
 _SLICE_SECONDS = 0.04
-_QUIET_SECONDS = 1.0
-"""A run that ends sooner shows no progress bar."""
 
 
 def run(
@@ -84,18 +81,8 @@ def _rows(runner: Runner, progress: bool | None) -> Iterator[None]:
     """Step to the end, pausing at each row of the history."""
     runner.begin()
     yield
-    with tqdm(
-        desc=runner.job.algorithm.title,
-        total=1.0,
-        leave=False,
-        disable=None if progress is None else not progress,
-        delay=0 if progress else _QUIET_SECONDS,
-        bar_format="{l_bar}{bar}| {remaining} left{postfix}",
-    ) as bar:
+    with progress_bar(runner.job.algorithm.title, progress) as bar:
         while not runner.stop_reason:
             if runner.advance(runner.steps_within(_SLICE_SECONDS)) or runner.stop_reason:
                 yield
-            if not bar.disable:
-                bar.set_postfix_str(f"step {runner.lane.step:,}", refresh=False)
-                # Rounding must not take the bar past its total.
-                bar.update(max(runner.share_done - bar.n - 1e-12, 0))
+            show_share(bar, runner.share_done, f"step {runner.lane.step:,}")

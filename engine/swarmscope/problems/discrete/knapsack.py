@@ -7,7 +7,7 @@ import numpy as np
 
 from swarmscope.problems.discrete import data
 from swarmscope.problems.instance import Instance, whole_total
-from swarmscope.problems.moves import Assignment
+from swarmscope.problems.moves import Assignment, Flips, Neighbourhood
 from swarmscope.problems.problem import Problem
 from swarmscope.problems.spaces import Bits
 
@@ -40,9 +40,16 @@ class Knapsack(Instance):
         worth, weight = sums
         return np.where(weight <= self._room, worth, (self._room - weight) * self._rate)
 
-    def changes(self, x: Any, move: Assignment) -> list[Any]:
-        sign = 1 - 2 * x[move.site]
-        return [self.table(column)[move.site] * sign for column in (self.values, self.weights)]
+    @property
+    def neighbourhood(self) -> Neighbourhood:
+        return Neighbourhood(self.space, pairs=True)
+
+    def changes(self, x: Any, move: Assignment | Flips) -> list[Any]:
+        signs = [(move.site, 1 - 2 * x[move.site])]
+        if isinstance(move, Flips):
+            signs += [(move.other, np.where(move.other == move.site, 0, 1 - 2 * x[move.other]))]
+        columns = map(self.table, (self.values, self.weights))
+        return [sum(column[item] * sign for item, sign in signs) for column in columns]
 
     def solution(self) -> np.ndarray | None:
         """Dynamic programming over the packings that no lighter one matches in value."""

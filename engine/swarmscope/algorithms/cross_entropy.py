@@ -1,0 +1,34 @@
+"""The cross-entropy method (Rubinstein, 1999)."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from swarmscope.algorithms.algorithm import Census
+from swarmscope.algorithms.gaussian_search import GaussianSearch
+from swarmscope.algorithms.settings import share_setting
+from swarmscope.problems.scale import Scale
+
+
+@dataclass(frozen=True, kw_only=True)
+class CrossEntropy(GaussianSearch):
+    """Refits a Gaussian to the best share of its samples."""
+
+    title = "Cross-entropy"
+
+    keep: Any = share_setting(0.15, help="The share of the samples that the Gaussian is fitted to.")
+    smoothing: Any = share_setting(0.6, help="The share of the old variance that is kept.")
+
+    def fitted(self, scale: Scale, steps: int | None) -> Self:
+        return self
+
+    def refit(self, points: np.ndarray, old: dict[str, Any], census: Census) -> tuple[Any, Any]:
+        kept = max(math.ceil(self.keep * len(points)), 1)
+        elite = points[census.ranking(census.read("value"))[:kept]]
+        mean = elite.mean(axis=0)
+        centre, std = (old["mean"], old["std"]) if census.elapsed else (mean, old["widths"] / 3)
+        # Measured from the old mean, the spread does not collapse on the way down a slope.
+        variance = ((elite - centre) ** 2).mean(axis=0)
+        return mean, np.sqrt(self.smoothing * std**2 + (1 - self.smoothing) * variance)

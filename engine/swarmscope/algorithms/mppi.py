@@ -1,0 +1,45 @@
+"""Model predictive path integral control (Williams and others, 2017), as an optimiser."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from swarmscope.algorithms.algorithm import Census
+from swarmscope.algorithms.gaussian_search import GaussianSearch
+from swarmscope.algorithms.settings import setting
+from swarmscope.problems.scale import Scale
+
+
+@dataclass(frozen=True, kw_only=True)
+class MPPI(GaussianSearch):
+    """Perturbs one point, and moves it to the samples' mean, weighted by exp(−f/T)."""
+
+    title = "MPPI"
+
+    temperature: Any = setting(
+        at_least=0,
+        span=(1e-4, 100),
+        help="T. If unset, it is how far the best twentieth of each step's samples spread.",
+    )
+    noise: Any = setting(
+        0.3, above=0, span=(1e-3, 1), help="The first perturbations, as a share of each range."
+    )
+    cooling_steps: Any = setting(
+        kind=int,
+        at_least=1,
+        span=(10, 1_000_000),
+        help="The steps in which the perturbations shrink a thousandfold.",
+    )
+
+    def fitted(self, scale: Scale, steps: int | None) -> Self:
+        return self._filled(cooling_steps=steps or 1000)
+
+    def refit(self, points: np.ndarray, old: dict[str, Any], census: Census) -> tuple[Any, Any]:
+        values = np.nan_to_num(census.read("value"), nan=1e300, posinf=1e300)
+        rises, temperature = values - values.min(), self.temperature
+        if temperature is None:
+            temperature = np.partition(rises, len(rises) // 20)[len(rises) // 20]
+        weights = np.exp(-rises / temperature) if temperature else 1.0 * (rises == 0)
+        shrunk = 1e-3 ** min(census.elapsed / self.cooling_steps, 1)
+        return weights @ points / weights.sum(), self.noise * shrunk * old["widths"]

@@ -1,0 +1,91 @@
+"""Particle swarm optimisation (Kennedy and Eberhart, 1995), with Clerc's constants."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from swarmscope.algorithms.algorithm import Algorithm, Census
+from swarmscope.algorithms.objective import Objective, Particle
+from swarmscope.algorithms.settings import setting, share_setting
+from swarmscope.graph.node import INT
+from swarmscope.graph.random import Random
+from swarmscope.problems.moves import wrapped
+from swarmscope.problems.scale import Scale
+
+_INFORMANTS = 3
+_FASTEST = 0.2
+"""The longest move, as a share of a variable's range."""
+
+
+def _pull(towards: str) -> Any:
+    return setting(
+        1.49618, at_least=0, at_most=10, span=(0, 3), scale="linear", help=f"The pull {towards}."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ParticleSwarm(Algorithm):
+    """v ← w·v + c₁·r₁·(own best − x) + c₂·r₂·(leader's best − x)"""
+
+    title = "Particle swarm"
+    independent = False
+    selective = False
+
+    inertia: Any = share_setting(0.7298, help="w: the share of its velocity that a particle keeps.")
+    cognitive: Any = _pull("to a particle's own best point, c₁")
+    social: Any = _pull("to its leader's best point, c₂")
+    topology: Any = setting(
+        "random",
+        kind=str,
+        choices=("random", "ring", "global"),
+        live=False,
+        help="The leader is the best of itself and three others drawn at each step, of itself and "
+        "its two neighbours, or of the whole swarm.",
+    )
+
+    @property
+    def shape(self) -> str:
+        return self.topology
+
+    def fitted(self, scale: Scale, steps: int | None) -> Self:
+        return self
+
+    def suited_particles(self, scale: Scale, evaluations: float) -> int:
+        return int(min(1000, max(math.sqrt(evaluations) / 3, min(evaluations // 4, 8), 1)))
+
+    def memory(self, first: Particle) -> dict[str, Any]:
+        return {"velocity": np.zeros(first.x.size)}
+
+    def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
+        own, lead = f.best.x, f.genes(self._leader(f, rng), of="best x")
+        pulls = rng.uniform(f.dim), rng.uniform(f.dim)
+        # A swarm that starts at one point needs a push.
+        push = f.widths * (pulls[0] - pulls[1]) / 2
+        velocity = self.inertia * np.where(f.elapsed > 0, here.memory["velocity"], push)
+        velocity += self.cognitive * pulls[0] * (own - here.x)
+        velocity += self.social * pulls[1] * (lead - here.x)
+        fastest = _FASTEST * f.ranges(here.x)
+        aim = here.x + np.clip(velocity, -fastest, fastest)
+        there = f.at(f.clip(aim))
+        moved = f.move(here, there)
+        # A wall, or a place where f is not finite, sends it back at half speed.
+        onward = (there.x == aim) & moved.accepted
+        return moved.remember(velocity=(aim - here.x) * np.where(onward, 1.0, -0.5))
+
+    def _leader(self, f: Objective, rng: Random) -> Any:
+        if self.shape == "global":
+            return f.lookup("leader", 0, INT)
+        me = np.minimum(f.particle, f.particles - 1)
+        if self.shape == "ring":
+            others = [wrapped(me + k, f.particles) for k in (1, f.particles - 1)]
+        else:
+            others = [rng.integer(f.particles) for _ in range(_INFORMANTS)]
+        return f.best_of([me, *others], by="best")
+
+    def stage_steps(self, shared: dict[str, Any]) -> int | None:
+        return 1 if self.topology == "global" else None
+
+    def regroup(self, shared: dict[str, Any], census: Census) -> None:
+        census.offer(leader=census.read("best").argmin(keepdims=True))

@@ -1,0 +1,35 @@
+"""An objective that brings its own data, and builds its own graph."""
+
+import functools
+from abc import ABC, abstractmethod
+from typing import Any
+
+from swarmscope.graph import node as nodes
+from swarmscope.graph.node import REAL, Node
+from swarmscope.graph.rolling import rolled
+from swarmscope.graph.tracer import Tracer, lift
+
+
+class Model(ABC):
+    """It is never probed or called as a black box."""
+
+    variables: tuple[str, ...]
+    scored: tuple[str, ...] = ()
+    """The names in `scores`."""
+    notes: tuple[str, ...] = ()
+    """Sentences that every result on it repeats."""
+
+    @abstractmethod
+    def traced(self, x: Any) -> Any:
+        """The value at a traced point."""
+
+    def scores(self, x: Any) -> dict[str, float]:
+        """More numbers about a point. A run's history has a column for each, at its best point."""
+        return {}
+
+    @functools.cached_property
+    def graph(self) -> Node:
+        return rolled(lift(self.traced(Tracer(nodes.point(len(self.variables))))).to(REAL).node)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "graph"}

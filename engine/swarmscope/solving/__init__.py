@@ -1,0 +1,1 @@
+"""A portfolio of searches, and the verified local minima that they end in."""

@@ -1,0 +1,114 @@
+"""Searches that make do with a function's values, one point at a time."""
+
+import contextlib
+import warnings
+
+import numpy as np
+
+from swarmscope.solving.searches import Searches, Spells
+
+_MOST_DENSE = 100
+_LOCAL, _BY_AXIS = "local search", "search by variable"
+
+
+class _Enough(Exception):
+    pass
+
+
+def local_searches(searches: Searches, first: np.ndarray) -> Spells:
+    """Quasi-Newton descents, with slopes from differences. Later ones start at a good draw."""
+    descend(searches, first[0], 100 + 30 * searches.oracle.dim)
+    while True:
+        yield
+        points = searches.draw(3)
+        descend(searches, points[searches.oracle.values(points).argmin()], 60)
+
+
+def descend(searches: Searches, start: np.ndarray, gradients: int) -> None:
+    from scipy.optimize import Bounds, minimize
+
+    oracle, ledger = searches.oracle, searches.ledger
+    # SLSQP's first step is the slope itself, so both axes are scaled to make that a modest one.
+    unit, first = oracle.widths / 10, ledger.used
+    best, best_x, known = np.inf, start, {}
+
+    def value(z: np.ndarray) -> float:
+        nonlocal best, best_x
+        if (key := z.tobytes()) not in known:
+            known.clear()
+            known[key] = oracle.one(x := np.clip(start + unit * z, oracle.low, oracle.high))
+            if known[key] < best:
+                best, best_x = known[key], x
+        return min(known[key], 1e300)
+
+    def slope(z: np.ndarray) -> np.ndarray:
+        here, x = value(z), np.clip(start + unit * z, oracle.low, oracle.high)
+        steps = 1e-8 * np.maximum(abs(x), unit / 10)
+        steps = np.where(x + steps > oracle.high, -steps, steps)
+        slopes = (oracle.values(x + np.diag(steps)) - here) / steps * unit
+        levels.append(best)
+        # A descent that has levelled off well above the best so far has told all that it can.
+        gained = levels[-4] - best if len(levels) > 4 else np.inf
+        if ledger.used - first > gradients * (len(z) + 2) or not np.isfinite(slopes).all():
+            raise _Enough
+        if gained <= max(1e-4 * (best - ledger.best), 1e-14 * abs(best)) and len(levels) > len(z):
+            raise _Enough
+        return slopes
+
+    levels: list[float] = []
+    origin = np.zeros(len(start))
+    try:
+        with contextlib.suppress(_Enough), warnings.catch_warnings(), np.errstate(all="ignore"):
+            warnings.filterwarnings("ignore", "Values in x were outside bounds")
+            steepest = slope(origin)
+            height = float(np.linalg.norm(steepest)) or searches.spread
+            dense = len(start) <= _MOST_DENSE
+            minimize(
+                lambda z: value(z) / height,
+                origin,
+                jac=lambda z: (slope(z) if z.any() else steepest) / height,
+                method="SLSQP" if dense else "L-BFGS-B",
+                bounds=Bounds((oracle.low - start) / unit, (oracle.high - start) / unit),
+                options={"maxiter": 10**6, "ftol": 1e-22} | ({} if dense else {"gtol": 0}),
+            )
+    finally:
+        searches.add(best_x, best, _LOCAL)
+
+
+def is_sum(searches: Searches) -> bool:
+    """Whether f seems to be a sum of one term for each variable."""
+    oracle = searches.oracle
+    for _ in range(3 * (oracle.dim > 1)):
+        a, b = searches.draw(2)
+        swapped = searches.rng.permutation(oracle.dim) % 2 == 0
+        values = oracle.values(np.array([a, b, np.where(swapped, a, b), np.where(swapped, b, a)]))
+        with np.errstate(invalid="ignore"):
+            if (
+                not abs(values @ [1, 1, -1, -1])
+                <= 1e-9 * np.ptp(values) + 1e-14 * abs(values).max()
+            ):
+                return False
+    return True
+
+
+def by_variable(searches: Searches, points: int) -> Spells:
+    """Minimise along each axis in turn: over a grid, and then within its deepest dips."""
+    from scipy.optimize import minimize_scalar
+
+    oracle, ledger = searches.oracle, searches.ledger
+    for axis in range(oracle.dim):
+
+        def along(t: float, axis: int = axis) -> float:
+            return min(oracle.one(np.where(np.arange(oracle.dim) == axis, t, ledger.best_x)), 1e300)
+
+        grid = np.linspace(*oracle.box[axis], points)
+        values = np.array([*map(along, grid)])
+        beside = np.pad(values, 1, constant_values=np.inf)
+        dips = np.flatnonzero((values < beside[:-2]) & (values <= beside[2:]))
+        for dip in dips[values[dips].argsort()][: 2 + points // 30]:
+            stretch = grid[max(dip - 1, 0)], grid[min(dip + 1, points - 1)]
+            options = {"xatol": 1e-9 * oracle.widths[axis], "maxiter": 16}
+            with np.errstate(all="ignore"):
+                minimize_scalar(along, bounds=stretch, method="bounded", options=options)
+        yield
+    searches.add(ledger.best_x, ledger.best, _BY_AXIS)

@@ -1,0 +1,105 @@
+"""One call that needs no tuning."""
+
+import contextlib
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from swarmscope.errors import SwarmscopeError
+from swarmscope.problems.problem import Problem
+from swarmscope.runs.job import Conditions
+from swarmscope.runs.notes import confirmed, nothing_finite
+from swarmscope.runs.progress import progress_bar, show_share
+from swarmscope.solving.basins import find_basins
+from swarmscope.solving.ledger import Ledger
+from swarmscope.solving.oracle import Oracle
+from swarmscope.solving.portfolio import explore
+from swarmscope.solving.searches import Searches
+
+if TYPE_CHECKING:
+    from swarmscope.solving.solution import Solution
+
+_SEARCH_SHARE = 0.88
+"""The rest of the budget is for polishing and verifying."""
+
+
+def minimize(
+    fun: Any,
+    bounds: Any = None,
+    *,
+    max_evaluations: int | None = None,
+    max_seconds: float | None = None,
+    seed: int | None = None,
+    start: Any = None,
+    callback: Callable[[Any], object] | None = None,
+    progress: bool | None = None,
+) -> "Solution":
+    """Search for the best point of a function, a formula or a `Problem`, and list its basins.
+
+    `callback` gets the best `x` and `fun` so far, with `nfev` and the `share` of the budget spent.
+    If it returns True, the search ends and what it has found is verified.
+    Ctrl-C, or an error in the function, carries the solution so far as its `result` attribute.
+    """
+    from scipy.optimize import OptimizeResult
+
+    from swarmscope.solving.solution import solution
+
+    limits = Conditions(max_evaluations=max_evaluations, max_seconds=max_seconds, seed=seed)
+    ledger = Ledger(limits.max_evaluations or 2**62, limits.max_seconds or math.inf, limits.seed)
+    with ledger.paused():
+        oracle = Oracle(_problem(fun, bounds, start), start, ledger)
+    if not (max_evaluations or max_seconds):
+        ledger.evaluations = _usual_budget(oracle)
+    searches, problem = Searches(oracle), oracle.problem
+    notes = problem.notes
+
+    def report() -> object:
+        show_share(bar, ledger.share_done, f"best {problem.sign * ledger.best:.8g}")
+        x, value = problem.embedded(ledger.best_x[None])[0], problem.sign * ledger.best
+        now = {"x": x, "fun": value, "nfev": ledger.used, "share": ledger.share_done}
+        return callback and callback(OptimizeResult(now))
+
+    try:
+        with progress_bar("Solving", progress) as bar:
+            if callback or not bar.disable:
+                ledger.report = report
+            ledger.offer(_SEARCH_SHARE)
+            if noisy := explore(searches):
+                notes.append("f gave two values at one point. The best value may owe much to luck.")
+            ledger.offer(min(ledger.share_done + 1 - _SEARCH_SHARE, 1) if ledger.stopped else 1)
+            basins = [] if noisy else find_basins(searches)
+    except BaseException as error:
+        with contextlib.suppress(Exception):
+            error.result = solution(searches, [], notes, limits.seed) if ledger.rows else None  # type: ignore[attr-defined]
+        raise
+    if not ledger.rows:
+        raise nothing_finite(ledger.used)
+    found = solution(searches, basins, notes, limits.seed)
+    found["fun"], doubts = confirmed(problem, found.x, found.fun, searches.spread)
+    found.notes.extend(doubts)
+    return found
+
+
+def _problem(fun: Any, bounds: Any, start: Any) -> Problem:
+    if not isinstance(fun, Problem):
+        if hasattr(bounds, "lb"):
+            bounds = np.column_stack(np.broadcast_arrays(bounds.lb, bounds.ub))
+        dim = np.shape(start)[-1] if callable(fun) and np.ndim(start) else None
+        return Problem(fun, bounds, dim=dim)
+    if bounds is not None:
+        raise SwarmscopeError("A Problem has its own bounds. Leave bounds out.")
+    if fun.space:
+        raise SwarmscopeError(
+            f"minimize works on reals, and this problem is over {fun.family}. Use "
+            "run(problem, SimulatedAnnealing())."
+        )
+    return fun
+
+
+def _usual_budget(oracle: Oracle) -> int:
+    """For a compiled function, about a second's worth."""
+    if oracle.black_box:
+        return min(2000 * oracle.dim + 2000, 200_000)
+    return int(np.clip(3e9 / (4 * oracle.energy.cost + 100 * oracle.dim + 2000), 10_000, 10**6))

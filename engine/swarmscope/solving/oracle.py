@@ -1,0 +1,146 @@
+"""The function as a solver sees it: minimised, over its free variables, and within a budget."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from swarmscope.algorithms import Algorithm, QuasiNewton
+from swarmscope.algorithms.fields import VALUE
+from swarmscope.algorithms.kernels import kernels
+from swarmscope.backends import devices
+from swarmscope.backends.swarm import Swarm
+from swarmscope.graph import node as nodes
+from swarmscope.graph.loops import substitute
+from swarmscope.problems import tracing
+from swarmscope.problems.energy import Energy
+from swarmscope.problems.model import Model
+from swarmscope.problems.problem import Problem
+from swarmscope.problems.scale import Scale
+from swarmscope.runs.job import Conditions, Job
+from swarmscope.runs.lane import Lane
+from swarmscope.solving.ledger import Ledger
+
+
+class _Compiled(Model):
+    def __init__(self, energy: Energy, wrap: Callable[[Any], Any]) -> None:
+        self.variables = tuple(f"x{k}" for k in range(energy.dim))
+        self._energy, self._wrap = energy, wrap
+
+    def traced(self, x: Any) -> Any:
+        assert self._energy.graph
+        given = {nodes.point(x.size): self._wrap(x).node}
+        return type(x)(substitute([self._energy.graph], given)[0])
+
+
+class Oracle:
+    """A periodic variable has half a period of room on each side, so no seam stops a search."""
+
+    def __init__(self, problem: Problem, start: Any, ledger: Ledger) -> None:
+        self.ledger, self.function = ledger, problem.function()
+        probes = int(min(ledger.evaluations // 4 - 2, tracing.PROBES))
+        self.problem = problem.pinned(self.function, probes)
+        self.energy = Energy.of(self.problem)
+        self.black_box, self.dim = self.energy.graph is None, self.energy.dim
+        self.start = problem.starting(problem.start if start is None else start)
+        scale = Scale.of(self.energy, self.start)
+        self.box, self.widths = scale.box, scale.widths
+        self.periodic = np.isin(problem.free, problem.periodic)
+        room = np.where(self.periodic, self.widths / 2, 0)
+        self.low, self.high = self.energy.walls.T + np.array([-room, room])
+        objective = self.one if self.black_box else _Compiled(self.energy, self.wrapped)
+        walls = np.transpose([self.low, self.high])
+        # A black box's parameters are bound already.
+        params = None if self.black_box else problem.params
+        self._inner = Problem(objective, walls, params=params, trace=False)
+        self._probes: tuple[Swarm, Any] | None = None
+        if self.black_box:
+            ledger.used = self.function.calls
+            if self.function.best_x is not None:
+                ledger.saw(self.function.best_x[list(problem.free)], self.function.best_energy)
+
+    def wrapped(self, x: Any) -> Any:
+        if not self.periodic.any():
+            return x
+        low, high = self.box.T
+        turned = np.clip(x - self.widths * np.floor((x - low) / self.widths), low, high)
+        return np.where(self.periodic, turned, x)
+
+    def offsets(self, points: np.ndarray, x: np.ndarray) -> np.ndarray:
+        """From `x` to the points, the short way round."""
+        gaps = points - x
+        return gaps - self.periodic * self.widths * np.rint(gaps / self.widths)
+
+    def one(self, x: np.ndarray) -> float:
+        """A black box's value; inf where it has none."""
+        self.ledger.spend(1)
+        x = self.wrapped(np.minimum(np.maximum(x, self.low), self.high))
+        value = self.problem.sign * float(self.function(self.problem.embedded(x[None]))[0])
+        value = value if math.isfinite(value) else math.inf
+        self.ledger.saw(x, value)
+        return value
+
+    def values(self, points: np.ndarray) -> np.ndarray:
+        if self.black_box:
+            return np.array([*map(self.one, points)])
+        return self.with_gradients(points)[0]
+
+    def with_gradients(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """By the kernel with which a quasi-Newton search begins."""
+        count, points = len(points), np.clip(points, self.low, self.high)
+        self.ledger.spend(count)
+        swarm, begin = self._probing(count)
+        x, slope = (nodes.field(name, length=self.dim) for name in ("x", "gradient"))
+        swarm.write(x, points)
+        swarm.run(begin)
+        values = np.nan_to_num(swarm.read(VALUE, 0, count), nan=np.inf, posinf=np.inf)
+        self.ledger.saw(self.wrapped(points[values.argmin()]), float(values.min()))
+        return values, swarm.read(slope, 0, count)
+
+    def lane(self, algorithm: Algorithm, start: np.ndarray, steps: int | None = None) -> Lane:
+        """Begun from one point, or from a row for each particle."""
+        seed = int(self.ledger.rng.integers(2**31))
+        start = np.clip(start, self.low, self.high)
+        conditions = Conditions(steps=steps, start=start, seed=seed, backend="numba")
+        job = Job(self._inner, algorithm, conditions, endless=True)
+        # Every search has the same ranges, wherever it starts.
+        job.scale = Scale(job.energy, self.box)
+        with self.ledger.paused():
+            lane = Lane(job)
+        if not self.black_box:
+            self.ledger.spend(job.particles)
+        lane.begin()
+        self._see(lane)
+        return lane
+
+    def advance(self, lane: Lane, steps: int) -> None:
+        """That many steps, or as many as the budget allows."""
+        if not self.black_box:
+            particles = lane.job.particles
+            steps = max(int(min(steps, self.ledger.left // particles)), 1)
+            if lane.step:
+                steps = max(int(min(steps, 0.05 * lane.step / lane.seconds)), 1)
+            self.ledger.spend(steps * particles)
+        lane.advance(steps)
+        self._see(lane)
+
+    def _see(self, lane: Lane) -> None:
+        if not self.black_box:
+            bests = lane.swarm.read(lane.kernels.best)
+            if bests[leader := int(np.nan_to_num(bests, nan=np.inf).argmin())] < self.ledger.best:
+                x = lane.swarm.read(lane.kernels.best_x, leader, 1)[0]
+                self.ledger.saw(self.wrapped(x), float(bests[leader]))
+
+    def _probing(self, count: int) -> tuple[Swarm, Any]:
+        if not (self._probes and count <= self._probes[0].particles < count + 64):
+            swarm = Swarm(devices.open_backend(devices.cpu(), np.float64), count)
+            begin = kernels(QuasiNewton(), Energy.of(self._inner)).begin
+            largest = np.finfo(float).max
+            low, high = np.clip([self.low, self.high], -largest, largest)
+            swarm.set({"low": low, "high": high})
+            swarm.set({node.detail: value for node, value in self.energy.arguments})
+            with self.ledger.paused():
+                swarm.compile(begin)
+            self._probes = swarm, begin
+        return self._probes

@@ -1,0 +1,78 @@
+"""Shares a budget among the searches that suit a function."""
+
+import contextlib
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from swarmscope.solving import black_boxes
+from swarmscope.solving.ledger import Spent
+from swarmscope.solving.searches import Searches, Spells
+
+_LEADERS_BONUS = 3
+"""The search that last improved on the best by much gets so many times its share."""
+
+
+@dataclass(eq=False)
+class _Entry:
+    spells: Spells
+    share: float
+    charged: float = 0.0
+
+
+def explore(searches: Searches) -> bool:
+    """Search until the budget on offer is spent. Says whether the function is noisy."""
+    oracle, ledger = searches.oracle, searches.ledger
+    noisy, entries = False, []
+    with contextlib.suppress(Spent):
+        first = searches.survey()
+        if oracle.black_box and ledger.rows:
+            noisy = ledger.best != oracle.one(ledger.best_x)
+        entries = _entries(searches, first, noisy)
+        _take_turns(searches, entries)
+    for entry in entries:
+        entry.spells.close()
+    return noisy
+
+
+def _entries(searches: Searches, first: np.ndarray, noisy: bool) -> list[_Entry]:
+    populations = [_Entry(searches.strategies(), 0.25), _Entry(searches.differences(), 0.15)]
+    if not searches.oracle.black_box:
+        return [
+            _Entry(searches.descents(first), 0.4),
+            *populations,
+            _Entry(searches.anneals(), 0.2),
+        ]
+    if noisy:
+        return populations
+    local = black_boxes.local_searches(searches, first)
+    next(local)
+    each = searches.ledger.left / searches.oracle.dim
+    if each > 100 and searches.ledger.rows and black_boxes.is_sum(searches):
+        for _ in black_boxes.by_variable(searches, int(min(each / 8, 200))):
+            pass
+        black_boxes.descend(searches, searches.ledger.best_x, 30)
+    shares = {searches.strategies(): 0.68, local: 0.2, searches.differences(): 0.12}
+    return [_Entry(*entry) for entry in shares.items()]
+
+
+def _take_turns(searches: Searches, entries: list[_Entry]) -> None:
+    """Whichever search is furthest behind its share goes next."""
+    ledger, leader = searches.ledger, None
+    timed = ledger.seconds < math.inf and not searches.oracle.black_box
+
+    def meter() -> float:
+        return ledger.elapsed if timed else ledger.used
+
+    # The first search often finds the answer at once, so it runs alone for a while.
+    for entry in entries[1:]:
+        entry.charged = 0.0 if searches.oracle.black_box else 0.003 if timed else 10_000
+    while True:
+        entry = min(entries, key=lambda entry: entry.charged)
+        before, best = meter(), ledger.best
+        next(entry.spells)
+        if ledger.best < best - 1e-9 * searches.spread:
+            leader = entry
+        bonus = _LEADERS_BONUS if entry is leader else 1
+        entry.charged += (meter() - before + 1e-9) / entry.share / bonus

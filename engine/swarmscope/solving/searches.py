@@ -1,0 +1,170 @@
+"""The searches of the portfolio. Each goes on for ever, yielding after every short spell."""
+
+import math
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from swarmscope.algorithms import CMAES, AnnealedLangevin, DifferentialEvolution, QuasiNewton
+from swarmscope.algorithms.fields import VALUE
+from swarmscope.runs.lane import Lane
+from swarmscope.solving.oracle import Oracle
+
+Spells = Generator[None, None, None]
+_IDLE_STEPS, _MOST_ENDS = 12, 20_000
+_SWARM = 64
+
+
+@dataclass(frozen=True, eq=False)
+class End:
+    """Where one run stopped."""
+
+    x: np.ndarray
+    value: float
+    method: str
+    converged: bool = False
+    """Whether it was a CMA-ES run that shrank to a point."""
+
+
+class Searches:
+    def __init__(self, oracle: Oracle) -> None:
+        self.oracle, self.ledger, self.rng = oracle, oracle.ledger, oracle.ledger.rng
+        self.ends: list[End] = []
+        self.spread = 1.0
+        """How far apart the function's lower values lie."""
+        self._given = 0
+
+    def survey(self) -> np.ndarray:
+        """Evaluate the start, and give its points from the best down."""
+        oracle = self.oracle
+        count = min(2 * oracle.dim + 4, 40) if oracle.black_box else _SWARM
+        points = oracle.start.draw(self.rng, 0, max(int(min(count, self.ledger.left // 16)), 1))
+        if oracle.start.points is None and np.ptp(oracle.start.box, axis=1).any():
+            points[0] = oracle.start.box.mean(axis=1)
+        elif oracle.start.points is None:
+            points[1:] = self.draw(len(points) - 1)
+        values = oracle.values(points)
+        if (finite := np.sort(values[np.isfinite(values)])).size:
+            gaps = finite[[len(finite) // 4, -1]] - finite[0]
+            self.spread = float(min(gaps[0] or gaps[1] or abs(finite[0]) or 1.0, 1e300))
+        # The start that was asked for, or else the middle, leads.
+        return (
+            points[[0, *values[1:].argsort() + 1]]
+            if values[0] < np.inf
+            else points[values.argsort()]
+        )
+
+    def draw(self, count: int) -> np.ndarray:
+        """From the start's law and from the box. In the open, half lie up to 100 times as far."""
+        oracle = self.oracle
+        points = self.rng.uniform(*oracle.box.T, (count, oracle.dim))
+        if oracle.start.points is None and oracle.start.law[1].all():
+            points[::2] = oracle.start.draw(self.rng, 0, len(points[::2]))
+        middle, open_sided = oracle.box.mean(axis=1), ~np.isfinite(oracle.high - oracle.low)
+        reach = 100 ** np.maximum(self.rng.uniform(-1, 1, (count, 1)), 0)
+        points = np.where(open_sided, middle + (points - middle) * reach, points)
+        return np.clip(points, oracle.low, oracle.high)
+
+    def add(self, x: np.ndarray, value: float, method: str, converged: bool = False) -> None:
+        if value < math.inf and (len(self.ends) < _MOST_ENDS or value <= self.ledger.best):
+            self.ends.append(End(self.oracle.wrapped(x), float(value), method, converged))
+
+    def descents(self, first: np.ndarray) -> Spells:
+        yield from self._descend(first, "quasi-Newton")
+        for wave in _rounds():
+            yield from self._descend(self.draw(self._swarm(wave, 300)), "quasi-Newton")
+
+    def anneals(self) -> Spells:
+        oracle = self.oracle
+        for wave in _rounds():
+            steps = int(min(100 * 2**wave, 20_000, max(self.ledger.left // (8 * _SWARM), 20)))
+            hot = self.spread / math.sqrt(oracle.dim)
+            step_size = float(np.clip((oracle.widths.min() / 50) ** 2 / hot, 1e-290, 1e290))
+            cooling = {"initial_temperature": hot, "final_temperature": hot / 300}
+            annealer = AnnealedLangevin(step_size=step_size, tuning=0.4, **cooling)
+            lane = oracle.lane(annealer, self.draw(self._swarm(0, 4 * steps)), steps)
+            while lane.step < steps:
+                oracle.advance(lane, min(steps - lane.step, 200))
+                yield
+            yield from self._descend(lane.swarm.read(lane.kernels.best_x), "annealed Langevin")
+
+    def strategies(self) -> Spells:
+        """CMA-ES, with twice the population each time."""
+        oracle = self.oracle
+        population = int(6 + 4.5 * math.log(oracle.dim)) if oracle.black_box else _SWARM
+        for wave in _rounds():
+            x = self.draw(1)[0] / 2 + oracle.box.mean(axis=1) / 2
+            end = yield from self.evolve(x, 0.2 + 0.1 * (wave > 0), population, quits=True)
+            self.add(end.x, end.value, end.method, end.converged)
+            yield
+            # A run takes some hundreds of generations, and the next must fit in what is left.
+            affordable = min(self.ledger.left / (60 + 30 * oracle.dim), 2**18 / oracle.dim)
+            population = max(int(min(2 * population, max(affordable, population))), 4)
+
+    def evolve(
+        self, x: np.ndarray, spread: float, population: int, quits: bool = False
+    ) -> Generator[None, None, End]:
+        """One run of CMA-ES. If it `quits`, it does so once it is clearly in a worse basin."""
+        oracle = self.oracle
+        lane = oracle.lane(CMAES(spread=spread, restarts="none", particles=population), x)
+        while True:
+            oracle.advance(lane, 4)
+            if ends := lane.published()["ends"]:
+                x, value, why = ends[0]
+                return End(x, value, "CMA-ES", why == "converged")
+            if quits and self._beaten(lane):
+                return End(*self._leader(lane), "CMA-ES")
+            yield
+
+    def differences(self) -> Spells:
+        oracle = self.oracle
+        for wave in _rounds():
+            size = min(4 * oracle.dim + 8, 60) if oracle.black_box else _SWARM
+            size = int(max(min(size * 2**wave, 4096, self.ledger.left // 100), 4))
+            lane = oracle.lane(DifferentialEvolution(), self.draw(size))
+            mean, stuck = math.inf, 0
+            while stuck < 8 and not self._beaten(lane):
+                oracle.advance(lane, 5)
+                values = lane.swarm.read(VALUE)
+                mean, before = float(np.minimum(values, 1e300).mean()), mean
+                stuck = 0 if mean < before - 1e-11 * abs(mean) - 1e-15 * self.spread else stuck + 1
+                yield
+            self.add(*self._leader(lane), "differential evolution")
+
+    def _descend(self, points: np.ndarray, method: str) -> Spells:
+        oracle = self.oracle
+        lane = oracle.lane(QuasiNewton(), points)
+        try:
+            while lane.step < 200 + 20 * oracle.dim:
+                oracle.advance(lane, 10 + lane.step // 4)
+                values, idle = map(lane.swarm.read, (VALUE, lane.kernels.memory["idle"]))
+                busy = idle < _IDLE_STEPS
+                if busy.mean() < 0.1 and not busy[values.argmin()]:
+                    break
+                yield
+        finally:
+            for x, value in zip(*map(lane.swarm.read, (lane.kernels.x, VALUE)), strict=True):
+                self.add(x, value, method)
+        yield
+
+    def _swarm(self, wave: int, steps: int) -> int:
+        most = max(2**18 // self.oracle.dim, _SWARM)
+        return max(int(min(_SWARM * 2 ** min(wave, 4), most, self.ledger.left // steps)), 1)
+
+    def _beaten(self, lane: Lane) -> bool:
+        """Whether a population's values lie far closer to each other than to the best so far."""
+        values = np.sort(np.minimum(lane.swarm.read(VALUE), 1e300))
+        spread = values[len(values) * 3 // 4] - values[0]
+        return bool(lane.step > 10 and 0 < 1000 * spread < values[0] - self.ledger.best)
+
+    def _leader(self, lane: Lane) -> tuple[np.ndarray, float]:
+        values = np.nan_to_num(lane.swarm.read(VALUE), nan=np.inf, posinf=np.inf)
+        return lane.swarm.read(lane.kernels.x, int(values.argmin()), 1)[0], float(values.min())
+
+
+def _rounds() -> Iterator[int]:
+    """0, 1, 2 and so on, up to a number that is safe as an exponent."""
+    yield from range(20)
+    while True:
+        yield 20

@@ -1,0 +1,134 @@
+"""What `minimize` returns: the best point, the table of basins, and the evidence in words."""
+
+from collections.abc import Iterator
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import OptimizeResult
+
+from swarmscope.solving.basins import MOST_BASINS, Basin
+from swarmscope.solving.polish import MOST_VERIFIED, tolerance
+from swarmscope.solving.searches import Searches
+
+_OWN_COLUMNS = ("value", "hits", "methods", "at_bounds", "tied", "flat")
+
+
+class Solution(OptimizeResult):
+    """SciPy's `x`, `fun`, `nfev`, `success` and `message`, and the grounds for them.
+
+    `basins` and `history` are DataFrames, and `evidence` and `notes` lists of sentences. It also
+    has its `problem`, `seed` and `seconds`. Values keep the user's sign.
+    """
+
+    def point(self, basin: int) -> np.ndarray:
+        """The minimum in that row of `basins`."""
+        return self.basins.iloc[basin, 2 : 2 + self.problem.dim].to_numpy(float)
+
+    def export(self, folder: str | PathLike[str], **options: Any) -> list[Path]:
+        """Write the tables, the evidence and plots, never over existing files."""
+        from swarmscope.figures.solutions import export_solution
+
+        return export_solution(self, folder, **options)
+
+    def __repr__(self) -> str:
+        point = np.array2string(self.x, precision=6, separator=", ", threshold=6)
+        lines = [
+            f"{self.problem.name}: best {self.fun:.12g} at {point}",
+            *self.evidence,
+            *self.notes,
+        ]
+        table = self.basins.head(5).to_string(max_cols=12) if len(self.basins) else ""
+        return "\n  ".join([*lines, *table.splitlines()])
+
+
+def solution(searches: Searches, basins: list[Basin], notes: list[str], seed: int) -> Solution:
+    ledger, problem = searches.ledger, searches.oracle.problem
+    slack = 10 * tolerance(ledger.best, searches.spread)
+    verified = bool(basins) and basins[0].minimum.value <= ledger.best + slack
+    x = (
+        basins[0].minimum.x
+        if verified and basins[0].minimum.value == ledger.best
+        else ledger.best_x
+    )
+    evidence = [*_evidence(searches, basins, verified)]
+    history = pd.DataFrame([*ledger.rows, (ledger.used, ledger.elapsed, ledger.best)])
+    history.columns = ["evaluations", "seconds", "best"]
+    history["best"] *= problem.sign
+    return Solution(
+        x=problem.embedded(x[None])[0],
+        fun=problem.sign * ledger.best,
+        nfev=ledger.used,
+        success=verified,
+        message=" ".join(evidence),
+        basins=_table(searches, basins),
+        evidence=evidence,
+        notes=notes,
+        history=history,
+        problem=problem,
+        seed=seed,
+        seconds=ledger.elapsed,
+    )
+
+
+def _ties(searches: Searches, basins: list[Basin]) -> np.ndarray:
+    """Which basins tie with which."""
+    values = np.array([basin.minimum.value for basin in basins])
+    slacks = np.array([tolerance(value, searches.spread) for value in values])
+    return abs(values - values[:, None]) <= slacks
+
+
+def _table(searches: Searches, basins: list[Basin]) -> pd.DataFrame:
+    oracle, problem = searches.oracle, searches.oracle.problem
+    free = np.array([basin.minimum.x for basin in basins]).reshape(-1, oracle.dim)
+    names = [name + "_" * (name in _OWN_COLUMNS) for name in problem.variables]
+
+    def walls(x: np.ndarray) -> str:
+        close = 1e-8 * oracle.widths
+        sides = np.select([x <= oracle.low + close, x >= oracle.high - close], ["low", "high"], "")
+        pairs = zip(problem.free, sides, strict=True)
+        return ", ".join(f"{problem.variables[k]} {side}" for k, side in pairs if side)
+
+    return pd.DataFrame(
+        {
+            "value": np.array([problem.sign * basin.minimum.value for basin in basins], float),
+            "hits": np.array([basin.hits.total() for basin in basins], int),
+            **dict(zip(names, problem.embedded(free).T, strict=True)),
+            "methods": [", ".join(name for name, _ in b.hits.most_common()) for b in basins],
+            "at_bounds": [*map(walls, free)],
+            "tied": _ties(searches, basins).sum(axis=1) > 1,
+            "flat": np.array([basin.flat for basin in basins], bool),
+        }
+    )
+
+
+def _evidence(searches: Searches, basins: list[Basin], verified: bool) -> Iterator[str]:
+    oracle = searches.oracle
+    extreme = "maximum" if oracle.problem.maximize else "minimum"
+    if not verified:
+        yield f"The best point could not be verified as a local {extreme}."
+        if oracle.dim > MOST_VERIFIED:
+            yield f"That check is made for at most {MOST_VERIFIED:,} variables."
+        elif (abs(searches.ledger.best_x) > 1e4 * (abs(oracle.box).max(axis=1) + 1)).any():
+            yield "It is very far out, as if f had none. Give bounds."
+        else:
+            yield "A larger budget may improve on it."
+        return
+    best, tied = basins[0], int(_ties(searches, basins)[0].sum())
+    hits, runs = best.hits.total(), max(len(searches.ends), best.hits.total())
+    methods = [name for name, _ in best.hits.most_common()]
+    listed = " and ".join(filter(None, [", ".join(methods[:-1]), methods[-1]]))
+    yield f"The best point is a local {extreme}, reached by at least {hits:,} of {runs:,} runs ({listed})."
+    if best.flat:
+        yield "It lies on a flat floor, along which other points are as good."
+    if tied > 1:
+        more = " or more" * (tied == MOST_BASINS)
+        yield f"It is a tie: {tied}{more} separate basins have this value."
+    if tied < len(basins):
+        yield f"The runner-up is worse by {basins[tied].minimum.value - best.minimum.value:.6g}."
+    elif tied == 1:
+        yield "No other basin was verified."
+    doubt = "no search can rule out" if hits >= 3 else "with so few hits, there may well be"
+    yield f"This is evidence, not proof: {doubt} a better basin."
