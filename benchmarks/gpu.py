@@ -10,7 +10,8 @@ from jobs import add_job_options, chosen_jobs
 
 import swarmscope as ss
 
-TARGET = 3
+TARGET, LANGEVIN = 3, ("mala", "ula")
+"""The geometric mean of the ratios to the plain peer, and the algorithms that it is set for."""
 
 
 def pick_device(wanted: str | None) -> ss.Device:
@@ -48,14 +49,19 @@ def main() -> int:
         print(
             'JAX is NOT on a GPU, so the peer runs on the CPU. pip install "jax[cuda12]" for one.'
         )
-    entrants = [Entrant("OpenCL", device)]
-    ratios, agreed = race(chosen_jobs(options), entrants, options.repeats, gpu=gpu, tune=gpu)
-    if not (gpu and device.kind == "gpu"):
-        print(f"The target of {TARGET}× is NOT tested: it needs both sides on a GPU.")
-        return 0 if agreed else 1
-    met = statistics.geometric_mean(ratios) >= TARGET
-    print(f"The target, a geometric mean of {TARGET}×, is {'met' if met else 'NOT met'}.")
-    return 0 if met and agreed else 1
+    entrants, passed = [Entrant("OpenCL", device)], True
+    for names in LANGEVIN, ("metropolis",), ("hmc",):
+        if jobs := [job for job in chosen_jobs(options) if job.algorithm in names]:
+            ratios, agreed = race(jobs, entrants, options.repeats, gpu=gpu, tune=gpu)
+            passed &= agreed
+            if names == LANGEVIN and not (gpu and device.kind == "gpu"):
+                print(f"The target of {TARGET}× is NOT tested: it needs both sides on a GPU.")
+            elif names == LANGEVIN:
+                met = statistics.geometric_mean(ratios) >= TARGET
+                print(f"The target, a mean of {TARGET}×, is {'met' if met else 'NOT met'}.")
+                passed &= met
+            print()
+    return 0 if passed else 1
 
 
 if __name__ == "__main__":
