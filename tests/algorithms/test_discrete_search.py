@@ -180,7 +180,9 @@ def test_mimic_on_reals_learns_correlations():
 
 
 def test_mimics_threshold_rises_and_plateaus_do_not_stall_it():
-    frames = [*ss.stream(problems.four_peaks(20, 2), ss.MIMIC(particles=1000, keep=0.2), steps=40, seed=0)]
+    frames = [
+        *ss.stream(problems.four_peaks(20, 2), ss.MIMIC(particles=1000, keep=0.2), steps=40, seed=0)
+    ]
     thresholds = [frame.published["threshold"] for frame in frames[1:]]
     assert thresholds[0] == np.sort(frames[0].sample_values)[-200]
     assert thresholds == sorted(thresholds)

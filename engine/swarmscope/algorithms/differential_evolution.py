@@ -9,6 +9,7 @@ import numpy as np
 from swarmscope.algorithms.algorithm import Algorithm
 from swarmscope.algorithms.objective import Objective, Particle
 from swarmscope.algorithms.settings import setting, share_setting
+from swarmscope.graph.node import INT
 from swarmscope.graph.random import Random
 from swarmscope.problems.moves import wrapped
 from swarmscope.problems.scale import Scale
@@ -60,9 +61,9 @@ class DifferentialEvolution(Algorithm):
         weight = np.where(rng.uniform() < self.adaptation, 0.1 + 0.9 * rng.uniform(), old["weight"])
         rate = np.where(rng.uniform() < self.adaptation, rng.uniform(), old["rate"])
 
-        first = rng.integer(f.particles)
-        second = wrapped(first + 1 + rng.integer(f.particles - 1), f.particles)
-        base = f.genes(f.best_of(rng.integer(f.particles) for _ in range(self.shape)))
+        first, second = f.anyone(rng), f.anyone(rng)
+        second = wrapped(second + (second == first).to(INT), f.particles)
+        base = f.genes(f.best_of(f.anyone(rng) for _ in range(self.shape)))
         mutant = base + weight * (f.genes(first) - f.genes(second))
         # Going halfway to a wall reaches it in the end, and piles no points up on it.
         wall = f.clip(mutant)

@@ -158,9 +158,9 @@ class GeneticAlgorithm(Algorithm):
             count = np.clip(np.ceil(self.truncation * f.particles), 1, f.particles)
             return f.lookup("ranking", rng.integer(count), INT)
         if self.shape.selection == "tournament":
-            return f.best_of(rng.integer(f.particles) for _ in range(self.shape.tournament_size))
+            return f.best_of(f.anyone(rng) for _ in range(self.shape.tournament_size))
         # Linear ranking is a tournament of two that the better wins with probability pressure/2.
-        first, second = rng.integer(f.particles), rng.integer(f.particles)
+        first, second = f.anyone(rng), f.anyone(rng)
         winner = f.best_of([first, second])
         return np.where(2 * rng.uniform() < self.pressure, winner, first + second - winner)
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from swarmscope.algorithms.folding import folded
 from swarmscope.graph import node as nodes
-from swarmscope.graph.gradient import gradient
+from swarmscope.graph.gradient import with_gradient
 from swarmscope.graph.loops import repeat, substitute
 from swarmscope.graph.node import INT, REAL, SCALAR, Kind, Node
 from swarmscope.graph.random import Random
@@ -23,6 +23,7 @@ from swarmscope.problems.spaces import Space
 
 ERA = 2**24
 """Kernels count steps within an era, so that float32 holds them exactly and int32 never wraps."""
+_SCATTERED = 2048
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +82,7 @@ class Objective:
         self.dim, self._walls = dim, landscape.walls
         self._graph = [graph] if graph else []
         if graph and landscape.slope:
-            self._graph.append(gradient(graph, nodes.point(dim)))
+            self._graph = with_gradient(graph, nodes.point(dim))
         self.particle: Any = Tracer(nodes.PARTICLE)
         self.particles: Any = Tracer(nodes.PARTICLES)
         self.neighbours = 2 * dim
@@ -232,6 +233,17 @@ class Objective:
     def peer(self, who: Any, name: str = "value") -> Any:
         """Another particle's value, or its "best", as it was before this step."""
         return Tracer(nodes.peer(name, REAL, nodes.const(1, INT), who.node, nodes.const(0, INT)))
+
+    def anyone(self, rng: Random) -> Any:
+        """A peer, with all equally likely.
+
+        In a large swarm, a block's particles all draw from one block, whose memory lies together.
+        """
+        large = self.particles > _SCATTERED
+        first = np.where(large, rng.shared.integer(self.particles) & -32, 0)
+        return first + rng.integer(
+            np.minimum(self.particles - first, np.where(large, 32, first + _SCATTERED))
+        )
 
     def best_of(self, candidates: Iterable[Any], by: str = "value") -> Any:
         """The peer with the lowest value, or the lowest "best"; the first, if they tie."""

@@ -55,11 +55,13 @@ class QuasiNewton(Algorithm):
         # The foot of the parabola through what is known along this line.
         shorter = -foreseen / (2 * (change - foreseen))
         length = old["length"] * np.where(shorter > 0.1, np.minimum(shorter, 0.5), 0.1)
+        # Where f curves downwards there is nothing to learn, and the way is clear.
+        longer = np.minimum(3 * old["length"], 1e3)
         learns = moved.accepted & ~lost & (np.sum(s * y) > 0)
         forgets = ~moved.accepted & (length < 1e-4)
         grown = np.maximum(3 * np.max(abs(s)), np.where(old["length"] == 1, old["reach"], 0.0))
         new = {
-            "length": np.where(moved.accepted | forgets, 1.0, length),
+            "length": np.where(learns | forgets, 1.0, np.where(moved.accepted, longer, length)),
             "reach": np.where(moved.accepted, grown, old["reach"] * np.where(forgets, 1e-3, 1.0)),
             "idle": np.where(
                 moved.accepted & (change < -1e-13 * abs(here.value)), 0, old["idle"] + 1

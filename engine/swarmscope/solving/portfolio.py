@@ -39,11 +39,11 @@ def explore(searches: Searches) -> bool:
 def _entries(searches: Searches, first: np.ndarray, noisy: bool) -> list[_Entry]:
     populations = [_Entry(searches.strategies(), 0.25), _Entry(searches.differences(), 0.15)]
     if not searches.oracle.black_box:
-        return [
-            _Entry(searches.descents(first), 0.4),
-            *populations,
-            _Entry(searches.anneals(), 0.2),
-        ]
+        # The first descents often find the answer, so they go alone, before the rest is compiled.
+        descents = searches.descents(first)
+        while not searches.ends and searches.ledger.share_done < 0.25:
+            next(descents)
+        return [*populations, _Entry(descents, 0.4), _Entry(searches.anneals(), 0.2)]
     if noisy:
         return populations
     local = black_boxes.local_searches(searches, first)
@@ -65,9 +65,6 @@ def _take_turns(searches: Searches, entries: list[_Entry]) -> None:
     def meter() -> float:
         return ledger.elapsed if timed else ledger.used
 
-    # The first search often finds the answer at once, so it runs alone for a while.
-    for entry in entries[1:]:
-        entry.charged = 0.0 if searches.oracle.black_box else 0.003 if timed else 10_000
     while True:
         entry = min(entries, key=lambda entry: entry.charged)
         before, best = meter(), ledger.best

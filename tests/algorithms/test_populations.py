@@ -1,0 +1,104 @@
+"""CMA-ES, differential evolution, PSO, cross-entropy, MPPI and L-BFGS against their definitions."""
+
+import functools
+import itertools
+
+import numpy as np
+import pytest
+
+import swarmscope as ss
+from swarmscope import problems
+from swarmscope.algorithms.folding import folded, unfolded
+
+run = functools.partial(ss.run, seed=0)
+LINE = ss.Problem("a*x + 0y", params={"a": 1})
+
+
+def evaluations_to(level, result):
+    return result.history["evaluations"][result.history["best"] < level].min()
+
+
+@pytest.mark.parametrize(
+    ("problem", "pycma"), [(problems.sphere(10), 1481), (problems.ellipsoid(10), 4001)]
+)
+def test_cmaes_keeps_pace_with_pycma(problem, pycma):
+    """Medians over 21 seeds of pycma 4.6's evaluations to 1e-8, from the same start and σ."""
+    strategy = ss.CMAES(particles=10, restarts="none")
+    runs = (
+        run(problem, strategy, max_evaluations=1.5 * pycma, start=[3] * 10, seed=s)
+        for s in range(7)
+    )
+    assert np.median([evaluations_to(1e-8, result) for result in runs]) == pytest.approx(
+        pycma, rel=0.15
+    )
+
+
+def test_restarts_get_cmaes_out_of_ripples():
+    results = {
+        how: run(problems.rastrigin(3), ss.CMAES(particles=7, restarts=how), max_evaluations=40_000)
+        for how in ("none", "ipop", "bipop")
+    }
+    assert results["none"].best_value > 0.9
+    assert max(results["ipop"].best_value, results["bipop"].best_value) < 1e-10
+    shown = results["ipop"].frame.published
+    assert shown["population"] == 7 * 2 ** len(shown["ends"]) > 7
+
+
+def test_folding_is_smooth_and_covers_the_box():
+    for low, high in (0, 1), (0, np.inf), (-np.inf, 1):
+        x = folded(np.linspace(-5, 5, 100_001), low, high, 1.0)
+        assert low <= x.min() < 1e-6 or low < 0
+        assert 1 - 1e-6 < x.max() <= high
+        assert abs(np.diff(x, 2)).max() < 2e-7
+        inside = np.linspace(0, 1, 101)
+        np.testing.assert_allclose(
+            folded(unfolded(inside, low, high, 1.0), low, high, 1.0), inside, atol=1e-12
+        )
+
+
+def test_classic_differential_evolution_adds_a_difference():
+    classic = ss.DifferentialEvolution(
+        weight=0.25, crossover_rate=1, adaptation=0, tournament_size=1
+    )
+    points = np.array([[0, 0], [8, 4], [-4, 16]])
+    result = run(LINE.with_params(a=0), classic, steps=1, start=np.tile(points, (200, 1)))
+    expected = {tuple(a + (b - c) / 4) for a, b, c in itertools.product(points, repeat=3)}
+    assert {*map(tuple, result.positions)} == expected
+
+
+@pytest.mark.parametrize("topology", ["global", "ring", "random"])
+def test_a_particle_is_pulled_to_its_leader(topology):
+    start = np.column_stack([np.random.default_rng(0).permutation(5000), np.zeros(5000)])
+    swarm = ss.ParticleSwarm(inertia=0, social=0.1, topology=topology)
+    x, moved = start[:, 0], run(LINE, swarm, steps=1, start=start).positions[:, 0]
+    others = {
+        "global": [0 * x],
+        "ring": [np.roll(x, 1), np.roll(x, -1)],
+        "random": np.random.default_rng(1).choice(x, (3, 5000)),
+    }[topology]
+    assert (x - moved).mean() == pytest.approx(
+        0.05 * (x - np.min([x, *others], axis=0)).mean(), rel=0.06
+    )
+    assert (moved <= x).all()
+
+
+def test_cross_entropy_refits_the_best_share():
+    start = np.random.default_rng(0).normal(size=(20_000, 2))
+    elite = start[start[:, 0].argsort()[:2000]]
+    points = run(LINE, ss.CrossEntropy(keep=0.1, smoothing=0), steps=1, start=start).positions
+    np.testing.assert_allclose(points.mean(axis=0), elite.mean(axis=0), atol=0.03)
+    np.testing.assert_allclose(points.std(axis=0), elite.std(axis=0), rtol=0.03)
+
+
+def test_mppi_moves_to_the_weighted_mean():
+    """Tilting a standard normal by exp(−x/T) moves its mean to −1/T."""
+    start = np.random.default_rng(0).normal(size=(50_000, 2))
+    points = run(LINE, ss.MPPI(temperature=2, noise=0.01), steps=1, start=start).positions
+    np.testing.assert_allclose(points.mean(axis=0), [-0.5, 0], atol=0.02)
+
+
+def test_quasi_newton_follows_a_valley_and_a_wall(backend):
+    walled = ss.Problem(problems.rosenbrock().objective, [(-2, 0.5), (-2, 2)])
+    for problem, best in (problems.rosenbrock(), [1, 1]), (walled, [0.5, 0.25]):
+        result = run(problem, ss.QuasiNewton(particles=50), steps=120, backend=backend)
+        np.testing.assert_allclose(result.positions, np.tile(best, (50, 1)), atol=1e-6)
