@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 from swarmscope.graph.node import INT, Kind
 
 LANES = 32
+SHORT = 16
+"""The longest vector that fits a GPU's registers."""
 
 Value = Any
 """One number for each particle, in the emitter's own terms."""
@@ -30,6 +32,8 @@ class Emitter(ABC):
     particle: Value
     block: Value
     particles: Value
+    longest_private: float = SHORT
+    """Longer vectors stay in global memory."""
 
     def __init__(self) -> None:
         self.buffers: list[Buffer] = []
@@ -49,7 +53,7 @@ class Emitter(ABC):
 
     @abstractmethod
     def private(self, kind: Kind, length: int) -> Region:
-        """A short vector of the particle's own."""
+        """A vector of the particle's own."""
 
     @abstractmethod
     def region(self, buffer: Buffer, length: int = 0) -> Region:
@@ -79,6 +83,14 @@ class Emitter(ABC):
 
     @abstractmethod
     def repeat(self, count: int) -> AbstractContextManager[Value]: ...
+
+    def elements(self, count: int, apart: bool) -> AbstractContextManager[Value]:
+        """An innermost loop. Passes that are `apart` may be shared out among workers."""
+        return self.repeat(count)
+
+    def shares(self, total: Value, kind: Kind) -> Sequence[Value]:
+        """Each worker's `total` over the latest `elements`."""
+        return [total]
 
     @abstractmethod
     def leave_unless(self, condition: Value) -> None:

@@ -1,5 +1,6 @@
 """Walk a kernel's schedule, telling an emitter each load, operation, store and loop."""
 
+import functools
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
@@ -14,9 +15,6 @@ from swarmscope.graph import loops
 from swarmscope.graph import node as nodes
 from swarmscope.graph.kernel import Kernel
 from swarmscope.graph.node import BOOL, INT, Kind, Node
-
-_LONGEST_PRIVATE = 16
-"""Longer vectors would not fit a GPU's registers, so they stay in global memory."""
 
 
 @dataclass
@@ -52,7 +50,7 @@ def lower(kernel: Kernel, out: Emitter) -> Layout:
     for node in layout.fields:
         buffer = Buffer("field", node.kind, node.detail)
         places[node] = _Place(out.region(buffer, max(node.length, 1)), node.kind)
-        if node.length <= _LONGEST_PRIVATE:
+        if node.length <= out.longest_private:
             homes[node], places[node] = places[node], memory.new(node)
             memory.copy(homes[node], places[node], node.length)
     with out.steps() as step:
@@ -83,7 +81,7 @@ class _Memory:
     def new(self, like: Node, length: int | None = None) -> _Place:
         kind = INT if like.kind is BOOL else like.kind
         length = like.length if length is None else length
-        if length <= _LONGEST_PRIVATE:
+        if length <= self.out.longest_private:
             return _Place(self.out.private(kind, max(length, 1)), like.kind)
         offset = self._layout.scratch[kind]
         self._layout.scratch[kind] += length
@@ -107,8 +105,9 @@ class _Memory:
             self.store(place, index, self.out.constant(value, place.kind))
 
     @contextmanager
-    def each(self, length: int) -> Iterator[Value]:
-        with self.out.repeat(length) if length > 1 else nullcontext(self.integer(0)) as index:
+    def each(self, length: int, apart: bool = True) -> Iterator[Value]:
+        loop = self.out.elements(length, apart) if length > 1 else nullcontext(self.integer(0))
+        with loop as index:
             yield index
 
     def _index(self, place: _Place, index: Value) -> Value:
@@ -197,7 +196,7 @@ class _Block:
         memory = self._memory
         vectors = self._prepare([node for sink in sweep.sinks for node in sink.inputs])
         totals = {sink: self._open(sink) for sink in sweep.sinks}
-        with memory.each(sweep.length) as index:
+        with memory.each(sweep.length, all(sink.apart for sink in sweep.sinks)) as index:
             elements: dict[Node, Value] = {}
 
             def get(node: Node) -> Value:
@@ -214,7 +213,10 @@ class _Block:
                 self._drain(sink, totals[sink], index, *inputs[sink])
         for sink in sweep.sinks:
             if sink.how == "reduce" and not sink.owner.length:
-                self._values[sink.owner] = memory.load(self._places[sink.owner])
+                total = memory.load(self._places[sink.owner])
+                shares = self._out.shares(total, sink.owner.kind) if sweep.length > 1 else [total]
+                combine = functools.partial(self._combine, sink.owner)
+                self._values[sink.owner] = functools.reduce(combine, shares)
 
     def _open(self, sink: Sink) -> _Place | None:
         """Find the sink its memory. A reduction or a scan also gets its running totals."""

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyopencl as cl
 
+from swarmscope.backends import opencl_nvidia
 from swarmscope.backends.backend import (
     REMEMBERED_KERNELS,
     Backend,
@@ -20,15 +21,17 @@ from swarmscope.backends.backend import (
     Program,
 )
 from swarmscope.backends.emitter import LANES, Buffer
-from swarmscope.backends.lowering import lower
-from swarmscope.backends.opencl_emitter import OpenClEmitter
+from swarmscope.backends.lowering import Layout, lower
+from swarmscope.backends.opencl_emitter import GROUP, OpenClEmitter
+from swarmscope.backends.opencl_teams import in_teams
 from swarmscope.errors import SwarmscopeError
 from swarmscope.graph.elementary import Polynomials
 from swarmscope.graph.kernel import Kernel
 
-_GROUP = 64
 _MOST_SCRATCH = 2**28
 """Bytes of scratch. A launch that needs more is made in parts."""
+_FEWEST_FILLED = 2**20
+"""Fewer bytes of zeros are sent from the host, because Oclgrind takes filled ones for unset."""
 _LOADED_IN = os.getpid()
 _building = threading.Lock()
 
@@ -37,6 +40,14 @@ class _Array(NamedTuple):
     buffer: cl.Buffer
     size: int
     dtype: np.dtype
+
+
+class _Code(NamedTuple):
+    built: cl.Program
+    team: int
+    """Work items to a particle."""
+    group: tuple[int] | None
+    """None leaves the size of a work group to the driver."""
 
 
 class OpenClBackend(Backend):
@@ -53,13 +64,15 @@ class OpenClBackend(Backend):
         self.fewest_blocks = self._queue.device.max_compute_units * (2 + 6 * (device.kind == "gpu"))
         # A kernel object holds its arguments, so runs on other threads cannot share one.
         self._kernels: dict[Program, cl.Kernel] = {}
+        self._numbers: dict[tuple[Program, int], int] = {}
+        """The numbers that the kernels hold. Setting all five takes longer than a launch."""
         self._scratch: dict[Buffer, _Array] = {}
 
     def compile(self, kernel: Kernel) -> Program:
         with self._reporting(), _building:
             program = _compile(kernel, self.real, self.device.address)
             if program not in self._kernels:
-                self._kernels[program] = cl.Kernel(program.code, "advance")
+                self._kernels[program] = cl.Kernel(program.code.built, "advance")
         if not program.rate:
             # Some drivers finish compiling at the first launch, so one is made over no particle.
             blank = self.zeros(1, self.real)
@@ -68,9 +81,14 @@ class OpenClBackend(Backend):
         return program
 
     def zeros(self, size: int, dtype: np.dtype) -> _Array:
-        flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
+        flags = cl.mem_flags.READ_WRITE
         with self._reporting():
-            buffer = cl.Buffer(self._context, flags, hostbuf=np.zeros(size, dtype))
+            if size * dtype.itemsize < _FEWEST_FILLED:
+                flags |= cl.mem_flags.COPY_HOST_PTR
+                buffer = cl.Buffer(self._context, flags, hostbuf=np.zeros(size, dtype))
+            else:
+                buffer = cl.Buffer(self._context, flags, size * dtype.itemsize)
+                cl.enqueue_fill_buffer(self._queue, buffer, np.int32(0), 0, buffer.size)
         return _Array(buffer, size, dtype)
 
     def write(self, array: _Array, start: int, values: np.ndarray) -> None:
@@ -98,22 +116,23 @@ class OpenClBackend(Backend):
         first, last = launch.first * LANES, launch.last * LANES
         each = max(layout.scratch.total(), 1) * self.real.itemsize
         room = min(_MOST_SCRATCH, self.device.largest_buffer) // each
-        part = min(max(room // _GROUP, 1), -((first - last) // _GROUP)) * _GROUP
+        part = min(max(room // GROUP, 1), -((first - last) // GROUP)) * GROUP
         for kind, length in layout.scratch.items():
             buffer = Buffer("scratch", kind)
             if buffer not in self._scratch or self._scratch[buffer].size < length * part:
                 self._scratch[buffer] = self.zeros(length * part, kind.dtype(self.real))
         buffers = [(self._scratch.get(key) or arrays[key]).buffer for key in layout.buffers]
         with self._reporting():
-            info = cl.kernel_work_group_info.WORK_GROUP_SIZE
-            fits = kernel.get_work_group_info(info, self._queue.device) >= _GROUP
             for start in range(first, last, part):
                 numbers = (launch.particles, start, last, launch.step, launch.steps)
-                for position, argument in enumerate([*map(np.int32, numbers), *buffers]):
-                    kernel.set_arg(position, argument)
-                cl.enqueue_nd_range_kernel(
-                    self._queue, kernel, (part,), (_GROUP,) if fits else None
-                )
+                for position, number in enumerate(numbers):
+                    if self._numbers.get((program, position)) != number:
+                        kernel.set_arg(position, np.int32(number))
+                        self._numbers[program, position] = number
+                for position, memory in enumerate(buffers, len(numbers)):
+                    kernel.set_arg(position, memory)
+                items = (part * program.code.team,)
+                cl.enqueue_nd_range_kernel(self._queue, kernel, items, program.code.group)
             self._queue.finish()
 
     @contextmanager
@@ -135,10 +154,28 @@ def _context(address: tuple[int, ...]) -> cl.Context:
 
 @functools.lru_cache(REMEMBERED_KERNELS)
 def _compile(kernel: Kernel, real: np.dtype, address: tuple[int, ...]) -> Program:
-    emitter = OpenClEmitter(real)
-    # The built-in functions serve, except where the argument's range makes a polynomial enough.
-    polynomials = Polynomials(real)
-    layout = lower(kernel.rewritten(lambda n: polynomials(n) if n.detail == "tame" else n), emitter)
-    with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
-        code = cl.Program(_context(address), emitter.source()).build("-cl-std=CL1.2 -w")
-    return Program(layout, code)
+    context = _context(address)
+    [device] = context.devices
+    if device.vendor_id == opencl_nvidia.VENDOR and real == np.float32:
+        kernel, prelude = kernel.rewritten(opencl_nvidia.quickened), opencl_nvidia.PRELUDE
+    else:
+        # The built-in functions serve, except where the argument's range makes a polynomial enough.
+        series = Polynomials(real)
+        kernel, prelude = kernel.rewritten(lambda n: series(n) if n.detail == "tame" else n), ""
+
+    def build(emitter: OpenClEmitter, layout: Layout) -> Program:
+        with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
+            built = cl.Program(context, prelude + emitter.source()).build("-cl-std=CL1.2 -w")
+        info = cl.kernel_work_group_info.WORK_GROUP_SIZE
+        fits = cl.Kernel(built, "advance").get_work_group_info(info, device) >= GROUP
+        return Program(layout, _Code(built, emitter.team, (GROUP,) if fits else None))
+
+    alone = OpenClEmitter(real)
+    layout = lower(kernel, alone)
+    # On a CPU, local memory is no nearer than any other.
+    has_local = device.local_mem_type == cl.device_local_mem_type.LOCAL
+    if has_local and (teams := in_teams(kernel, real, layout)):
+        program = build(*teams)
+        if program.code.group:
+            return program
+    return build(alone, layout)

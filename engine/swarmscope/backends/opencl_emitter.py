@@ -8,9 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from swarmscope.backends.emitter import LANES, Buffer, Emitter
+from swarmscope.backends.emitter import LANES, SHORT, Buffer, Emitter
 from swarmscope.errors import SwarmscopeError
 from swarmscope.graph.node import BOOL, INT, Kind
+
+GROUP = 64
+"""Work items in a work group."""
 
 _OPERATORS = {
     "add": "{0} + {1}",
@@ -52,7 +55,7 @@ _ON_WORDS = {
 }
 
 
-class _Region(NamedTuple):
+class Lvalue(NamedTuple):
     element: str
     """An lvalue, with {} for the index."""
     kind: Kind
@@ -62,6 +65,8 @@ class OpenClEmitter(Emitter):
     particle = "particle"
     block = f"(particle / {LANES})"
     particles = "particles"
+    team = 1
+    """Work items to a particle."""
 
     def __init__(self, real: np.dtype) -> None:
         super().__init__()
@@ -85,8 +90,7 @@ class OpenClEmitter(Emitter):
                 "#pragma OPENCL EXTENSION cl_khr_fp64 : enable" * double,
                 f"typedef {'double' if double else 'float'} real;",
                 f"kernel void advance({', '.join(numbers + buffers)}) {{",
-                "  const int particle = first + (int)get_global_id(0);",
-                "  if (particle >= min(last, particles)) return;",
+                *self._opening(),
                 *self._arrays,
                 *self._lines,
                 "}",
@@ -108,22 +112,22 @@ class OpenClEmitter(Emitter):
         form = (kind is INT and _ON_WORDS.get(op)) or self._operators.get(op)
         return self._named(kind, form.format(*args) if form else f"{op}({', '.join(args)})")
 
-    def private(self, kind: Kind, length: int) -> _Region:
+    def private(self, kind: Kind, length: int) -> Lvalue:
         name = f"own{next(self._names)}"
         self._arrays.append(f"  {kind.value} {name}[{length}];")
-        return _Region(f"{name}[{{}}]", kind)
+        return Lvalue(f"{name}[{{}}]", kind)
 
-    def region(self, buffer: Buffer, length: int = 0) -> _Region:
+    def region(self, buffer: Buffer, length: int = 0) -> Lvalue:
         offset = {
             "field": _striped("particle", str(length), "{}"),
             "scratch": "{} * get_global_size(0) + get_global_id(0)",
         }.get(buffer.role, "{}")
-        return _Region(f"buffer{self.position(buffer)}[{offset}]", buffer.kind)
+        return Lvalue(f"buffer{self.position(buffer)}[{offset}]", buffer.kind)
 
-    def load(self, region: _Region, index: str) -> str:
+    def load(self, region: Lvalue, index: str) -> str:
         return self._named(region.kind, region.element.format(index))
 
-    def store(self, region: _Region, index: str, value: str) -> None:
+    def store(self, region: Lvalue, index: str, value: str) -> None:
         self._line(f"{region.element.format(index)} = {value};")
 
     def peer(self, buffer: Buffer, length: str, who: str, index: str, aligned: bool) -> str:
@@ -133,7 +137,7 @@ class OpenClEmitter(Emitter):
         counter = self.region(Buffer("counts")).element.format(cell)
         self._line(f"if ({cell} >= 0) atomic_inc(&{counter});")
 
-    def call(self, region: _Region, offset: int, length: int, wanted: str) -> str:
+    def call(self, region: Lvalue, offset: int, length: int, wanted: str) -> str:
         raise SwarmscopeError("An OpenCL kernel cannot call Python. Use backend='numba'.")
 
     @contextmanager
@@ -147,6 +151,14 @@ class OpenClEmitter(Emitter):
         with self._braced(f"for (int {name} = 0; {name} < {count}; {name}++)"):
             yield name
 
+    @contextmanager
+    def elements(self, count: int, apart: bool) -> Iterator[str]:
+        if count <= SHORT:
+            # A vector stays in registers only if every index into it is a constant.
+            self._line("#pragma unroll")
+        with self.repeat(count) as index:
+            yield index
+
     def leave_unless(self, condition: str) -> None:
         self._line(f"if (!{condition}) break;")
 
@@ -154,6 +166,12 @@ class OpenClEmitter(Emitter):
     def when(self, condition: str) -> Iterator[None]:
         with self._braced(f"if ({condition})"):
             yield
+
+    def _opening(self) -> list[str]:
+        return [
+            "  const int particle = first + (int)get_global_id(0);",
+            "  if (particle >= min(last, particles)) return;",
+        ]
 
     @contextmanager
     def _braced(self, head: str) -> Iterator[None]:

@@ -28,6 +28,15 @@ class Sink(NamedTuple):
     inputs: tuple[Node, ...]
     offset: int = 0
 
+    @property
+    def apart(self) -> bool:
+        """Whether elements can go in any order, with no two writing one element of a vector."""
+        if self.how != "reduce" or not self.owner.length:
+            return self.how in ("keep", "store", "reduce")
+        group = self.inputs[1]
+        shifted = group.op == "add" and group.args[1].op == "const"
+        return (group.args[0] if shifted else group).op == "iota"
+
 
 class Sweep(NamedTuple):
     length: int

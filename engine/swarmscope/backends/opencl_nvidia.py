@@ -1,0 +1,48 @@
+"""Quicker forms of some float32 operations, for NVIDIA's compiler alone."""
+
+import numpy as np
+
+from swarmscope.graph import node as nodes
+from swarmscope.graph.elementary import Polynomials
+from swarmscope.graph.node import INT, REAL, Node
+
+VENDOR = 0x10DE
+PRELUDE = """
+ulong product(uint a, uint b) {
+  ulong both;
+  __asm__("mul.wide.u32 %0, %1, %2;" : "=l"(both) : "r"(a), "r"(b));
+  return both;
+}
+int wide_mul(int a, int b) { return (int)product(a, b); }
+int wide_mulhi(int a, int b) { return (int)(product(a, b) >> 32); }
+__attribute__((noinline)) float within_a_turn(float x) { return atan2(sin(x), cos(x)); }
+"""
+_POLYNOMIALS = Polynomials(np.float32)
+
+
+def quickened(node: Node) -> Node:
+    if node.detail == "tame":
+        # These are good to 2⁻²¹ on such arguments. Other makers promise less, or nothing.
+        return nodes.make(f"native_{node.op}", node.args, REAL, node.length)
+    if node.op in ("mul", "mulhi") and node.kind is INT and _is_large(node.args[1]):
+        # Philox wants both halves of a product, and the compiler would multiply once for each.
+        return nodes.make(f"wide_{node.op}", node.args, INT, node.length)
+    if node.op in ("sin", "cos"):
+        return _sine(node)
+    return node
+
+
+def _is_large(factor: Node) -> bool:
+    """Smaller ones are in indices, which the compiler must be able to work out."""
+    return factor.op == "const" and abs(factor.detail) >= 2**24
+
+
+def _sine(node: Node) -> Node:
+    """As polynomials, a sine and the cosine that is its slope share nearly all their work.
+
+    An angle too large for them is first brought within a turn, to 10⁻⁶ radians.
+    """
+    [x] = node.args
+    huge = _POLYNOMIALS(node).args[1]
+    angle = nodes.make("patch", (x, huge, x), REAL, x.length, "within_a_turn")
+    return _POLYNOMIALS(nodes.apply(node.op, angle)).args[0]

@@ -1,0 +1,23 @@
+"""Which kernels get teams of work items. What they compute is checked under Oclgrind."""
+
+import numpy as np
+
+import swarmscope as ss
+from swarmscope.backends.lowering import lower
+from swarmscope.backends.opencl_emitter import OpenClEmitter
+from swarmscope.backends.opencl_teams import in_teams
+from swarmscope.runs.job import Conditions, Job
+
+
+def team(problem, algorithm):
+    kernel, real = Job(problem, algorithm, Conditions()).kernels.step, np.dtype(np.float32)
+    teams = in_teams(kernel, real, lower(kernel, OpenClEmitter(real)))
+    return teams[0].team if teams else 1
+
+
+def test_teams_take_only_long_work_that_they_can_divide():
+    sizes = [team(ss.Problem("sum(x^2)", dim=dim), ss.MALA()) for dim in (16, 17, 100, 1000, 9000)]
+    assert sizes == [1, 2, 8, 64, 1]
+    matrix = np.random.default_rng(0).random((40, 40))
+    assert team(ss.Problem(lambda x: np.sum((matrix @ x) ** 2), dim=40), ss.MALA()) == 1
+    assert team(ss.problems.random_max_cut(800), ss.SimulatedAnnealing()) == 1
