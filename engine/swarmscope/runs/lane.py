@@ -20,6 +20,7 @@ from swarmscope.problems.energy import Energy
 from swarmscope.problems.scale import Scale
 from swarmscope.runs.census import LaneCensus
 from swarmscope.runs.job import Job
+from swarmscope.runs.placing import placed_on_device
 
 _SAMPLE = 1024
 _CHUNK = 2**20
@@ -83,9 +84,10 @@ class Lane:
         closed = np.isfinite(job.energy.walls).all(axis=1)
         swarm.set({"reach": np.where(closed, np.inf, self.scale.reach)})
         rng, self.rng = map(np.random.default_rng, seeds.spawn(2))
-        for first, count in self.chunks():
-            points = job.start.draw(rng, first, count)
-            swarm.write(self.kernels.x, np.minimum(np.maximum(points, low), high), first)
+        if not placed_on_device(swarm, self.kernels.x, job, rng):
+            for first, count in self.chunks():
+                points = job.start.draw(rng, first, count)
+                swarm.write(self.kernels.x, np.minimum(np.maximum(points, low), high), first)
         self._shared = self.asked.shared(self.scale, *job.start.law)
         self._share()
         try:
