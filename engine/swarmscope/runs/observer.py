@@ -1,6 +1,8 @@
 """Keeps a lane's history, and describes the lane in frames and results."""
 
 import math
+import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -22,6 +24,8 @@ from swarmscope.runs.views import fitted_view, free_axes, gibbs
 
 _MOST_PLACES, _MOST_VALUES = 1024, 128
 """Beyond these, a discrete histogram pools neighbouring variables, or neighbouring values."""
+_READERS = min(os.cpu_count() or 1, 16)
+"""Threads that fetch a result. One would take longer over a large swarm than a GPU's steps do."""
 
 
 @dataclass(frozen=True)
@@ -131,10 +135,15 @@ class Observer:
             lane.swarm.release(lane.kernels.x, VALUE)
         positions = np.empty((job.particles, lane.problem.dim), best_x.dtype)
         values = np.empty(job.particles)
-        for first, count in lane.chunks():
+
+        def fetch(first: int, count: int) -> None:
             rows = slice(first, first + count)
             positions[rows] = lane.problem.embedded(lane.swarm.read(lane.kernels.x, first, count))
             values[rows] = lane.problem.sign * lane.swarm.read(VALUE, first, count)
+
+        chunks = lane.chunks()
+        with ThreadPoolExecutor(min(len(chunks), _READERS)) as readers:
+            list(readers.map(fetch, *zip(*chunks, strict=True)))
         return Result(
             frame=frame,
             algorithm=lane.asked,
