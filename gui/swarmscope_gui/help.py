@@ -8,6 +8,11 @@ GUIDE = """
 <tr><td><code>sum(x^2 - 10cos(2pi x))</code>&nbsp;&nbsp;</td><td>x is a vector of length d</td></tr>
 <tr><td><code>np.abs(x)**2</code></td><td>Python, MATLAB and Unicode can be pasted</td></tr>
 </table>
+<h3>Discrete problems</h3>
+<p>The list at the top left also offers a typed fitness over bits, integers or permutations, the
+built-in problems, and files, which can be dropped on the window. Each lane has a list of views
+beside its name. A round is one generation of a population and many steps of a local search, so
+compare lanes by evaluations, or give them all one <b>budget</b>.</p>
 <h3>Settings</h3>
 <p>A setting that is left empty is chosen from the function, and shows the value in use after
 “auto”. Sliders act while the race runs. With <b>link</b> ticked, a change goes to every lane.</p>

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtGui import QAction, QCloseEvent, QKeySequence
+from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QMenuBar, QMessageBox, QSplitter, QWidget
 
 from swarmscope.figures.overlays import OVERLAYS
-from swarmscope.problems import CATALOGUE
+from swarmscope.problems import CATALOGUE, GENERATORS
 from swarmscope_gui.controls.export_dialog import ExportDialog
 from swarmscope_gui.controls.fields import ElidedLabel, Message, column, row
 from swarmscope_gui.controls.lesson_panel import LessonPanel
@@ -17,6 +17,7 @@ from swarmscope_gui.controls.sidebar import Sidebar
 from swarmscope_gui.controls.toolbar import Toolbar
 from swarmscope_gui.help import GUIDE
 from swarmscope_gui.model.camera import Backdrop
+from swarmscope_gui.model.drafts import BuiltInDraft
 from swarmscope_gui.model.scenes import Scene
 from swarmscope_gui.model.session import Session
 from swarmscope_gui.model.setup import Setup
@@ -37,12 +38,13 @@ class Window(QMainWindow):
     def __init__(self, session: Session, out: Path | None = None) -> None:
         super().__init__()
         self.setWindowTitle("SwarmScope")
+        self.setAcceptDrops(True)
         self.session = session
         self.menus = QMenuBar()
         self.toolbar = Toolbar(session, self.menus)
         self.sidebar = Sidebar(session)
         self.banner = Message("banner")
-        self.arena = Arena(session.camera)
+        self.arena = Arena(session)
         self.charts = Charts()
         self.table = ResultsTable()
         self.theory: TheoryView | None = None
@@ -59,6 +61,7 @@ class Window(QMainWindow):
         self.toolbar.export_wanted.connect(self.export_dialog.show)
 
         self._theory_is_open = False
+        self._rows = 0
         self._setup: Setup | None = None
         self._backdrop: Backdrop | None = None
         self._scene: Scene | None = None
@@ -73,12 +76,22 @@ class Window(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         self._timer.stop()
         self.export_dialog.close()
+        self.sidebar.problem.data.dialog.close()
         # Hidden first, since a compile or an export may take a moment to end.
         self.hide()
         self.lesson.shut_down()
         self.session.close()
         super().closeEvent(event)
         self.closed.emit()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        if files := [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]:
+            event.acceptProposedAction()
+            self.sidebar.problem.data.open(Path(files[0]))
 
     def _tick(self) -> None:
         session = self.session
@@ -92,7 +105,7 @@ class Window(QMainWindow):
             self._show_setup(setup)
         if moved and backdrop is not None:
             self.arena.show_backdrop(backdrop)
-        if self.arena.show_starts(session.theory.starts) or moved or stepped:
+        if self.arena.show_starts(session.theory.starts) or moved or stepped or edited:
             self.arena.show_scene(scene)
         self._poll_theory()
 
@@ -110,15 +123,18 @@ class Window(QMainWindow):
             self.status.say(status_line(session))
             self.note.say(pressing_note(session))
         self.toolbar.poll()
+        self.sidebar.problem.poll()
         self.lesson.poll()
         if (session.error or "") != self.banner.text():
             self.banner.say(session.error)
 
     def _show_setup(self, setup: Setup) -> None:
-        rows = self.arena.rows
-        for part in (self.toolbar, self.sidebar, self.arena, self.table):
+        for part in (self.toolbar, self.sidebar, self.arena, self.charts, self.table):
             part.show_setup(setup)
-        if rows != self.arena.rows:
+        for action in self._for_reals:
+            action.setEnabled(setup.has_landscape)
+        if self.arena.rows != self._rows:
+            self._rows = self.arena.rows
             self._share_height()
 
     def _share_height(self) -> None:
@@ -189,12 +205,16 @@ class Window(QMainWindow):
 
     def _fill_menus(self) -> None:
         bar = self.toolbar
-        file = self.menus.addMenu("&File")
+        file = self.file_menu = self.menus.addMenu("&File")
+        self._command(file, "&Open…", "Ctrl+O", self.sidebar.problem.data.browse)
         self._command(file, "&Export…", "Ctrl+E", bar.export.click)
         self._command(file, "&Quit", "Ctrl+Q", self.close)
 
         self.examples = self.menus.addMenu("&Examples")
         self.examples.addMenu(self.lesson.menu)
+        self.discrete_examples = self.examples.addMenu("&Discrete problems")
+        for name, generator in GENERATORS.items():
+            self.discrete_examples.addAction(generator.title).setData(name)
         self.examples.addSeparator()
         for name in CATALOGUE:
             self.examples.addAction(name.replace("_", " ").capitalize()).setData(name)
@@ -206,14 +226,17 @@ class Window(QMainWindow):
         self._command(race, "Rese&t", "Ctrl+R", bar.reset.click)
 
         view = self.view_menu = self.menus.addMenu("&View")
-        self._command(view, "T&heory", "Ctrl+T", bar.theory.click)
-        self._command(view, "&Fit view", "Ctrl+0", self.arena.fit.click)
+        self._for_reals = [
+            self._command(view, "T&heory", "Ctrl+T", bar.theory.click),
+            self._command(view, "&Fit view", "Ctrl+0", self.arena.fit.click),
+        ]
         self._command(view, "F&ull screen", "F11", self._toggle_full_screen)
         view.addSeparator()
         self._overlays = {name: view.addAction(title) for name, title in OVERLAYS.items()}
         for name, action in self._overlays.items():
             action.setCheckable(True)
             action.setData(name)
+            self._for_reals.append(action)
         view.aboutToShow.connect(self._tick_overlays)
         view.triggered.connect(self._choose_overlay)
         view.addSeparator()
@@ -230,14 +253,17 @@ class Window(QMainWindow):
 
         self._command(self.menus.addMenu("&Help"), "&Guide", "F1", self._show_guide)
 
-    def _command(self, menu: QMenu, text: str, keys: str, act: Callable[[], object]) -> None:
+    def _command(self, menu: QMenu, text: str, keys: str, act: Callable[[], object]) -> QAction:
         action = menu.addAction(text)
         action.setShortcut(QKeySequence(keys))
         action.triggered.connect(act)
+        return action
 
     def _open_example(self, action: QAction) -> None:
         if action.data() in CATALOGUE:
             self.session.change(self.session.setup.with_problem(CATALOGUE[action.data()]()))
+        elif action.data() in GENERATORS:
+            self.session.loader.ask(BuiltInDraft(name=action.data()))
 
     def _toggle_full_screen(self) -> None:
         self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)

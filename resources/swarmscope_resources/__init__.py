@@ -1,4 +1,4 @@
-"""Files that ship with SwarmScope: icons and the window's style sheet."""
+"""Files that ship with SwarmScope: examples, icons and the window's style sheet."""
 
 from pathlib import Path
 

@@ -1,8 +1,11 @@
 import gc
 import threading
+import warnings
 
 import pytest
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication
 
 from swarmscope_gui import theme
 from swarmscope_gui.model.session import Session
@@ -34,7 +37,11 @@ class User:
     def sees(self, condition=lambda frames: True):
         def shown():
             assert self.session.error is None, self.session.error
-            return self.session.scene and self.session.camera.view and condition(self.frames)
+            session = self.session
+            framed = session.camera.view or session.setup.problem.space
+            return (
+                session.scene and framed and not session.loader.pending and condition(self.frames)
+            )
 
         self.until(shown)
 
@@ -61,11 +68,28 @@ class User:
     def write(self, formula):
         self.enter(self.sidebar.function.editor, formula)
 
+    def drop(self, path, onto):
+        data = QMimeData()
+        data.setUrls([QUrl.fromLocalFile(str(path))])
+        how = Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier(0)
+        place = onto.mapTo(self.window, onto.rect().center())
+        # Newer versions of Qt want a QPointF for entering too, and older ones refuse it.
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            events = QDragEnterEvent(place, *how), QDropEvent(place, *how)
+        for event in events:
+            QApplication.sendEvent(self.window.windowHandle(), event)
+            assert event.isAccepted()
+        self.until(lambda: not self.session.loader.pending)
+
     def choose(self, choice, text):
         choice.setCurrentText(text)
         assert choice.currentText() == text
         choice.activated.emit(choice.currentIndex())
         self.qtbot.wait(30)
+
+    def switch(self, kind):
+        self.choose(self.sidebar.problem.kind, kind)
+        self.until(lambda: self.session.setup.draft.title == kind)
 
     def pick(self, menu, text):
         next(action for action in menu.actions() if action.text() == text).trigger()

@@ -20,14 +20,21 @@ def test_next_walks_through_every_lesson_and_each_runs(open_window):
         user.sees(lambda frames: frames[0].step > 0)
         assert panel.isVisible() and panel.text.text() == lesson.text
         assert panel.text.height() >= panel.text.heightForWidth(panel.text.width())
-        assert user.sidebar.function.editor.toPlainText() == lesson.problem.objective
+        editors = user.sidebar.problem
+        assert editors.built_in.isVisible() == bool(lesson.generated)
+        if lesson.problem.formula:
+            typed = editors.fitness if lesson.problem.space else editors.function
+            assert typed.editor.toPlainText() == lesson.problem.objective
+        if lesson.scenes:
+            assert user.session.scene.views == lesson.scenes
         assert user.session.setup.lanes == lesson.algorithms
         assert not panel.restore.isVisible()
         assert panel.chart.isVisible() == bool(lesson.searches)
+        if lesson.searches:
+            user.until(lambda: panel.chart.pane.marks)
+            assert "Restarted gradient descent" in panel.chart.key.text()
         user.click(panel.next)
     assert not panel.next.isEnabled()
-    user.until(lambda: panel.chart.pane.marks)
-    assert "Restarted gradient descent" in panel.chart.key.text()
     assert (user.window.width(), user.window.height()) == (1366, 768)
 
 

@@ -43,8 +43,8 @@ def test_it_opens_with_gradient_descent_racing_ula(open_window):
 def test_the_lecture(open_window):
     user = open_window()
     user.write(WELLS)
-    user.choose(user.sidebar.start.kind, "point")
-    user.enter(user.sidebar.start.centre, "1")
+    user.choose(user.sidebar.function.start.kind, "point")
+    user.enter(user.sidebar.function.start.centre, "1")
     lanes = user.sidebar.lanes
     user.click(lanes.linked)
     dials = lanes.cards[1].dials
@@ -233,7 +233,7 @@ def test_a_setting_shows_auto_and_returns_to_it(open_window):
 def test_bounds_and_direction(open_window):
     user = open_window(ss.Problem("(x-3)^2 + y^2", (-1, 1)), [ss.GradientDescent(particles=50)])
     flat_out(user)
-    bounds = user.sidebar.bounds
+    bounds = user.sidebar.function.bounds
     user.click(bounds.each)
     user.enter(bounds.rows["x"].low, "1.5")
     assert bounds.message.isVisible()
@@ -353,7 +353,7 @@ def test_a_python_function_is_never_called_in_the_gui_thread(open_window):
     callers.clear()
     user = open_window(problem, [ss.SimulatedAnnealing(particles=10)])
     user.sees(lambda frames: frames[0].step > 2)
-    user.enter(user.sidebar.bounds.box.high, "2")
+    user.enter(user.sidebar.function.bounds.box.high, "2")
     user.sees(lambda frames: frames[0].step > 2)
     assert callers
     assert threading.main_thread() not in callers

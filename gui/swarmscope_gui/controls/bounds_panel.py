@@ -1,6 +1,7 @@
 """The walls: one range for all the variables, or one for each."""
 
 import math
+from typing import cast
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QWidget
@@ -15,7 +16,7 @@ from swarmscope_gui.controls.fields import (
     row,
 )
 from swarmscope_gui.controls.panel import Panel
-from swarmscope_gui.model.draft import OPEN, Range
+from swarmscope_gui.model.drafts.function import OPEN, FunctionDraft, Range
 from swarmscope_gui.model.numbers import read_real
 from swarmscope_gui.model.session import Session
 from swarmscope_gui.model.setup import Setup
@@ -70,8 +71,12 @@ class BoundsPanel(Panel):
         self.box.changed.connect(self._set_box)
         self.each.clicked.connect(self._split)
 
+    @property
+    def _draft(self) -> FunctionDraft:
+        return cast(FunctionDraft, self.session.setup.draft)
+
     def show_setup(self, setup: Setup) -> None:
-        problem, draft = setup.problem, setup.draft
+        problem, draft = setup.problem, self._draft
         separate = not draft.own_bounds.keys().isdisjoint(problem.variables)
         self.message.say(None)
         self.each.setChecked(separate)
@@ -92,10 +97,10 @@ class BoundsPanel(Panel):
         self.attempt(lambda setup: setup.with_function(box=walls, own_bounds=own))
 
     def _set_own(self, name: str, walls: Range) -> None:
-        own = {**self.session.setup.draft.own_bounds, name: walls}
+        own = {**self._draft.own_bounds, name: walls}
         self.attempt(lambda setup: setup.with_function(own_bounds=own))
 
     def _split(self, separate: bool) -> None:
         setup = self.session.setup
-        own = dict.fromkeys(setup.problem.variables, setup.draft.box) if separate else {}
+        own = dict.fromkeys(setup.problem.variables, self._draft.box) if separate else {}
         self.attempt(lambda setup: setup.with_function(own_bounds=own))

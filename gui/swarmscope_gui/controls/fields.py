@@ -147,6 +147,7 @@ class NumberField(QLineEdit):
         self._optional = optional
         self._shown = ""
         self.setAccessibleName(name)
+        self.setAcceptDrops(False)
         self.setMinimumWidth(ems(self, 3))
         self.editingFinished.connect(self._finish)
 

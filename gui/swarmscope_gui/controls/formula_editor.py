@@ -106,6 +106,10 @@ class FormulaEditor(GrowingText):
         else:
             self.submitted.emit()
 
+    def canInsertFromMimeData(self, source: QMimeData) -> bool:
+        """A dropped file is left to the window, which opens it."""
+        return source.hasText() and not any(url.isLocalFile() for url in source.urls())
+
     def insertFromMimeData(self, source: QMimeData) -> None:
         self.insertPlainText(source.text().strip("\r\n"))
 

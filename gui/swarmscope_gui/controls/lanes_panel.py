@@ -1,6 +1,7 @@
 """The list of lanes, each with a form made from its algorithm's declared settings."""
 
 import re
+from dataclasses import replace
 from itertools import groupby
 
 from PySide6.QtCore import Signal
@@ -14,6 +15,7 @@ from swarmscope_gui.controls.dial import Dial, Selector, Switch
 from swarmscope_gui.controls.fields import (
     ElidedLabel,
     Message,
+    NumberField,
     Swatch,
     as_tip,
     column,
@@ -24,6 +26,7 @@ from swarmscope_gui.controls.fields import (
     row,
 )
 from swarmscope_gui.model.lanes import as_raced, effective_settings, refusal
+from swarmscope_gui.model.numbers import read_whole
 from swarmscope_gui.model.session import Session
 from swarmscope_gui.model.setup import Setup
 
@@ -146,7 +149,18 @@ class LanesPanel(QWidget):
         self.menu.triggered.connect(self._add)
         self.add.setMenu(self.menu)
         heading = row(label("ALGORITHMS", "heading"), None, self.linked, self.add, spacing=10)
-        self._column = column(self, heading, spacing=5)
+        self.budget = NumberField("Budget", read_whole, optional=True)
+        self.budget.setPlaceholderText("none")
+        self.budget.setToolTip("Each lane waits once it has spent this. Annealing cools within it.")
+        self.message = Message()
+        self._spending = QWidget()
+        line = row(label("budget"), self.budget, label("evaluations a lane", "muted"))
+        column(self._spending, line, self.message, spacing=3)
+        self.budget.entered.connect(self._set_budget)
+        self.budget.refused.connect(self.message.say)
+        top = QWidget()
+        column(top, heading, self._spending, spacing=5)
+        self._column = column(self, top, spacing=5)
         for index, algorithm in enumerate(session.setup.lanes):
             self._add_card(algorithm, index)
 
@@ -161,6 +175,9 @@ class LanesPanel(QWidget):
             card.show_lane(setup, index)
         self.add.setEnabled(len(kinds) < MAX_LANES)
         self._offer(setup.problem)
+        self.budget.show_value(setup.budget)
+        self.message.say(None)
+        self._spending.setVisible(bool(setup.problem.space or setup.budget))
 
     def show_frames(self, frames: tuple[ss.Frame, ...]) -> None:
         for card in self.cards:
@@ -178,6 +195,9 @@ class LanesPanel(QWidget):
             self.cards.remove(card)
             self._column.removeWidget(card)
             discard(card)
+
+    def _set_budget(self, budget: int | None) -> None:
+        self.session.change(replace(self.session.setup, budget=budget or None))
 
     def _offer(self, problem: ss.Problem) -> None:
         """Grey out what does not suit, with the reason's first clause, and all of it as a tip."""

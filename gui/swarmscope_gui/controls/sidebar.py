@@ -3,11 +3,9 @@
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QScrollArea, QWidget
 
-from swarmscope_gui.controls.bounds_panel import BoundsPanel
 from swarmscope_gui.controls.fields import column, ems
-from swarmscope_gui.controls.function_panel import FunctionPanel
 from swarmscope_gui.controls.lanes_panel import LanesPanel
-from swarmscope_gui.controls.start_panel import StartPanel
+from swarmscope_gui.controls.problem_panel import ProblemPanel
 from swarmscope_gui.model.session import Session
 from swarmscope_gui.model.setup import Setup
 
@@ -15,13 +13,12 @@ from swarmscope_gui.model.setup import Setup
 class Sidebar(QScrollArea):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self.function = FunctionPanel(session)
-        self.bounds = BoundsPanel(session)
-        self.start = StartPanel(session)
+        self.problem = ProblemPanel(session)
+        self.function = self.problem.function
         self.lanes = LanesPanel(session)
         page = QWidget()
         page.setObjectName("sidebarPage")
-        layout = column(page, self.function, self.bounds, self.start, spacing=4)
+        layout = column(page, self.problem, spacing=4)
         layout.setContentsMargins(10, 8, 10, 8)
         layout.addSpacing(8)
         layout.addWidget(self.lanes)
@@ -35,7 +32,7 @@ class Sidebar(QScrollArea):
         self.lanes.added.connect(self._reveal_soon)
 
     def show_setup(self, setup: Setup) -> None:
-        for panel in (self.function, self.bounds, self.start, self.lanes):
+        for panel in (self.problem, self.lanes):
             panel.show_setup(setup)
 
     def _reveal_soon(self, card: QWidget) -> None:

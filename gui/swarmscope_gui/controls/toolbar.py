@@ -16,12 +16,18 @@ from swarmscope_gui.model.numbers import Scale, read_whole
 from swarmscope_gui.model.session import Session
 from swarmscope_gui.model.setup import Setup
 
-# Steps a second. The slider's last stretch, beyond `_FASTEST_PACE`, is flat out.
+# Steps or rounds a second. The slider's last stretch, beyond `_FASTEST_PACE`, is flat out.
 _PACES = Scale(1, 16_000, log=True)
 _FASTEST_PACE = 10_000
 _PRECISIONS = ("auto", "float32", "float64")
 _BACKENDS = {"numba": "Numba", "opencl": "OpenCL"}
 _LONGEST_REASON = 90
+_THEORY = "Set the theory beside the race (Ctrl+T)"
+_NO_THEORY = "The theory is about functions of reals"
+_ROUND = (
+    "A round (F6) is one generation of a population, and many steps of a local search: "
+    "annealing cools in about 600."
+)
 
 
 class DeviceButton(QPushButton):
@@ -107,13 +113,13 @@ class Toolbar(QFrame):
         self.run.setFixedWidth(ems(self, 6.6))
         self.step = self._button("step", "Step", "Take one step (F6)")
         self.reset = self._button("reset", "Reset", "Start again (Ctrl+R)")
-        self.theory = self._button("theory", "Theory", "Set the theory beside the race (Ctrl+T)")
+        self.theory = self._button("theory", "Theory", _THEORY)
         self.theory.setCheckable(True)
         self.export = self._button("export", "Export", "Save plots and data (Ctrl+E)")
         self.speed = Slider("Speed", _PACES)
         self.speed.setMaximumWidth(ems(self, 14))
         self._pace = label()
-        self._pace.setFixedWidth(ems(self, 8))
+        self._pace.setFixedWidth(ems(self, 8.8))
         self.seed = NumberField("Seed", read_whole, optional=True)
         self.seed.setFixedWidth(ems(self, 10.6))
         self.seed.setToolTip(
@@ -148,6 +154,11 @@ class Toolbar(QFrame):
         self.device.show_setup(setup)
         self.speed.show_value(self._session.pace or _PACES.high)
         self._show_pace()
+        discrete = bool(setup.problem.space)
+        self.theory.setEnabled(setup.has_landscape)
+        self.theory.setToolTip(_NO_THEORY if discrete else _THEORY)
+        self.step.setToolTip(as_tip(_ROUND) if discrete else "Take one step (F6)")
+        self._pace.setToolTip(as_tip(_ROUND) if discrete else "")
 
     def poll(self) -> None:
         session = self._session
@@ -180,8 +191,8 @@ class Toolbar(QFrame):
 
     def _show_pace(self) -> None:
         pace = self._session.pace
-        unit = "step/s" if pace == 1 else "steps/s"
-        self._pace.setText("flat out" if pace is None else f"{pace:,.0f} {unit}")
+        unit = ("round" if self._session.setup.problem.space else "step") + "s" * (pace != 1)
+        self._pace.setText("flat out" if pace is None else f"{pace:,g} {unit}/s")
 
     def _set_seed(self, seed: int | None) -> None:
         self._session.change(replace(self._session.setup, seed=seed))

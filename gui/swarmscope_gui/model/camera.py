@@ -40,7 +40,7 @@ class Camera:
     def __init__(self, setup: Setup) -> None:
         self.backdrop: Backdrop | None = None
         self.view: ss.View | None = None
-        """None while the default view is being worked out."""
+        """None while the default view is being worked out. A discrete problem has neither."""
         self._setup = setup
         self._axes: tuple[int, ...] | None = None
         self._through: np.ndarray | None = None
@@ -111,6 +111,9 @@ class Camera:
         self._worker.close()
 
     def _ask(self, seconds: float = _QUICK) -> None:
+        if self._setup.problem.space:
+            self.backdrop = None
+            return
         wait = _SECONDS_BEFORE_REFINING if seconds == _QUICK else math.inf
         self._refine_at = time.monotonic() + wait
         view = self.view or partial(_fitted, self._setup, self._axes, self._samples)

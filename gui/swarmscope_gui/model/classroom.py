@@ -4,14 +4,16 @@ import copy
 import threading
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import swarmscope as ss
 from swarmscope.lessons import Growth, Lesson, export_lesson, measure_growth
+from swarmscope_gui.model.drafts import BuiltInDraft
 from swarmscope_gui.model.latest import Latest
 from swarmscope_gui.model.session import Session
-from swarmscope_gui.model.setup import Setup
+from swarmscope_gui.model.setup import as_start
 
 
 class Classroom:
@@ -31,22 +33,29 @@ class Classroom:
     def edited(self) -> bool:
         """Whether the race is no longer the one that the lesson's text describes."""
         now, then = self._session.setup, self._opened
-        return not (now.same_ground(then) and (now.lanes, now.seed) == (then.lanes, then.seed))
+        same = (now.lanes, now.seed, now.budget) == (then.lanes, then.seed, then.budget)
+        return not (now.same_ground(then) and same)
 
     def open(self, lesson: Lesson) -> None:
         self.leave()
         session = self._session
         self.lesson = lesson
         # A new object counts as a new problem, so the formula's text is loaded over any edits.
-        self._opened = Setup.opening(
-            copy.copy(lesson.problem),
-            lesson.algorithms,
-            start=lesson.start,
+        problem, draft = copy.copy(lesson.problem), None
+        if lesson.generated:
+            name, size, seed = lesson.generated
+            draft = BuiltInDraft(name=name, size=size, seed=seed, origin=problem)
+        self._opened = replace(
+            session.setup.with_problem(problem, draft),
+            lanes=lesson.algorithms,
+            chosen_views=dict(enumerate(lesson.scenes)),
+            start=as_start(problem.start if lesson.start is None else lesson.start),
             seed=lesson.seed,
-            backend=session.setup.backend,
+            budget=lesson.evaluations,
+            precision="auto",
         )
         session.change(self._opened)
-        session.set_pace(lesson.pace)
+        session.set_pace(lesson.pace, lent=True)
         session.resume()
         session.theory.show(next(iter(lesson.topics), None), lesson.overlays, **lesson.question)
         if lesson.searches:

@@ -3,14 +3,25 @@
 from dataclasses import replace
 
 import swarmscope as ss
+from swarmscope.problems import MaxCut
 
 # Few enough that each particle is a dot to follow.
 _PARTICLES = 200
+# MIMIC weighs every pair of variables, and beyond so many it holds up the other lanes.
+_MOST_FOR_MIMIC = {"bits": 2000, "integers": 1000, "permutations": 500}
+_SUBMODULAR = ("coverage", "facility_location")
 
 
 def usual_lanes(problem: ss.Problem) -> tuple[ss.Algorithm, ...]:
     if problem.space:
-        return ss.HillClimbing(), ss.SimulatedAnnealing(), ss.GeneticAlgorithm(), ss.MIMIC()
+        sets = isinstance(problem.instance, MaxCut) or problem.name in _SUBMODULAR
+        first = (
+            ss.DoubleGreedy()
+            if sets and not ss.DoubleGreedy.refusal(problem)
+            else ss.HillClimbing()
+        )
+        mimic = [ss.MIMIC()] * (problem.dim <= _MOST_FOR_MIMIC[problem.family])
+        return first, ss.SimulatedAnnealing(), ss.GeneticAlgorithm(), *mimic
     if _lacks_gradient(problem):
         return ss.SimulatedAnnealing(), ss.GeneticAlgorithm()
     return ss.GradientDescent(particles=_PARTICLES), ss.ULA(particles=_PARTICLES)

@@ -7,7 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 import swarmscope as ss
-from swarmscope.figures import Picture, picture
+from swarmscope import figures
+from swarmscope.figures import Picture, Plate, lane_colour, picture
+from swarmscope_gui.model.setup import SWARM
 
 # A swarm up to this size is all dots. A larger one is a density, with a few dots to show motion.
 _MOST_DOTS = 1000
@@ -25,7 +27,11 @@ class Scene:
     """A moment of the race, ready to draw. Each field has an entry for each lane."""
 
     frames: tuple[ss.Frame, ...]
+    views: tuple[str, ...]
+    plates: tuple[Plate | None, ...]
+    """The lane's view, unless that is the swarm over the landscape."""
     pictures: tuple[Picture, ...]
+    """Empty in a discrete space."""
     trails: tuple[np.ndarray | None, ...]
     """An (n, 2) array of recent paths, each ended by a row of NaN."""
 
@@ -72,16 +78,30 @@ class Sketcher:
         self._targeted: tuple[ss.Frame, ...] = ()
         self._targeted_at = -math.inf
 
-    def scene(self, snapshot: ss.Snapshot, evolution: ss.theory.Evolution | None = None) -> Scene:
+    def scene(
+        self,
+        snapshot: ss.Snapshot,
+        views: tuple[str, ...],
+        evolution: ss.theory.Evolution | None = None,
+    ) -> Scene:
         frames, now = snapshot.frames, time.monotonic()
+        if frames[0].problem.space and not self._targeted:
+            # The curves ask for the optimum in the window's thread, so it is found here first.
+            figures.prepare_scenes(frames[0].problem)
         if snapshot.state != "running" or now > self._targeted_at + _SECONDS_BETWEEN_TARGETS:
             self._targeted, self._targeted_at = frames, now
         pairs = zip(frames, self._targeted, strict=True)
         return Scene(
             frames,
+            views,
+            tuple(
+                None if view == SWARM else figures.scene(view, frame, lane_colour(lane))
+                for lane, (view, frame) in enumerate(zip(views, frames, strict=True))
+            ),
             tuple(
                 picture(replace(frame, target=earlier.target), evolution)
                 for frame, earlier in pairs
+                if not frame.problem.space
             ),
             tuple(each.follow(frame) for each, frame in zip(self._trails, frames, strict=True)),
         )

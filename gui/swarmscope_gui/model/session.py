@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,12 +13,15 @@ import swarmscope as ss
 from swarmscope.figures.theory import Plate, Study
 from swarmscope_gui.model.camera import Camera
 from swarmscope_gui.model.latest import Latest
+from swarmscope_gui.model.loader import Loader
 from swarmscope_gui.model.scenes import Scene, Sketcher, crowded
 from swarmscope_gui.model.setup import Setup
 from swarmscope_gui.model.theory import Desk
 
 # Steps a second. Single dots can be followed only at the slower pace.
 _PACE_FOR_DOTS, _PACE_FOR_CLOUDS = 20.0, 60.0
+# Rounds a second. A population is followed for some 100, and an anneal takes shape in as many.
+_DISCRETE_PACE = 30.0
 # Longer than the gap between keystrokes, since compiled code is never freed.
 SETTLING_SECONDS = 0.3
 
@@ -30,7 +34,9 @@ class Session:
 
     def __init__(self, setup: Setup, limits: Mapping[str, Any] | None = None) -> None:
         """`limits` are `Race`'s steps, max_evaluations and max_seconds, at which a race pauses."""
-        self.setup = setup
+        self._limits = dict(limits or {})
+        self.setup = replace(setup, budget=self._limits.pop("max_evaluations", setup.budget))
+        self.loader = Loader()
         self.camera = Camera(setup)
         self.theory = Desk()
         self.disturbed = False
@@ -40,12 +46,12 @@ class Session:
         self.error: str | None = None
         self.pace: float | None = _followable_pace(setup)
         """It suits the size of the swarms until the user sets it."""
-        self._pace_is_chosen = False
-        self._limits = {name: at for name, at in (limits or {}).items() if at is not None}
+        self._pace_is_chosen = self._pace_is_lent = False
         self._held = False
         self._race: ss.Race | None = None
         self._view: ss.View | None = None
         self._evolution: ss.theory.Evolution | None = None
+        self._views: tuple[str, ...] = ()
         self._start_at = 0.0
         self._painter: Latest[Scene] = Latest("pictures")
         self._sketcher = Sketcher(0)
@@ -56,10 +62,23 @@ class Session:
         """Whether the user has paused, or the race has stopped at a limit."""
         return self._held or (self.snapshot is not None and self.snapshot.state == "paused")
 
+    @property
+    def finished(self) -> bool:
+        """Whether every lane has come to its own end."""
+        return self.scene is not None and all(frame.finished for frame in self.scene.frames)
+
     def change(self, setup: Setup, *, settle: bool = False) -> None:
         """Adjust the race, or start another. `settle` first waits for typing or dragging to end."""
         old, self.setup = self.setup, setup
         self.camera.follow(setup)
+        if setup.problem is not old.problem:
+            self.loader.forget()
+        if not setup.has_landscape:
+            self.theory.show(None)
+        # A step among reals and a round in a discrete space are different units.
+        crossed = bool(setup.problem.space) != bool(old.problem.space)
+        if crossed or (self._pace_is_lent and setup.draft.origin is not old.draft.origin):
+            self._pace_is_chosen = False
         if not self._pace_is_chosen:
             self.pace = _followable_pace(setup)
         if self._race is None or self.error or not setup.continues(old):
@@ -97,7 +116,7 @@ class Session:
 
     def resume(self) -> None:
         self._held = False
-        if self.error:
+        if self.error or self.finished:
             self.reset()
         elif self._race:
             self._race.resume()
@@ -107,8 +126,9 @@ class Session:
         if self._race:
             self._race.step()
 
-    def set_pace(self, pace: float | None) -> None:
-        self.pace, self._pace_is_chosen = pace, True
+    def set_pace(self, pace: float | None, *, lent: bool = False) -> None:
+        """A pace that is `lent`, as a lesson's is, ends with the problem."""
+        self.pace, self._pace_is_chosen, self._pace_is_lent = pace, True, lent
         if self._race:
             self._race.set_pace(pace)
 
@@ -124,6 +144,8 @@ class Session:
         )
 
     def poll(self) -> None:
+        if loaded := self.loader.take():
+            self.change(self.setup.with_problem(*loaded))
         self._guard(self.camera.poll)
         # Before the race, so that no scene is drawn with the last function's density.
         self._guard(self._poll_theory)
@@ -133,6 +155,7 @@ class Session:
         """Stop everything, and wait for the threads. An export in progress is finished."""
         self._retire()
         self._start_at = math.inf
+        self.loader.close()
         self.camera.close()
         self.theory.close()
         self._painter.close()
@@ -156,12 +179,13 @@ class Session:
             self.scene = scene
             self._follow_best(scene.frames)
         snapshot, evolution = self._race.snapshot(), self.theory.evolution
+        views = self.setup.views
         news = snapshot is not self.snapshot or evolution is not self._evolution
-        if news and not self._painter.busy:
-            self.snapshot, self._evolution = snapshot, evolution
+        if (news or views != self._views) and not self._painter.busy:
+            self.snapshot, self._evolution, self._views = snapshot, evolution, views
             self.error = snapshot.error or self.error
             if snapshot.frames:
-                self._painter.ask(partial(self._sketcher.scene, snapshot, evolution))
+                self._painter.ask(partial(self._sketcher.scene, snapshot, views, evolution))
 
     def _poll_theory(self) -> None:
         self.camera.show_gradient("gradient" in self.theory.overlays)
@@ -184,6 +208,7 @@ class Session:
             precision=setup.precision,
             pace=self.pace,
             paused=self._held,
+            max_evaluations=setup.budget,
             **self._limits,
         )
 
@@ -204,6 +229,8 @@ class Session:
 
 
 def _followable_pace(setup: Setup) -> float:
+    if setup.problem.space:
+        return _DISCRETE_PACE
     dots = all(lane.particles and not crowded(lane) for lane in setup.racing)
     return _PACE_FOR_DOTS if dots else _PACE_FOR_CLOUDS
 

@@ -1,19 +1,27 @@
 """Everything that decides a race. A set-up never changes: each edit makes a new one."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 import swarmscope as ss
-from swarmscope.figures import MAX_LANES
+from swarmscope.figures import MAX_LANES, scenes_for
 from swarmscope.problems import CATALOGUE
-from swarmscope_gui.model.draft import Draft
+from swarmscope_gui.model.drafts import Draft, draft_of
 from swarmscope_gui.model.lanes import as_raced, refusal, usual_lanes
 
 Start = ss.Normal | np.ndarray | None
+SWARM = "swarm"
+"""The view of the particles over the landscape. The others are `figures.SCENES`."""
+
+
+class Shelved(NamedTuple):
+    draft: Draft
+    problem: ss.Problem
+    start: Start
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -26,6 +34,14 @@ class Setup:
     seed: int | None = None
     backend: str | ss.Device = "auto"
     precision: str = "auto"
+    budget: int | None = None
+    """The evaluations after which a lane waits."""
+    chosen_views: Mapping[int, str] = field(default_factory=dict)
+    """By the lane's index."""
+    shelf: Mapping[type[Draft], Shelved] = field(default_factory=dict)
+    """Each kind of problem, as it was left."""
+    spare_lanes: tuple[ss.Algorithm, ...] = ()
+    """The lanes for reals while the problem is discrete, and the other way about."""
 
     def __post_init__(self) -> None:
         if not 1 <= len(self.lanes) <= MAX_LANES:
@@ -51,10 +67,10 @@ class Setup:
             start = ss.Normal(0, 1) if start is None else start
             seed = 0 if seed is None else seed
         return cls(
-            draft=Draft.of(problem),
+            draft=draft_of(problem),
             problem=problem,
             lanes=tuple(algorithms) or usual_lanes(problem),
-            start=_as_start(problem.start if start is None else start),
+            start=as_start(problem.start if start is None else start),
             seed=seed,
             backend=backend,
             precision=precision,
@@ -71,21 +87,69 @@ class Setup:
         pairs = zip(self.lanes, self.refusals, strict=True)
         return tuple(as_raced(lane, self.problem.family) for lane, why in pairs if not why)
 
+    @property
+    def has_landscape(self) -> bool:
+        """Whether some lane races among reals. The theory and the overlays need that."""
+        return bool(self.racing) and not self.problem.space
+
     def place(self, index: int) -> int | None:
         """Where a lane is among those that race."""
         return None if self.refusals[index] else self.refusals[:index].count(None)
 
-    def with_problem(self, problem: ss.Problem) -> "Setup":
-        """The same lanes on another problem, from that problem's own start."""
-        start = _as_start(problem.start)
-        return replace(self, draft=Draft.of(problem), problem=problem, start=start)
+    def views_for(self, lane: ss.Algorithm) -> list[str]:
+        """The views that suit a lane, the best first."""
+        return [SWARM] * (not self.problem.space) + scenes_for(self.problem, lane)
+
+    @cached_property
+    def views(self) -> tuple[str, ...]:
+        """The view of each lane that races."""
+        chosen = (self.chosen_views.get(k) for k, why in enumerate(self.refusals) if not why)
+        pairs = zip(chosen, map(self.views_for, self.racing), strict=True)
+        return tuple(view if view and view in suited else suited[0] for view, suited in pairs)
+
+    def with_view(self, place: int, view: str) -> "Setup":
+        index = next(k for k in range(len(self.lanes)) if self.place(k) == place)
+        return replace(self, chosen_views={**self.chosen_views, index: view})
+
+    def with_problem(self, problem: ss.Problem, draft: Draft | None = None) -> "Setup":
+        """Another problem, from its own start. Reals and discrete spaces each keep their lanes."""
+        lanes, spare, budget = self._own_lanes, self.spare_lanes, self.budget
+        if bool(problem.space) != bool(self.problem.space):
+            lanes, spare, budget = spare, lanes, None
+        if all(refusal(type(lane), problem) for lane in lanes):
+            lanes = (*lanes, *usual_lanes(problem))[:MAX_LANES]
+        alike = lanes == self.lanes and type(problem.instance) is type(self.problem.instance)
+        return replace(
+            self,
+            draft=draft or draft_of(problem),
+            problem=problem,
+            start=as_start(problem.start),
+            lanes=lanes,
+            budget=budget,
+            chosen_views=self.chosen_views if alike else {},
+            shelf={**self.shelf, type(self.draft): Shelved(self.draft, self.problem, self.start)},
+            spare_lanes=spare,
+        )
+
+    @property
+    def _own_lanes(self) -> tuple[ss.Algorithm, ...]:
+        """Empty until the user changes the usual lanes, which till then follow the problem."""
+        return () if self.lanes == usual_lanes(self.problem) else self.lanes
+
+    def with_shelved(self, kind: type[Draft]) -> "Setup":
+        """Go back to a kind of problem, as it was left."""
+        draft, problem, start = self.shelf[kind]
+        return replace(self.with_problem(problem, draft), start=start)
 
     def with_function(self, **changes: Any) -> "Setup":
         """Change fields of the draft."""
         draft = replace(self.draft, **changes)
         problem = draft.problem()
-        start = self.start if problem.dim == self.problem.dim else _resized(self.start, problem.dim)
-        return replace(self, draft=draft, problem=problem, start=start)
+        start = self.start if problem.space == self.problem.space else None
+        if problem.dim != self.problem.dim:
+            start = _resized(start, problem.dim)
+        lanes = self._own_lanes or usual_lanes(problem)
+        return replace(self, draft=draft, problem=problem, start=start, lanes=lanes)
 
     def with_param(self, name: str, value: float) -> "Setup":
         draft = replace(self.draft, params={**self.draft.params, name: value})
@@ -105,7 +169,9 @@ class Setup:
         return replace(self, start=start)
 
     def with_lane(self, algorithm: ss.Algorithm, index: int) -> "Setup":
-        return replace(self, lanes=(*self.lanes[:index], algorithm, *self.lanes[index:]))
+        lanes = (*self.lanes[:index], algorithm, *self.lanes[index:])
+        views = {k + (k >= index): view for k, view in self.chosen_views.items()}
+        return replace(self, lanes=lanes, chosen_views=views)
 
     def new_lane(self, kind: type[ss.Algorithm], *, linked: bool) -> ss.Algorithm:
         """If `linked`, with all the settings that it can share.
@@ -120,7 +186,8 @@ class Setup:
         return kind(**shared)
 
     def without_lane(self, index: int) -> "Setup":
-        return replace(self, lanes=self.lanes[:index] + self.lanes[index + 1 :])
+        views = {k - (k > index): view for k, view in self.chosen_views.items() if k != index}
+        return replace(self, lanes=self.lanes[:index] + self.lanes[index + 1 :], chosen_views=views)
 
     def with_setting(
         self, index: int, name: str, value: float | str | None, *, linked: bool
@@ -136,7 +203,8 @@ class Setup:
     def same_ground(self, other: "Setup") -> bool:
         """Whether the function, its bounds and the start are the same, parameters apart."""
         return (
-            replace(self.draft, params={}) == replace(other.draft, params={})
+            self.draft.same_ground(other.draft)
+            and self.problem.instance is other.problem.instance
             and self.start is other.start
         )
 
@@ -144,8 +212,8 @@ class Setup:
         """Whether a race begun as `other` can become this one without starting again."""
         return (
             self.same_ground(other)
-            and (self.seed, self.backend, self.precision)
-            == (other.seed, other.backend, other.precision)
+            and (self.seed, self.backend, self.precision, self.budget)
+            == (other.seed, other.backend, other.precision, other.budget)
             and list(map(_fixed_part, self.racing)) == list(map(_fixed_part, other.racing))
         )
 
@@ -155,7 +223,7 @@ def _fixed_part(algorithm: ss.Algorithm) -> tuple[object, ...]:
     return (type(algorithm), *(getattr(algorithm, name) for name in fixed))
 
 
-def _as_start(start: Any) -> Start:
+def as_start(start: Any) -> Start:
     return (
         start if start is None or isinstance(start, ss.Normal) else np.array(start, float, ndmin=1)
     )

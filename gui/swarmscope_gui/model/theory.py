@@ -155,7 +155,7 @@ class Desk:
             self._poll_starts(setup, frames, seed)
         else:
             self.starts = self._seed = None
-        if not setup.racing or (self.topic is None and "exact" not in self.overlays):
+        if self.topic is None and "exact" not in self.overlays:
             self.evolution = self._solved = None
             return
         study = self._follow(setup, frames)

@@ -4,64 +4,29 @@ import math
 
 import numpy as np
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QGridLayout, QPushButton, QSizePolicy, QWidget
+from PySide6.QtWidgets import QGridLayout, QPushButton, QWidget
 
 import swarmscope as ss
 from swarmscope.figures import lane_colour, lane_labels
-from swarmscope_gui import theme
 from swarmscope_gui.controls.fields import (
     Choice,
     ElidedLabel,
-    Swatch,
     column,
     discard,
     ems,
     label,
     row,
 )
-from swarmscope_gui.model.camera import Backdrop, Camera
+from swarmscope_gui.model.camera import Backdrop
 from swarmscope_gui.model.scenes import Scene
+from swarmscope_gui.model.session import Session
 from swarmscope_gui.model.setup import Setup
 from swarmscope_gui.model.ticks import round_range
 from swarmscope_gui.plots.canvas import Canvas, SliceCanvas, canvas_kind, overlaid
 from swarmscope_gui.plots.pane import Pane
+from swarmscope_gui.plots.tile import LaneTile
 
 _MOST_IN_A_ROW = 4
-_MANY = 0.1
-
-
-class LaneTile(QWidget):
-    """A canvas under its lane's name."""
-
-    def __init__(self, lane: int, kind: type[Canvas]) -> None:
-        super().__init__()
-        self.canvas = kind(lane_colour(lane))
-        self.title = ElidedLabel(role="title")
-        self.settings = ElidedLabel(role="muted")
-        self.warning = label(role="muted")
-        swatch = Swatch()
-        swatch.show_lane(lane)
-        self.settings.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        header = row(swatch, self.title, spacing=5)
-        header.addWidget(self.settings, 1)
-        header.addWidget(self.warning)
-        header.setContentsMargins(ems(self, 1.2), 0, 8, 0)
-        column(self, header, self.canvas, spacing=0)
-        self.canvas.setMinimumSize(ems(self, 10), ems(self, 8))
-
-    def show_missing(self, frame: ss.Frame) -> None:
-        """Account for the particles that cannot be seen."""
-        outside = frame.histogram.outside / frame.algorithm.particles
-        if frame.diverged:
-            self.warning.setText(f"{frame.diverged:,} diverged")
-        else:
-            self.warning.setText(f"{outside:.0%} out of view" if outside >= _MANY else "")
-        theme.mark(self.warning, "grave", bool(frame.diverged))
-
-    def show_label(self, text: str) -> None:
-        title, _, settings = text.partition(", ")
-        self.title.say(title)
-        self.settings.say(settings)
 
 
 class Arena(QWidget):
@@ -70,9 +35,9 @@ class Arena(QWidget):
     landscape_painted = Signal()
     """Likewise for a backdrop."""
 
-    def __init__(self, camera: Camera) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
-        self._camera = camera
+        self._session, self._camera = session, session.camera
         self._backdrop: Backdrop | None = None
         self._frames: tuple[ss.Frame, ...] = ()
         self._starts: np.ndarray | None = None
@@ -92,10 +57,14 @@ class Arena(QWidget):
         header = row(self._pair, spacing=12)
         header.addWidget(self.key, 1)
         header.addWidget(self.fit)
-        header.setContentsMargins(ems(self, 1.2), 4, 8, 0)
+        header.setContentsMargins(ems(self, 1.2), 0, 8, 0)
+        self._header = QWidget()
+        self._header.setLayout(header)
         self._grid = QGridLayout()
         self._grid.setSpacing(2)
-        column(self, header, spacing=2).addLayout(self._grid, 1)
+        layout = column(self, self._header, spacing=2)
+        layout.setContentsMargins(0, 4, 0, 0)
+        layout.addLayout(self._grid, 1)
 
         self.fit.clicked.connect(self._fit)
         for choice in self.axes:
@@ -103,22 +72,28 @@ class Arena(QWidget):
 
     @property
     def rows(self) -> int:
-        return math.ceil(len(self._labels) / _MOST_IN_A_ROW)
+        return max(math.ceil(len(self._labels) / _MOST_IN_A_ROW), 1)
 
     def show_setup(self, setup: Setup) -> None:
         self._labels = lane_labels(setup.racing)
-        if self._backdrop is not None:
-            self._arrange(self._backdrop)
+        self._header.setVisible(setup.has_landscape)
+        if setup.problem.space:
+            self._backdrop = None
+        self._arrange(setup)
+
+    @property
+    def _canvases(self) -> list[Canvas]:
+        return [tile.canvas for tile in self.tiles if tile.canvas]
 
     def show_backdrop(self, backdrop: Backdrop) -> None:
         self._backdrop = backdrop
-        self._arrange(backdrop)
+        self._arrange(self._session.setup)
         marks = overlaid(backdrop, self._starts)
-        for tile in self.tiles:
-            tile.canvas.show_landscape(backdrop.landscape, marks)
+        for canvas in self._canvases:
+            canvas.show_landscape(backdrop.landscape, marks)
             if backdrop.fitted:
-                tile.canvas.show_view(backdrop.view)
-        self._owing_landscape = {tile.canvas.main for tile in self.tiles}
+                canvas.show_view(backdrop.view)
+        self._owing_landscape = set(self.tiles)
         self._show_axes(backdrop)
 
     def show_starts(self, starts: np.ndarray | None) -> bool:
@@ -126,28 +101,29 @@ class Arena(QWidget):
         new, self._starts = starts is not self._starts, starts
         if new and self._backdrop is not None:
             marks = overlaid(self._backdrop, starts)
-            for tile in self.tiles:
-                tile.canvas.main.show_ground(marks)
+            for canvas in self._canvases:
+                canvas.main.show_ground(marks)
         return new
 
     def show_scene(self, scene: Scene | None) -> None:
         backdrop, self._frames = self._backdrop, scene.frames if scene else ()
+        for lane, tile in enumerate(self.tiles):
+            fresh = scene is not None and scene.views[lane] == tile.view
+            tile.show_plate(scene.plates[lane] if scene and fresh else None)
+        self._owing_frame = set(self.tiles) if scene else set()
         if backdrop is None:
             return
         # A scene and its backdrop are made apart, so either can be the first to follow an edit.
         if scene is None or not _suits(scene, backdrop):
             for tile in self.tiles:
-                tile.canvas.clear_picture()
-                tile.warning.clear()
+                tile.clear_picture()
             self._owing_frame.clear()
             self.key.say(_key(backdrop, None, starts=False))
             return
         lanes = zip(self.tiles, scene.pictures, scene.frames, scene.trails, strict=True)
         for tile, picture, frame, trails in lanes:
-            tile.canvas.show_picture(picture, frame, trails)
-            tile.show_missing(frame)
+            tile.show_picture(picture, frame, trails)
         self._link_values(scene)
-        self._owing_frame = {tile.canvas.main for tile in self.tiles}
         self.key.say(_key(backdrop, scene, starts=self._starts is not None))
 
     def _link_values(self, scene: Scene) -> None:
@@ -158,9 +134,10 @@ class Arena(QWidget):
                 if isinstance(tile.canvas, SliceCanvas):
                     tile.canvas.values.span(0, *limits)
 
-    def _arrange(self, backdrop: Backdrop) -> None:
+    def _arrange(self, setup: Setup) -> None:
         """Have a tile of the right kind for each lane."""
-        kind, count = canvas_kind(backdrop.problem, backdrop.view), len(self._labels)
+        backdrop, count = self._backdrop, len(self._labels)
+        kind = canvas_kind(backdrop.problem, backdrop.view) if backdrop else type(None)
         if [type(tile.canvas) for tile in self.tiles] != [kind] * count:
             while self.tiles and (
                 len(self.tiles) > count or type(self.tiles[-1].canvas) is not kind
@@ -168,25 +145,34 @@ class Arena(QWidget):
                 self._grid.removeWidget(self.tiles[-1])
                 discard(self.tiles.pop())
             while len(self.tiles) < count:
-                self.tiles.append(self._new_tile(kind, backdrop))
-            columns = math.ceil(count / max(self.rows, 1))
+                self.tiles.append(self._new_tile(backdrop))
+            columns = math.ceil(count / self.rows)
             for lane, tile in enumerate(self.tiles):
                 self._grid.removeWidget(tile)
                 self._grid.addWidget(tile, *divmod(lane, columns))
             for k in range(_MOST_IN_A_ROW):
                 self._grid.setColumnStretch(k, int(k < columns))
                 self._grid.setRowStretch(k, int(k * columns < count))
-        for tile, text in zip(self.tiles, self._labels, strict=True):
+        lanes = zip(self.tiles, self._labels, setup.racing, setup.views, strict=True)
+        for tile, text, algorithm, view in lanes:
             tile.show_label(text)
+            tile.offer(setup.views_for(algorithm), view)
 
-    def _new_tile(self, kind: type[Canvas], backdrop: Backdrop) -> LaneTile:
-        tile = LaneTile(len(self.tiles), kind)
-        tile.canvas.show_view(backdrop.view)
-        tile.canvas.show_landscape(backdrop.landscape, overlaid(backdrop, self._starts))
-        tile.canvas.main.sigRangeChangedManually.connect(self._pan)
-        tile.canvas.main.double_clicked.connect(self._fit)
-        tile.canvas.main.painted.connect(self._count_paint)
+    def _new_tile(self, backdrop: Backdrop | None) -> LaneTile:
+        lane, canvas = len(self.tiles), None
+        if backdrop is not None:
+            canvas = canvas_kind(backdrop.problem, backdrop.view)(lane_colour(lane))
+            canvas.show_view(backdrop.view)
+            canvas.show_landscape(backdrop.landscape, overlaid(backdrop, self._starts))
+            canvas.main.sigRangeChangedManually.connect(self._pan)
+            canvas.main.double_clicked.connect(self._fit)
+        tile = LaneTile(lane, canvas)
+        tile.painted.connect(self._count_paint)
+        tile.view_chosen.connect(self._choose_view)
         return tile
+
+    def _choose_view(self, lane: int, view: str) -> None:
+        self._session.change(self._session.setup.with_view(lane, view))
 
     def _show_axes(self, backdrop: Backdrop) -> None:
         problem = backdrop.problem
@@ -209,21 +195,21 @@ class Arena(QWidget):
             axes = self._backdrop.view.axes
             low, high = zip(*pane.viewRange()[: len(axes)], strict=True)
             view = self._camera.move(ss.View(axes, tuple(map(float, low)), tuple(map(float, high))))
-            for tile in self.tiles:
-                tile.canvas.show_view(view)
+            for canvas in self._canvases:
+                canvas.show_view(view)
 
     def _fit(self) -> None:
         self._camera.fit(frames=self._frames)
 
     def _count_paint(self) -> None:
-        pane = self.sender()
+        tile = self.sender()
         for owing, paid in (
             (self._owing_landscape, self.landscape_painted),
             (self._owing_frame, self.frame_painted),
         ):
-            if owing == {pane}:
+            if owing == {tile}:
                 paid.emit()
-            owing.discard(pane)
+            owing.discard(tile)
 
 
 def _suits(scene: Scene, backdrop: Backdrop) -> bool:

@@ -16,6 +16,7 @@ class Axis(pg.AxisItem):
         self._metrics = QFontMetrics(font)
         self._log = False
         self._labelled = True
+        self._whole = False
         self._ticks: Ticks | None = None
         super().__init__(side, pen=theme.EDGE, textPen=theme.MUTED)
         self.setTickFont(font)
@@ -24,9 +25,9 @@ class Axis(pg.AxisItem):
         if side == "bottom":
             self.setHeight(self._metrics.height() + 5)
 
-    def show_scale(self, *, log: bool = False, labelled: bool = True) -> None:
-        if (log, labelled) != (self._log, self._labelled):
-            self._log, self._labelled = log, labelled
+    def show_scale(self, *, log: bool = False, labelled: bool = True, whole: bool = False) -> None:
+        if (log, labelled, whole) != (self._log, self._labelled, self._whole):
+            self._log, self._labelled, self._whole = log, labelled, whole
             self._mark()
 
     def setRange(self, low: float, high: float) -> None:
@@ -55,7 +56,11 @@ class Axis(pg.AxisItem):
         if not self._labelled:
             return []
         low, high = self.range
-        return (log_ticks if self._log else linear_ticks)(low, high, max(int(length / gap), 3))
+        most = max(int(length / gap), 3)
+        if self._whole:
+            most = min(most, max(int(high - low), 1) + 1)
+        ticks = (log_ticks if self._log else linear_ticks)(low, high, most)
+        return [(at, f"{at:.0f}") for at, _ in ticks if at == round(at)] if self._whole else ticks
 
     def _widest(self, ticks: Ticks) -> int:
         return max((self._metrics.horizontalAdvance(text) for _, text in ticks), default=0)

@@ -44,7 +44,7 @@ def ground(landscape: Landscape | None) -> list[Mark]:
         moves = np.diff(landscape.lines, axis=0) / np.subtract(view.high, view.low)
         length = max(np.nansum(np.hypot(*moves.T)), _CLEAR_CONTOURS)
         ink = tint(theme.MUTED, 0.07 + 0.43 * _CLEAR_CONTOURS / length)
-        return [Image(shade, _SHADES, view.low, view.high), Line(x, y, ink)]
+        return [Image.indexed(shade, _SHADES, view.low, view.high), Line(x, y, ink)]
     return []
 
 
@@ -101,7 +101,7 @@ class Canvas(Sheet):
         marks: list[Mark] = []
         if picture.density is not None and crowded(frame.algorithm):
             view = picture.view
-            marks.append(Image(picture.density, self._density_colours, view.low, view.high))
+            marks.append(Image.indexed(picture.density, self._density_colours, view.low, view.high))
         if trails is not None:
             marks.append(Line(trails[:, 0], trails[:, 1], tint(self.colour, 0.65)))
         size = int(np.clip(min(self.main.width(), self.main.height()) / 60 + 3, 5, 10))

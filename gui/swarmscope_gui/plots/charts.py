@@ -4,8 +4,20 @@ import numpy as np
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 import swarmscope as ss
-from swarmscope.figures import AGAINST, QUANTITIES, Curve, curve, lane_colour, spans_decades
+from swarmscope.figures import (
+    AGAINST,
+    QUANTITIES,
+    Curve,
+    curve,
+    default_axis,
+    lane_colour,
+    number_text,
+    quantities_for,
+    spans_decades,
+)
+from swarmscope_gui import theme
 from swarmscope_gui.controls.fields import Choice, ElidedLabel, column, ems, label, row
+from swarmscope_gui.model.setup import Setup
 from swarmscope_gui.model.ticks import round_range
 from swarmscope_gui.plots.marks import Dots, Line, Mark, tint
 from swarmscope_gui.plots.pane import Sheet
@@ -16,11 +28,10 @@ _MOST_POINTS = 250
 class Chart(QWidget):
     """One quantity, with a curve for each lane."""
 
-    def __init__(self, quantity: str, *controls: QWidget) -> None:
+    def __init__(self, *controls: QWidget) -> None:
         super().__init__()
-        self.quantity = Choice("Quantity", *(each.title for each in QUANTITIES.values()))
+        self.quantity = Choice("Quantity")
         self.quantity.setProperty("role", "title")
-        self.choose(quantity)
         self.key = ElidedLabel(role="muted")
         sheet = Sheet()
         sheet.setMinimumHeight(ems(self, 6))
@@ -38,10 +49,15 @@ class Chart(QWidget):
 
     @property
     def chosen(self) -> str:
-        return list(QUANTITIES)[self.quantity.currentIndex()]
+        return str(self.quantity.currentData())
+
+    def offer(self, quantities: list[str]) -> None:
+        self.quantity.clear()
+        for name in quantities:
+            self.quantity.addItem(QUANTITIES[name].title, name)
 
     def choose(self, quantity: str) -> None:
-        self.quantity.setCurrentIndex(list(QUANTITIES).index(quantity))
+        self.quantity.setCurrentIndex(self.quantity.findData(quantity))
 
     def show_frames(self, frames: tuple[ss.Frame, ...], against: str, log_x: bool) -> None:
         # Thinning would take the early points, which a logarithmic axis spreads out.
@@ -57,11 +73,15 @@ class Chart(QWidget):
             return
         floors = [each.floor for each in curves.values() if each.floor is not None]
         across = round_range([each.x for each in curves.values()], log_x)
-        up = round_range([*(each.y for each in curves.values()), *floors], log_y, margin=0.04)
+        optimum = _optimum(frames[0].problem, self.chosen)
+        goal = _scaled(np.array([] if optimum is None else [optimum] * 2, float), log_y)
+        up = round_range([*(each.y for each in curves.values()), *floors, goal], log_y, margin=0.04)
         for k, (limits, log) in enumerate(((across, log_x), (up, log_y))):
             self.pane.span(k, *limits)
             self._axes[k].show_scale(log=log)
         marks: list[Mark] = []
+        if goal.size:
+            marks.append(Line(np.array(across), goal, tint(theme.INK), dash=(5, 4)))
         for lane, each in curves.items():
             colour = lane_colour(lane)
             if each.floor is not None:
@@ -72,7 +92,8 @@ class Chart(QWidget):
                 marks.append(Dots(np.column_stack([each.infinite, top]), colour, 6))
         self.pane.show_marks(marks)
         infinite = any(each.infinite.size for each in curves.values())
-        self.key.say("   ".join(["- - noise floor"] * bool(floors) + ["● infinite"] * infinite))
+        key = ["- - noise floor"] * bool(floors) + ["● infinite"] * infinite
+        self.key.say("   ".join([f"- - optimum {number_text(optimum, 8)}"] if goal.size else key))
 
 
 class Charts(QWidget):
@@ -81,10 +102,11 @@ class Charts(QWidget):
         self.against = Choice("Horizontal axis", *AGAINST.values())
         self.log = QCheckBox("log")
         self.log.setToolTip("Make the horizontal axes logarithmic")
-        self.left = Chart("best", label("against", "muted"), self.against, self.log)
-        self.right = Chart("kl")
+        self.left = Chart(label("against", "muted"), self.against, self.log)
+        self.right = Chart()
         self._frames: tuple[ss.Frame, ...] = ()
         self._right_is_chosen = False
+        self._quantities: list[str] = []
         layout = row(spacing=2)
         for chart in (self.left, self.right):
             layout.addWidget(chart, 1)
@@ -93,6 +115,18 @@ class Charts(QWidget):
         for choice in (self.against, self.left.quantity, self.right.quantity):
             choice.activated.connect(self._redraw)
         self.log.clicked.connect(self._redraw)
+
+    def show_setup(self, setup: Setup) -> None:
+        """Reals and discrete spaces each have their own quantities, and begin afresh."""
+        if (quantities := quantities_for(setup.problem)) != self._quantities:
+            self._quantities, self._right_is_chosen = quantities, False
+            for chart in (self.left, self.right):
+                chart.offer(quantities)
+            self.left.choose("best")
+            self.right.choose("kl" if "kl" in quantities else "mean")
+            self.against.setCurrentText(AGAINST[default_axis(setup.problem)])
+            # Discrete lanes spend their evaluations at rates that differ a hundredfold.
+            self.log.setChecked(bool(setup.problem.space))
 
     def show_frames(self, frames: tuple[ss.Frame, ...]) -> None:
         self._frames = frames
@@ -107,6 +141,12 @@ class Charts(QWidget):
         against = list(AGAINST)[self.against.currentIndex()]
         for chart in (self.left, self.right):
             chart.show_frames(self._frames, against, self.log.isChecked())
+
+
+def _optimum(problem: ss.Problem, quantity: str) -> float | None:
+    """The value to mark. Among reals, curves close in on it too finely for a line to tell."""
+    marked = problem.space and quantity in ("best", "mean")
+    return problem.optimum.value if marked and problem.optimum else None
 
 
 def _plotted(data: Curve, log_x: bool, log_y: bool) -> Curve:

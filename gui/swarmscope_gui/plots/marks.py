@@ -17,6 +17,7 @@ from PySide6.QtGui import (
     QPen,
     QPixmap,
     QPolygonF,
+    QRegion,
     QTransform,
 )
 
@@ -27,7 +28,7 @@ from swarmscope_gui import theme
 _BOLD = ((0.0, 0.0), (-0.45, -0.45), (0.45, -0.45), (-0.45, 0.45), (0.45, 0.45))
 # In pixels. Qt rounds coordinates to integers, which a diverging particle would overflow.
 _FAR = 1e5
-_INSET = QPointF(3, 2)
+_INSET, _BESIDE = QPointF(3, 2), 7
 _NARROWEST_BAR, _MOST_SPIKES = 4, 16
 
 
@@ -129,21 +130,55 @@ class Bars:
 
 
 class Image:
-    """Row-major indices into a (256, 4) RGBA table, over a rectangle. The first row is lowest."""
+    """Row-major RGBA pixels over a rectangle. The first row is lowest."""
 
     def __init__(
-        self, indices: np.ndarray, table: np.ndarray, low: Sequence[float], high: Sequence[float]
+        self, pixels: np.ndarray, low: Sequence[float], high: Sequence[float], *, smooth: bool
     ) -> None:
-        rows, columns = indices.shape
-        pixels = table.view(np.uint32).ravel()[indices[::-1]]
+        rows, columns = pixels.shape[:2]
+        pixels, self._smooth = np.ascontiguousarray(pixels[::-1]), smooth
         image = QImage(pixels.data, columns, rows, 4 * columns, QImage.Format.Format_RGBA8888)
         self._image = image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
         self._area = QRectF(QPointF(*low), QPointF(*high))
 
+    @classmethod
+    def indexed(
+        cls, indices: np.ndarray, table: np.ndarray, low: Sequence[float], high: Sequence[float]
+    ) -> "Image":
+        """From indices into a (256, 4) RGBA table."""
+        return cls(table.view(np.uint32).ravel()[indices], low, high, smooth=True)
+
     def paint(self, painter: QPainter, to_pixels: QTransform) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, self._smooth)
         painter.drawImage(to_pixels.mapRect(self._area), self._image)
+
+
+class Words:
+    """A short text centred on each point, or `beside` it, unless it would cover another."""
+
+    def __init__(
+        self, points: np.ndarray, texts: Sequence[str], colour: str, font: QFont, *, beside: bool
+    ) -> None:
+        self._words = list(zip(points.tolist(), texts, strict=True))
+        self._colour, self._font, self._beside = QColor(colour), font, beside
+
+    def paint(self, painter: QPainter, to_pixels: QTransform) -> None:
+        metrics, taken = QFontMetrics(self._font), QRegion()
+        painter.save()
+        painter.setFont(self._font)
+        painter.setPen(self._colour)
+        for point, text in self._words:
+            place, width = to_pixels.map(QPointF(*point)), metrics.horizontalAdvance(text)
+            shift = _BESIDE if self._beside else -width / 2
+            if self._beside and place.x() + shift + width > painter.window().width():
+                shift = -shift - width
+            foot = place + QPointF(shift, metrics.capHeight() / 2)
+            box = metrics.tightBoundingRect(text).translated(foot.toPoint())
+            if not taken.intersects(box):
+                taken += box
+                painter.drawText(foot, text)
+        painter.restore()
 
 
 class Star:

@@ -107,12 +107,19 @@ class _Glass(QWidget):
 class Sheet(pg.GraphicsLayoutWidget):
     """A white sheet on which panes and their axes are laid out."""
 
+    TOP = 6
+
     def __init__(self) -> None:
         super().__init__()
         self.setBackground(theme.PAPER)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.ci.setContentsMargins(0, 6, 16, 0)
+        self.ci.setContentsMargins(0, self.TOP, 16, 0)
         self.ci.setSpacing(0)
+
+    def indent(self, pixels: int) -> None:
+        """Leave a margin where there is no axis to make one."""
+        if self.ci.layout.getContentsMargins()[0] != pixels:
+            self.ci.setContentsMargins(pixels, self.TOP, 16, 0)
 
     def add_pane(self, row: int, column: int, *, x: bool = False, y: bool = False) -> Pane:
         pane = Pane(self.viewport(), x=x, y=y)

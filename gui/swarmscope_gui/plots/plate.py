@@ -1,4 +1,4 @@
-"""The parts of a plate of the theory: a plot, the key and the list of numbers."""
+"""The parts of a plate: a plot, the key and the list of numbers."""
 
 from collections.abc import Sequence
 
@@ -7,49 +7,93 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QLabel, QScrollArea, QWidget
 
-from swarmscope.figures.theory import Plate, Plot, Series
+from swarmscope.figures import Plate, Plot, Series
 from swarmscope_gui import theme
 from swarmscope_gui.controls.fields import ElidedLabel, Message, as_tip, column, ems, label
-from swarmscope_gui.plots.marks import Band, Bars, Dots, Line, Mark, pastel, tint
+from swarmscope_gui.plots.marks import Band, Bars, Dots, Image, Line, Mark, Tag, Words, pastel, tint
 from swarmscope_gui.plots.pane import Sheet
 
 _BAND_OPACITY = 0.35
 
 
 class PlotView(QWidget):
-    def __init__(self) -> None:
+    """One `Plot`. `title_role` is the look of its title."""
+
+    def __init__(self, title_role: str = "title") -> None:
         super().__init__()
-        self.title = ElidedLabel(role="title")
+        self.title = ElidedLabel(role=title_role)
         self.title.setContentsMargins(ems(self, 1.2), 0, 0, 0)
         self.across = ElidedLabel(role="muted")
         self.across.setAlignment(Qt.AlignmentFlag.AlignHCenter)
-        sheet = Sheet()
+        self.sheet = sheet = Sheet()
         sheet.setMinimumSize(ems(self, 10), ems(self, 6))
         self.pane = sheet.add_pane(0, 1)
         self._axes = (
             sheet.add_axis("bottom", self.pane, 1, 1),
             sheet.add_axis("left", self.pane, 0, 0),
         )
-        column(self, self.title, sheet, self.across, spacing=0)
+        self._plot: Plot | None = None
+        self._small = self.font()
+        self._small.setPixelSize(ems(self, 0.88))
+        column(self, self.title, sheet, self.across, spacing=0).setStretch(1, 1)
+        self.pane.geometryChanged.connect(self._draw)
+        # An axis that has moved leaves specks behind.
+        self.pane.geometryChanged.connect(sheet.viewport().update)
 
     def show_plot(self, plot: Plot) -> None:
-        self.title.say(plot.title)
-        self.across.say(plot.across)
+        self._plot = plot
+        for words, text in ((self.title, plot.title), (self.across, plot.across)):
+            words.say(text)
+            words.setVisible(bool(text))
         for k, axis in enumerate(self._axes):
-            self.pane.span(k, *plot.placed(k, plot.limits[k]).tolist())
-            axis.show_scale(log=plot.log[k], labelled=not plot.absent)
-        self.pane.show_marks([_mark(plot, each) for each in plot.series], plot.absent)
+            axis.show_scale(log=plot.log[k], labelled=not plot.absent, whole=plot.whole[k])
+            if axis.isVisible() != plot.numbered[k]:
+                axis.show() if plot.numbered[k] else axis.hide()
+        self._draw()
 
+    @property
+    def chrome(self) -> tuple[int, int]:
+        """The width of the axis on the left, and the height of all but the pane."""
+        bottom, left = self._axes
+        words = sum(each.sizeHint().height() for each in (self.title, self.across) if each.text())
+        return round(left.maximumWidth()), words + round(bottom.maximumHeight()) + Sheet.TOP
 
-def _mark(plot: Plot, series: Series) -> Mark:
-    x, y = plot.placed(0, series.x), plot.placed(1, series.y)
-    if series.top is not None:
-        return Band(x, y, plot.placed(1, series.top), tint(series.colour, _BAND_OPACITY))
-    if series.shape == "bars":
-        return Bars(x, y, pastel(series.colour))
-    if series.shape == "dots":
-        return Dots(np.column_stack([x, y]), series.colour, 11)
-    return Line(x, y, tint(series.colour), bold=not series.thin, dash=series.dash)
+    def clear(self) -> None:
+        self._plot = None
+        self.pane.show_marks(())
+
+    def _draw(self) -> None:
+        """The scale, and so the size of the dots, depends on the pane's size."""
+        if (plot := self._plot) is None:
+            return
+        limits = np.array([plot.placed(k, plot.limits[k]) for k in (0, 1)])
+        size = np.maximum([self.pane.width(), self.pane.height()], 1)
+        scales = size / (limits[:, 1] - limits[:, 0])
+        if plot.equal:
+            scales[:] = scales.min()
+            limits = limits.mean(axis=1, keepdims=True) + np.outer(size / scales, [-0.5, 0.5])
+        for k in (0, 1):
+            self.pane.span(k, *limits[k].tolist())
+        shown = [each for each in plot.series if each.x.size]
+        marks = [mark for each in shown if (mark := self._mark(plot, each, scales))]
+        self.pane.show_marks([*marks, Tag(plot.up)] if plot.up else marks, plot.absent)
+
+    def _mark(self, plot: Plot, series: Series, scales: np.ndarray) -> Mark | None:
+        x, y = plot.placed(0, series.x), plot.placed(1, series.y)
+        if series.top is not None:
+            return Band(x, y, plot.placed(1, series.top), tint(series.colour, _BAND_OPACITY))
+        if series.pixels is not None:
+            return Image(series.pixels, (x[0], y[0]), (x[1], y[1]), smooth=False)
+        if series.shape == "bars":
+            return Bars(x, y, pastel(series.colour))
+        if series.shape == "dots":
+            diameter = max(round(series.diameter(scales[0])), 1)
+            return Dots(np.column_stack([x, y]), series.colour, diameter)
+        if series.shape == "text":
+            points, style = np.column_stack([x, y]), (series.colour, self._small)
+            words = Words(points, series.texts, *style, beside=series.beside)
+            return words if series.legible(scales[0]) else None
+        return Line(x, y, tint(series.colour), bold=not series.thin, dash=series.dash)
 
 
 class Key(QWidget):
@@ -59,7 +103,6 @@ class Key(QWidget):
         super().__init__()
         self.entries: Sequence[Series] = ()
         self._places: list[QPointF] = []
-        self._sample = ems(self, 2)
 
     def show_entries(self, entries: Sequence[Series]) -> None:
         old, self.entries = self.entries, entries
@@ -78,7 +121,12 @@ class Key(QWidget):
             for entry, place in zip(self.entries, self._places, strict=True):
                 self._paint_sample(painter, entry, place + QPointF(0, metrics.height() / 2))
                 painter.setPen(theme.INK)
-                painter.drawText(place + QPointF(self._sample + 5, metrics.ascent()), entry.label)
+                painter.drawText(
+                    place + QPointF(self._sample(entry) + 5, metrics.ascent()), entry.label
+                )
+
+    def _sample(self, entry: Series) -> int:
+        return ems(self, 0.9 if entry.shape == "dots" else 2)
 
     def _paint_sample(self, painter: QPainter, entry: Series, left: QPointF) -> None:
         if entry.shape == "line":
@@ -86,26 +134,26 @@ class Key(QWidget):
             if entry.dash:
                 pen.setDashPattern([length / pen.widthF() for length in entry.dash])
             painter.setPen(pen)
-            painter.drawLine(left, left + QPointF(self._sample, 0))
+            painter.drawLine(left, left + QPointF(self._sample(entry), 0))
         elif entry.shape == "dots":
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(tint(entry.colour))
-            painter.drawEllipse(left + QPointF(self._sample / 2, 0), 5, 5)
+            painter.drawEllipse(left + QPointF(self._sample(entry) / 2, 0), 5, 5)
         else:
             bars = entry.shape == "bars"
             fill = pastel(entry.colour) if bars else tint(entry.colour, _BAND_OPACITY)
-            painter.fillRect(QRectF(left.x(), left.y() - 5, self._sample, 10), fill)
+            painter.fillRect(QRectF(left.x(), left.y() - 5, self._sample(entry), 10), fill)
 
     def _flow(self) -> None:
         metrics, gap = self.fontMetrics(), ems(self, 1.2)
         x, y, self._places = gap, 0, []
         for entry in self.entries:
-            width = self._sample + 5 + metrics.horizontalAdvance(entry.label)
+            width = self._sample(entry) + 5 + metrics.horizontalAdvance(entry.label)
             if x > gap and x + width > self.width():
                 x, y = gap, y + metrics.height() + 2
             self._places.append(QPointF(x, y))
             x += width + gap
-        self.setFixedHeight(y + metrics.height() + 4)
+        self.setFixedHeight(y + metrics.height() + 4 if self.entries else 0)
         self.update()
 
 

@@ -1,37 +1,40 @@
-"""The formula, its echo and its parameters."""
+"""The formula, its echo and its parameters, for any problem that is typed."""
 
 import html
+from typing import Any, TypeVar
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 import swarmscope as ss
 from swarmscope.formula.styles import Html
 from swarmscope_gui.controls.dial import Dial
+from swarmscope_gui.controls.editors.editor import Editor
 from swarmscope_gui.controls.fields import NumberField, column, discard, ems, label, row
 from swarmscope_gui.controls.formula_editor import Echo, FormulaEditor
-from swarmscope_gui.controls.panel import Panel
+from swarmscope_gui.model.drafts.typed import TypedDraft
 from swarmscope_gui.model.numbers import Scale, read_whole
 from swarmscope_gui.model.session import Session
 from swarmscope_gui.model.setup import Setup
 
+D = TypeVar("D", bound=TypedDraft)
 
-class FunctionPanel(Panel):
+
+class TypedEditor(Editor[D]):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.editor = FormulaEditor()
         self.echo = Echo()
         self.maximize = QCheckBox("maximise")
         self.dim = NumberField("Dimension", read_whole)
-        self.dim.setFixedWidth(ems(self, 3.8))
+        self.dim.setFixedWidth(ems(self, 4.1))
         self.dim.setToolTip("The length of the vector x, in a formula such as sum(x^2)")
         self.params: dict[str, Dial] = {}
         self._dials = QWidget()
         self._dial_column = column(self._dials, spacing=3)
         self._loaded: ss.Problem | None = None
-        heading = row(label("FUNCTION", "heading"), None, label("d", "muted"), self.dim)
-        heading.addSpacing(4)
-        heading.addWidget(self.maximize)
-        column(self, heading, self.editor, self.message, self.echo, self._dials)
+        self._empty = True
+        self.corner.setLayout(row(label("d", "muted"), self.dim, self.maximize, spacing=3))
+        self._column = column(self, self.editor, self.message, self.echo, self._dials, spacing=5)
 
         self.editor.edited.connect(self._type)
         self.editor.submitted.connect(session.hurry)
@@ -41,8 +44,8 @@ class FunctionPanel(Panel):
 
     def show_setup(self, setup: Setup) -> None:
         problem = setup.problem
-        if setup.draft.origin is not self._loaded:
-            self._loaded = setup.draft.origin
+        if self._empty or setup.draft.origin is not self._loaded:
+            self._empty, self._loaded = False, setup.draft.origin
             self._load(setup)
         self.maximize.setChecked(problem.maximize)
         self.dim.show_value(problem.dim)
@@ -58,7 +61,7 @@ class FunctionPanel(Panel):
             super().refuse(error)
 
     def _load(self, setup: Setup) -> None:
-        self.editor.show_text(setup.draft.text)
+        self.editor.show_text(self.draft.text)
         self.editor.setPlaceholderText(
             "Type a formula" if setup.problem.formula else "Type a formula to replace it"
         )
@@ -89,12 +92,13 @@ class FunctionPanel(Panel):
         if not self.attempt(lambda setup: setup.with_function(text=text), settle=True):
             self.session.postpone()
 
-    def _set_dim(self, dim: int) -> None:
-        # The text goes too, because it may have been refused only for the old dimension.
-        text = self.editor.toPlainText()
+    def _edit_with_text(self, **changes: Any) -> bool:
+        """The text goes too, because it may have been refused only for what now changes."""
         self.editor.show_fault(None)
-        accepted = self.attempt(lambda setup: setup.with_function(text=text, dim=dim))
-        if accepted and self.session.setup.problem.dim != dim:
+        return self.edit(text=self.editor.toPlainText(), **changes)
+
+    def _set_dim(self, dim: int) -> None:
+        if self._edit_with_text(dim=dim) and self.session.setup.problem.dim != dim:
             self.message.say(
                 "This formula names its own variables. To choose the dimension, "
                 "write it with the vector x, as in sum(x^2)."

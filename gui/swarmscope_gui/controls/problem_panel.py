@@ -1,0 +1,61 @@
+"""The list of the kinds of problem, above the editor of the kind in use."""
+
+from typing import Any
+
+from PySide6.QtWidgets import QWidget
+
+from swarmscope_gui.controls.editors.built_in import BuiltInEditor
+from swarmscope_gui.controls.editors.data import DataEditor
+from swarmscope_gui.controls.editors.editor import Editor
+from swarmscope_gui.controls.editors.fitness import FitnessEditor
+from swarmscope_gui.controls.editors.function import FunctionEditor
+from swarmscope_gui.controls.fields import Choice, column, icon_button, label, row
+from swarmscope_gui.model.session import Session
+from swarmscope_gui.model.setup import Setup
+
+
+class ProblemPanel(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.function, self.fitness = FunctionEditor(session), FitnessEditor(session)
+        self.built_in, self.data = BuiltInEditor(session), DataEditor(session)
+        self._editors: list[Editor[Any]] = [self.function, self.fitness, self.built_in, self.data]
+        self._kinds = [editor.kind for editor in self._editors]
+        self.kind = Choice("Kind of problem", *(kind.title for kind in self._kinds))
+        self.kind.setProperty("role", "kind")
+        self.kind.setToolTip("The kind of problem. Each keeps what you have typed in it.")
+        heading = row(self.kind, None, *(editor.corner for editor in self._editors), spacing=2)
+        self.unstart = icon_button("remove", "Start at random instead")
+        self._start = QWidget()
+        self._start.setLayout(row(label("starts from given points", "muted"), self.unstart, None))
+        column(self, heading, *self._editors, self._start)
+        self.unstart.clicked.connect(self._start_at_random)
+        self.kind.activated.connect(self._choose)
+
+    def show_setup(self, setup: Setup) -> None:
+        shown = self._kinds.index(type(setup.draft))
+        self.kind.setCurrentIndex(shown)
+        for index, editor in enumerate(self._editors):
+            editor.setVisible(index == shown)
+            editor.corner.setVisible(index == shown)
+        self._editors[shown].show_setup(setup)
+        self._start.setVisible(bool(setup.problem.space) and setup.start is not None)
+
+    def poll(self) -> None:
+        if fault := self._session.loader.take_fault():
+            self._editors[self._kinds.index(type(fault[0]))].refuse_draft(*fault)
+
+    def _start_at_random(self) -> None:
+        self._session.change(self._session.setup.with_start(None))
+
+    def _choose(self, index: int) -> None:
+        setup, kind = self._session.setup, self._kinds[index]
+        if kind is type(setup.draft):
+            return
+        if kind in setup.shelf:
+            self._session.change(setup.with_shelved(kind))
+        else:
+            # The list follows once there is a problem, which a cancelled dialog never gives.
+            self.kind.setCurrentIndex(self._kinds.index(type(setup.draft)))
+            self._editors[index].begin()

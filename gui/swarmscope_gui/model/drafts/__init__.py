@@ -1,0 +1,17 @@
+"""The kinds of problem that the window edits. Each has one draft here, and one editor."""
+
+import swarmscope as ss
+from swarmscope_gui.model.drafts.built_in import BuiltInDraft
+from swarmscope_gui.model.drafts.data import DataDraft
+from swarmscope_gui.model.drafts.draft import Draft
+from swarmscope_gui.model.drafts.fitness import FitnessDraft
+from swarmscope_gui.model.drafts.function import FunctionDraft
+
+__all__ = ["BuiltInDraft", "DataDraft", "Draft", "FitnessDraft", "FunctionDraft", "draft_of"]
+
+_KINDS: tuple[type[Draft], ...] = (BuiltInDraft, DataDraft, FitnessDraft, FunctionDraft)
+
+
+def draft_of(problem: ss.Problem) -> Draft:
+    """The first kind that recognises the problem describes it."""
+    return next(filter(None, (kind.of(problem) for kind in _KINDS)))

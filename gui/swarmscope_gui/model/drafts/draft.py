@@ -1,0 +1,37 @@
+"""What every kind of problem in the window has in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import ClassVar, Self
+
+import swarmscope as ss
+
+
+@dataclass(frozen=True, kw_only=True)
+class Draft(ABC):
+    """A problem as its editor holds it. The fields' defaults are the editor's first example."""
+
+    title: ClassVar[str]
+
+    params: Mapping[str, float] = field(default_factory=dict)
+    """What can change while a race runs. They go by name, and outlive a formula that drops one."""
+    origin: ss.Problem | None = None
+    """The problem that was loaded. Its name and optimum hold until something is edited."""
+
+    @classmethod
+    @abstractmethod
+    def of(cls, problem: ss.Problem) -> Self | None:
+        """The draft that describes the problem, if it is of this kind."""
+
+    def problem(self) -> ss.Problem:
+        """Raises `SwarmscopeError`, which for a fault in a text is a located `FormulaError`."""
+        if self.origin is not None and self == self.of(self.origin):
+            return self.origin
+        return self._build()
+
+    def same_ground(self, other: "Draft") -> bool:
+        return replace(self, params={}) == replace(other, params={})
+
+    @abstractmethod
+    def _build(self) -> ss.Problem: ...

@@ -1,0 +1,55 @@
+"""A fitness over bits, integers or permutations, as the user has typed it."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import swarmscope as ss
+from swarmscope_gui.model.drafts.typed import TypedDraft
+
+FAMILIES = ("bits", "integers", "permutations")
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitnessDraft(TypedDraft):
+    title = "Discrete fitness"
+
+    text: str = "sum(abs(x[1:] - x[:-1])) + sum(x)/2"
+    dim: int = 40
+    maximize: bool = True
+    family: str = "bits"
+    values: int = 4
+    """How many values an integer can take."""
+
+    @classmethod
+    def of(cls, problem: ss.Problem) -> Self | None:
+        if not problem.space or problem.instance:
+            return None
+        values = problem.space.values if problem.family == "integers" else cls.values
+        return cls(**cls._read(problem), family=problem.family, values=values)
+
+    def _build(self) -> ss.Problem:
+        # The size is checked before the formula is read with it.
+        space = self._space(self.dim)
+        if loaded := self._python:
+            return self._from_python(loaded, space=space)
+        try:
+            formula = ss.parse(self.text, params=self._declared, dim=self.dim)
+        except ss.FormulaError as fault:
+            formula = self._with_its_own_variables(fault)
+        return self._from_formula(formula, space=self._space(len(formula.variables)))
+
+    def _space(self, n: int) -> ss.Bits | ss.Integers | ss.Permutations:
+        if self.family == "integers":
+            return ss.Integers(n, self.values)
+        return ss.Bits(n) if self.family == "bits" else ss.Permutations(n)
+
+    def _with_its_own_variables(self, fault: ss.FormulaError) -> ss.Formula:
+        """A formula such as `x + 2y` sets the size itself."""
+        try:
+            formula = ss.parse(self.text, params=self._declared)
+        except ss.FormulaError:
+            raise fault from None
+        if len(formula.variables) == 1:
+            # A bare x is the vector here, and is most likely about to be summed.
+            raise fault
+        return formula

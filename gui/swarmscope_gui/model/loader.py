@@ -1,0 +1,43 @@
+"""Makes problems in the background, since reading a file or generating data can take seconds."""
+
+import swarmscope as ss
+from swarmscope_gui.model.drafts import Draft
+from swarmscope_gui.model.latest import Latest
+
+
+class Loader:
+    """Only the newest request counts. The race goes on until its problem is ready."""
+
+    def __init__(self) -> None:
+        self.pending: Draft | None = None
+        self._fault: tuple[Draft, ss.SwarmscopeError] | None = None
+        self._worker: Latest[ss.Problem] = Latest("errand-loader")
+
+    def ask(self, draft: Draft) -> None:
+        self.forget()
+        self.pending = draft
+        self._worker.ask(draft.problem)
+
+    def forget(self) -> None:
+        self._worker.forget()
+        self.pending = self._fault = None
+
+    def take(self) -> tuple[ss.Problem, Draft] | None:
+        if (draft := self.pending) is None:
+            return None
+        try:
+            if (problem := self._worker.take()) is None:
+                return None
+        except ss.SwarmscopeError as error:
+            self.pending, self._fault = None, (draft, error)
+            return None
+        self.pending = None
+        return problem, draft
+
+    def take_fault(self) -> tuple[Draft, ss.SwarmscopeError] | None:
+        """The draft that made no problem, and why."""
+        fault, self._fault = self._fault, None
+        return fault
+
+    def close(self) -> None:
+        self._worker.close()

@@ -1,0 +1,89 @@
+"""The kinds of problem, and going from one to another."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import swarmscope as ss
+from swarmscope.problems import GENERATORS
+from swarmscope_gui.model.drafts import (
+    BuiltInDraft,
+    DataDraft,
+    FitnessDraft,
+    FunctionDraft,
+    draft_of,
+)
+from swarmscope_gui.model.setup import Setup
+
+
+def kinds(lanes):
+    return [type(lane) for lane in lanes]
+
+
+@pytest.mark.parametrize("name", GENERATORS)
+def test_a_built_in_problem_is_recognised_and_has_lanes_that_all_suit(name):
+    problem = GENERATORS[name]()
+    setup = Setup.opening(problem)
+    assert replace(setup.draft, origin=None).problem().instance == problem.instance
+    assert len(setup.racing) == len(setup.views) == 4
+
+
+def test_a_built_in_problem_keeps_its_threshold_and_colours_and_other_data_is_left_alone():
+    assert draft_of(ss.problems.four_peaks(30, 7)).threshold == 7
+    assert draft_of(ss.problems.random_coloring(20, colors=5)).colors == 5
+    tour = ss.problems.tsp([(0, 0), (0, 1), (1, 1), (1, 0)])
+    assert type(draft_of(tour)) is DataDraft and draft_of(tour).problem() is tour
+
+
+def test_a_fitness_takes_the_size_unless_it_names_its_variables():
+    draft = FitnessDraft(text="x[0] + x[3]", dim=9, family="integers", values=5)
+    assert draft.problem().space == ss.Integers(9, 5)
+    assert replace(draft, text="x + 2y").problem().space == ss.Integers(2, 5)
+    with pytest.raises(ss.FormulaError, match="sum"):
+        replace(draft, text="x").problem()
+
+
+def test_a_python_fitness_can_change_its_space():
+    setup = Setup.opening(ss.Problem(lambda x: np.sum(x), space=ss.Bits(4)), start=[0, 1, 0, 1])
+    edited = setup.with_function(family="permutations")
+    assert edited.problem.value([3, 2, 1, 0]) == 6
+    assert edited.start is None
+
+
+def test_reals_and_discrete_spaces_each_keep_their_lanes():
+    reals = Setup.opening(None, [ss.MALA(temperature=3)])
+    bits = reals.with_problem(GENERATORS["one_max"]()).with_setting(3, "keep", 0.5, linked=False)
+    back = bits.with_shelved(FunctionDraft)
+    assert (back.lanes, back.problem, back.start) == (reals.lanes, reals.problem, reals.start)
+    assert back.with_problem(GENERATORS["tsp"]()).lanes[3] == ss.MIMIC(keep=0.5)
+
+
+def test_the_usual_lanes_follow_the_problem_until_one_is_changed():
+    usual = Setup.opening(FitnessDraft().problem())
+    assert ss.DoubleGreedy in kinds(usual.with_problem(GENERATORS["coverage"]()).lanes)
+    assert ss.MIMIC not in kinds(usual.with_function(dim=10_000).lanes)
+    assert ss.MIMIC in kinds(usual.without_lane(0).with_function(dim=10_000).lanes)
+
+
+def test_a_problem_that_no_lane_suits_gains_the_usual_ones():
+    setup = Setup.opening(GENERATORS["max_cut"](), [ss.DoubleGreedy(randomized=True)])
+    tour = setup.with_problem(GENERATORS["tsp"]())
+    assert tour.lanes[0] == setup.lanes[0] and "works on bits" in tour.refusals[0]
+    assert len(tour.racing) == 4
+
+
+def test_a_crossover_for_bits_waits_while_the_problem_is_a_tour():
+    setup = Setup.opening(GENERATORS["one_max"](), [ss.GeneticAlgorithm(crossover="uniform")])
+    tour = setup.with_problem(GENERATORS["tsp"]())
+    assert tour.racing == (ss.GeneticAlgorithm(),)
+    assert tour.with_shelved(BuiltInDraft).racing == setup.lanes
+
+
+def test_a_view_stays_with_its_lane_and_does_not_restart_the_race():
+    lanes = [ss.ULA(), ss.HillClimbing(), ss.MIMIC()]
+    setup = Setup.opening(GENERATORS["tsp"](), lanes)
+    chosen = setup.with_view(1, "tree")
+    assert chosen.views == ("tour", "tree") and chosen.continues(setup)
+    assert chosen.without_lane(1).views == ("tree",)
+    assert chosen.with_lane(ss.MIMIC(), 0).views == ("tour", "tour", "tree")
