@@ -9,7 +9,7 @@ from scipy.integrate import quad
 from scipy.signal import argrelmin
 
 import swarmscope as ss
-from swarmscope.lessons import LESSONS
+from swarmscope.lessons import LESSONS, measure_contest
 
 
 def lesson_saying(number, *phrases):
@@ -162,3 +162,91 @@ def test_in_sixteen_dimensions_ula_needs_its_temperature():
     [cold] = changed(lesson, slice(1, 2), temperature=0.02).run()
     assert (ula.best_x > 0).all() and ula.best_value < descent.best_value
     assert (descent.best_x < 0).any() and (cold.best_x < 0).any()
+
+
+def test_restarts_rescue_a_stuck_climber():
+    lesson = lesson_saying(10, "2 attacks left", "56 moves", "about 13%", "within 1,000 steps")
+    stuck, rescued = lesson.run(1000)
+    assert (stuck.best_value, rescued.best_value) == (2, 0)
+    boards = [np.where(np.arange(8) == k, row, stuck.best_x) for k, row in np.ndindex(8, 8)]
+    assert lesson.problem.value(boards).min() == 2
+    [climbs] = replace(changed(lesson, slice(1), particles=10_000), start=None).run()
+    assert np.mean(climbs.values == 0) == pytest.approx(0.13, abs=0.015)
+
+
+def test_crossover_joins_two_halves():
+    lesson = lesson_saying(11, "after position 4", "by step 6", "1 time in 512", "1 time in 28")
+    [first], [last] = lesson.run(1), lesson.run(6)
+    family = first.frame.published
+    assert family["mothers"][0].tolist() == [1, 1, 1, 1, 0, 0, 0, 0]
+    assert family["fathers"][0].tolist() == [0, 0, 0, 0, 1, 1, 1, 1]
+    assert family["cuts"][0] == 4 and first.positions[0].all() and last.positions.all()
+    crowd = replace(lesson, start=np.tile(lesson.start, (4000, 1)))
+    for crossover, odds in ("one-point", 28), ("uniform", 512):
+        [bred] = changed(crowd, particles=64_000, crossover=crossover).run(1)
+        expected = 64_000 / odds
+        assert abs((bred.values == 8).sum() - expected) < 4 * math.sqrt(expected)
+
+
+def test_mimic_raises_its_threshold_and_finds_the_chain():
+    lesson = lesson_saying(12, "best 200", "over 20 at step 4", "keep to 0.01")
+
+    def between_neighbours(result):
+        tree = result.frame.published
+        return np.mean(abs(tree["children"] - tree["parents"])[1:] == 1)
+
+    [begun], *steps = (lesson.run(k) for k in range(5))
+    thresholds = [result.frame.published["threshold"] for [result] in steps]
+    assert thresholds[0] == np.sort(begun.values)[-200]
+    assert (np.diff(thresholds) > 0).all() and thresholds[-1] > 20
+    for [result], threshold in zip(steps, thresholds, strict=True):
+        assert np.median(result.values) >= threshold
+    assert between_neighbours(*steps[-1]) == 1
+    assert between_neighbours(*changed(lesson, keep=0.01).run()) < 0.5
+
+
+def contest(lesson, *means):
+    """The stated means hold within their rounding and two standard errors."""
+    records = measure_contest(lesson)
+    for record, (mean, rounding) in zip(records, means, strict=True):
+        assert len(record.final) == 30 and record.evaluations[-1] == lesson.evaluations
+        assert abs(record.mean - mean) <= rounding + 2 * record.error, record.label
+    return records
+
+
+def lead(first, second):
+    """In standard errors."""
+    return (first.mean - second.mean) / math.hypot(first.error, second.error)
+
+
+def test_colouring_favours_annealing():
+    lesson = lesson_saying(13, "20,000", "about 0.5", "3 to 4", "climbing 5", "0.027")
+    climber, annealer, *others = contest(lesson, (5, 0.5), (0.5, 0.05), (3.5, 0.5), (3.5, 0.5))
+    assert all(lead(other, annealer) > 5 for other in (climber, *others))
+    [cold] = measure_contest(changed(lesson, slice(1, 2), initial_temperature=0.027))
+    assert lead(cold, annealer) < 2
+
+
+def test_traps_favour_the_genetic_algorithm():
+    lesson = lesson_saying(14, "10,000", "about 75", "annealing 71, MIMIC 70", "climbing 68")
+    strings = [np.tile(np.arange(4) < ones, 20) for ones in range(5)]
+    assert lesson.problem.value(strings).tolist() == [60, 40, 20, 0, lesson.problem.optimum.value]
+    climber, annealer, genetic, mimic = contest(lesson, *((k, 0.5) for k in (68, 71, 75, 70)))
+    assert all(lead(genetic, other) > 4 for other in (climber, annealer, mimic))
+    [uniform] = measure_contest(changed(lesson, slice(2, 3), crossover="uniform"))
+    assert lead(annealer, uniform) > 4
+
+
+def test_four_peaks_favours_mimic():
+    lesson = lesson_saying(15, "227", "20,000", "about 210", "about 150", "130", "50 particles")
+    assert lesson.problem.optimum.value == 227
+    *others, mimic = contest(lesson, (120, 0), (130, 5), (150, 5), (210, 5))
+    assert np.mean(mimic.final > 120) > 0.9
+    assert all(lead(mimic, other) > 3 for other in others)
+    [few] = measure_contest(changed(lesson, slice(3, 4), particles=50))
+    assert np.mean(few.final > 120) < 0.5
+
+
+def test_a_lesson_of_one_seed_has_no_contest():
+    with pytest.raises(ss.SwarmscopeError, match="compares no lanes"):
+        measure_contest(LESSONS[10])

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from swarmscope.algorithms import MALA, ULA, AnnealedLangevin, GradientDescent
+from swarmscope.lessons.discrete_course import DISCRETE_LESSONS
 from swarmscope.lessons.lesson import Lesson, Search
 from swarmscope.problems import Normal, Optimum, Problem, mixture, two_wells
 
@@ -189,6 +190,6 @@ LESSONS = {
     lesson.number: lesson
     for lesson in (
         *(_GATHERING, _MOVING_OBJECTIVE, _ENVELOPES, _TWO_WELLS, _FINAL_POSITIONS),
-        *(_BIAS, _KINKS, _ANNEALING, _DIMENSION),
+        *(_BIAS, _KINKS, _ANNEALING, _DIMENSION, *DISCRETE_LESSONS),
     )
 }
