@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import swarmscope as ss
-from swarmscope.runs import lane, run
+from swarmscope.runs import lane
 
 BOWL = ss.Problem("x^2 + y^2", (-3, 3))
 
@@ -85,7 +85,7 @@ def test_ctrl_c_stops_an_endless_run_and_keeps_its_result():
 
 @pytest.mark.parametrize(("progress", "shown"), [(True, True), (None, False)])
 def test_the_progress_bar_stays_out_of_pipes_unless_asked(monkeypatch, capsys, progress, shown):
-    monkeypatch.setattr(run, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr("swarmscope.runs.progress._QUIET_SECONDS", 0)
     ss.run(BOWL, ss.ULA(particles=10), steps=10, progress=progress)
     assert ("ULA:" in capsys.readouterr().err) == shown
 

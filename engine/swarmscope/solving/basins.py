@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from swarmscope.solving.ledger import Spent
-from swarmscope.solving.polish import Minimum, settled, tolerance
+from swarmscope.solving.polish import Minimum, lowered, settled, tolerance
 from swarmscope.solving.searches import End, Searches
 
 MOST_BASINS, _MOST_POLISHED = 20, 100
@@ -100,10 +100,12 @@ def _joined(searches: Searches, start: Minimum, offset: np.ndarray, bends: int) 
         return True
     if not (bends and values[0] < np.inf):
         return False
-    middle = settled(searches, End(points[0], float(values[0]), ""))
-    if not (middle and abs(middle.value - start.value) <= level - start.value):
+    if (x := lowered(searches, points[0], float(values[0]), level)) is None:
         return False
-    halves = oracle.offsets(np.array([start.x, start.x + offset]), middle.x)
+    middle, halves = (
+        Minimum(x, start.value),
+        oracle.offsets(np.array([0 * offset, offset]) + start.x, x),
+    )
     if np.linalg.norm(halves / oracle.widths, axis=1).max() > 0.8 * length:
         return False
     return bends == 1 or all(_joined(searches, middle, half, bends - 1) for half in halves)

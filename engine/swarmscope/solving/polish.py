@@ -57,6 +57,27 @@ def settled(searches: Searches, end: End) -> Minimum | None:
     return None
 
 
+def lowered(searches: Searches, x: np.ndarray, value: float, level: float) -> np.ndarray | None:
+    """A point at that level, straight downhill. Undamped steps would drift along a floor."""
+    oracle, widths = searches.oracle, searches.oracle.widths
+    for _ in range(30):
+        with np.errstate(all="ignore"):
+            slope, curvature = _derivatives(searches, x, value)
+            slope, curvature = slope * widths, curvature * widths * widths[:, None]
+        if not (np.isfinite(curvature).all() and slope.any()):
+            return None
+        bends, turned = np.linalg.eigh(curvature)
+        move = -widths * (turned @ (slope @ turned / (abs(bends) + 10 * np.linalg.norm(slope))))
+        points = np.clip(x + np.outer(_LENGTHS, move), oracle.low, oracle.high)
+        values = oracle.values(points)
+        if values.min() >= value:
+            return None
+        x, value = oracle.wrapped(points[values.argmin()]), values.min()
+        if value <= level:
+            return x
+    return None
+
+
 def _newton(
     searches: Searches, x: np.ndarray, value: float
 ) -> tuple[np.ndarray, float, bool, bool]:

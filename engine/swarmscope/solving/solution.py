@@ -120,7 +120,8 @@ def _evidence(searches: Searches, basins: list[Basin], verified: bool) -> Iterat
     hits, runs = best.hits.total(), max(len(searches.ends), best.hits.total())
     methods = [name for name, _ in best.hits.most_common()]
     listed = " and ".join(filter(None, [", ".join(methods[:-1]), methods[-1]]))
-    yield f"The best point is a local {extreme}, reached by at least {hits:,} of {runs:,} runs ({listed})."
+    reached = f"at least {hits:,} of {runs:,} runs ({listed})"
+    yield f"The best point is a local {extreme}, reached by {reached}."
     if best.flat:
         yield "It lies on a flat floor, along which other points are as good."
     if tied > 1:
