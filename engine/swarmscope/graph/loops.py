@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from swarmscope.graph import node as nodes
-from swarmscope.graph.node import BOOL, INT, Node
+from swarmscope.graph.node import BOOL, INT, REAL, Node
 from swarmscope.graph.operations import COMPARISONS, ELEMENTWISE
 from swarmscope.graph.tracer import Tracer, lift
 
@@ -31,6 +31,18 @@ class Body:
     """False once a particle has left the loop. Its state then stays as it is."""
     limit: Node | None = None
     """The one of `captured` that gives the number of passes, if that is not known in advance."""
+
+    @property
+    def terms(self) -> list[Node] | None:
+        """What each pass adds to the state, if that is all it does. Passes are then independent."""
+        if self.limit or self.running.op != "const" or not self.running.detail:
+            return None
+        terms = []
+        for old, new in zip(self.carried, self.results, strict=True):
+            if new.op != "add" or new.args[0] is not old or old.kind is not REAL:
+                return None
+            terms.append(new.args[1])
+        return terms if set(self.carried).isdisjoint(nodes.ordered(terms)) else None
 
 
 def loop(
@@ -92,6 +104,12 @@ def repeat(times: Any, state: Sequence[Any], advance: Callable[..., Sequence[Any
 
     first = [lift(part).node for part in state]
     return [*map(Tracer, loop(lift(times, INT).to(INT).node, first, one_pass))]
+
+
+def stored(array: Any) -> Any:
+    """The same elements in memory of their own, so that a loop sees them and not their source."""
+    node = array.node
+    return Tracer(nodes.make("concat", (node,), node.kind, max(node.length, 1)), array.shape)
 
 
 def _varies(node: Node) -> bool:
