@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -65,14 +65,27 @@ _OVERFLOWING = ("exp", "expm1", "pow", "sinh", "cosh")
 
 def gradient(value: Node, x: Node) -> Node:
     """The gradient of a scalar. Elements with no defined slope are zero, never NaN."""
-    slope: Any = Tracer(pull_back({value: nodes.const(1)}, [x])[0])
-    return np.where(slope == slope, slope, 0.0).node  # type: ignore[attr-defined]
+    return with_gradient(value, x)[1]
+
+
+def with_gradient(value: Node, x: Node) -> list[Node]:
+    """The value and its gradient. A loop that is taped for the gradient gives the value too."""
+    taped: dict[Node, Node] = {}
+    slope: Any = Tracer(pull_back({value: nodes.const(1)}, [x], taped=taped)[0])
+    both = [value, lift(np.where(slope == slope, slope, 0.0)).node]
+    return loops.substitute(both, taped) if taped else both
 
 
 def pull_back(
-    seeds: Mapping[Node, Node], inputs: Sequence[Node], masked: bool = False
+    seeds: Mapping[Node, Node],
+    inputs: Sequence[Node],
+    masked: bool = False,
+    taped: dict[Node, Node] | None = None,
 ) -> list[Node]:
-    """The sum over outputs of seed · ∂output/∂input, for each input."""
+    """The sum over outputs of seed · ∂output/∂input, for each input.
+
+    `taped` gains each loop's results, with the same results of the loop that writes its tape.
+    """
     order = nodes.ordered(seeds)
     active = set(inputs)
     huge: set[Node] = set()
@@ -97,12 +110,14 @@ def pull_back(
             continue
         if node.op in ("where", "put") or node.detail in ("min", "max") or node in in_branch:
             in_branch.update(node.args)
-        if node.op == "loop":
-            shares = _through_loop(node, sums)
+        if node.op == "loop" and node.detail.terms:
+            shares = _through_sum(node, sums, active, node in in_branch or node in huge)
+        elif node.op == "loop":
+            shares = _through_loop(node, sums, active, {} if taped is None else taped)
         elif node.op in _SLOPES:
             shares = _through_slopes(node, sums.total(node), node in in_branch or node in huge)
-        elif node.op == "take" and node.args[1].op == "const":
-            sums.add_at(node.args[0], node.args[1].detail, sums.total(node))
+        elif node.op == "take" and not node.length:
+            sums.add_at(node.args[0], node.args[1], sums.total(node))
             continue
         else:
             shares = _through_structure(node, sums.total(node))
@@ -117,7 +132,7 @@ class _Sums:
 
     def __init__(self) -> None:
         self._whole: dict[Node, Node] = {}
-        self._single: dict[Node, dict[int, Node]] = defaultdict(dict)
+        self._single: dict[Node, dict[Node, Node]] = defaultdict(dict)
 
     def __contains__(self, node: Node) -> bool:
         return node in self._whole or node in self._single
@@ -128,16 +143,34 @@ class _Sums:
     def add(self, node: Node, weight: Node) -> None:
         self._whole[node] = nodes.apply("add", self._whole.get(node, nodes.const(0)), weight)
 
-    def add_at(self, node: Node, index: int, weight: Node) -> None:
+    def add_at(self, node: Node, index: Node, weight: Node) -> None:
         single = self._single[node]
         single[index] = nodes.apply("add", single.get(index, nodes.const(0)), weight)
 
     def total(self, node: Node) -> Node:
-        if single := self._single.pop(node, None):
-            indices = sorted(single)
-            weights = nodes.concat([single[index] for index in indices])
-            self.add(node, _scatter(weights, nodes.table(np.array(indices), INT), node.length))
+        single = self._single.pop(node, {})
+        if fixed := sorted((at for at in single if at.op == "const"), key=lambda at: at.detail):
+            weights = nodes.concat([single.pop(at) for at in fixed])
+            indices = nodes.table(np.array([at.detail for at in fixed]), INT)
+            self.add(node, _scatter(weights, indices, node.length))
+        # Writes cost a loop one element in each pass, where a scatter costs the whole vector.
+        for indices_apart in _apart(single):
+            changed = before = nodes.broadcast(self._whole.get(node, nodes.const(0)), node.length)
+            for at in indices_apart:
+                changed = nodes.put(
+                    changed, at, nodes.apply("add", nodes.take(before, at), single[at])
+                )
+            self._whole[node] = changed
         return self._whole.get(node, nodes.const(0))
+
+
+def _apart(indices: Iterable[Node]) -> list[list[Node]]:
+    """Groups of indices that cannot coincide: k, k + 1, k + 2 and so on, for each k."""
+    groups = defaultdict(list)
+    for index in indices:
+        shifted = index.op == "add" and index.args[1].op == "const"
+        groups[index.args[0] if shifted else index].append(index)
+    return [*groups.values()]
 
 
 def _scatter(weights: Node, index: Node, length: int) -> Node:
@@ -217,43 +250,70 @@ def _through_running_product(x: Any, g: Any) -> Any:
     return np.where(x == 0, at_zero, tail_sums(x) / x)
 
 
-def _through_loop(node: Node, sums: _Sums) -> Iterator[tuple[Node, Node]]:
-    """Run the loop again, writing each state to a tape; then walk the tape backwards."""
+def _through_sum(
+    node: Node, sums: _Sums, active: set[Node], masked: bool
+) -> Iterator[tuple[Node, Node]]:
+    """A loop that only adds up terms needs no tape: another adds up their gradients."""
+    body: loops.Body = node.detail
+    n = len(body.carried)
+    outer = dict(zip(body.captured, node.args[n:], strict=True))
+    seeds, terms = _Sums(), body.terms or []
+    for k, (first, term) in enumerate(zip(node.args[:n], terms, strict=True)):
+        weight = sums.total(loops.result(node, k))
+        yield first, weight
+        stand_in = nodes.make("placeholder", (), REAL, weight.length, (body.counter, "weight", k))
+        outer[stand_in] = weight
+        seeds.add(term, _fitted(stand_in, first, term))
+    used = set(nodes.ordered(terms))
+    wanted = [leaf for leaf in body.captured if leaf in used and outer[leaf] in active]
+    slopes = pull_back({term: seeds.total(term) for term in terms}, wanted, masked)
+
+    def gather(count: Node, totals: Sequence[Node]) -> list[Node]:
+        shares = loops.substitute(slopes, {**outer, body.counter: count})
+        return [nodes.apply("add", *pair) for pair in zip(totals, shares, strict=True)]
+
+    zeros = [nodes.broadcast(nodes.const(0), leaf.length) for leaf in wanted]
+    yield from zip((outer[x] for x in wanted), loops.loop(body.count, zeros, gather), strict=True)
+
+
+def _through_loop(
+    node: Node, sums: _Sums, active: set[Node], taped: dict[Node, Node]
+) -> Iterator[tuple[Node, Node]]:
+    """Run the loop while writing to a tape the states that its slopes read; then walk that back."""
     body: loops.Body = node.detail
     n = len(body.carried)
     outer = dict(zip(body.captured, node.args[n:], strict=True))
 
-    def slot(count: Node, like: Node) -> Node:
-        start = nodes.apply("mul", count, nodes.const(max(like.length, 1), INT))
-        return nodes.apply("add", start, nodes.iota(like.length)) if like.length else start
-
-    def replay(roots: Sequence[Node], count: Node, state: Sequence[Node]) -> list[Node]:
-        given = dict(zip(body.carried, state, strict=True))
-        return loops.substitute(roots, {**outer, **given, body.counter: count})
-
-    def record(count: Node, state: Sequence[Node]) -> list[Node]:
-        now, tapes = state[:n], state[n:]
-        written = [nodes.put(t, slot(count, s), s) for t, s in zip(tapes, now, strict=True)]
-        return replay(body.results, count, now) + written
-
-    blank = [
-        nodes.broadcast(nodes.const(0, s.kind), body.count * max(s.length, 1)) for s in body.carried
-    ]
-    tapes = loops.loop(body.count, [*node.args[:n], *blank], record)[n:]
-
     leaves = body.carried + body.captured
-    real = [k for k, leaf in enumerate(leaves) if leaf.kind is REAL]
+    real = [k for k, x in enumerate(leaves) if x.kind is REAL and (k < n or outer[x] in active)]
     weights = [nodes.make("placeholder", (), REAL, leaves[k].length, ("weight", k)) for k in real]
     seeds = _Sums()
     for k, weight in zip(real, weights, strict=True):
         seeds.add(body.results[k] if k < n else leaves[k], weight)
     outputs = [body.results[k] if k < n else leaves[k] for k in real]
     earlier = pull_back({y: seeds.total(y) for y in outputs}, [leaves[k] for k in real], True)
+    read = set(nodes.ordered(earlier))
+    kept = [state for state in body.carried if state in read]
+
+    def slot(count: Node, like: Node) -> Node:
+        start = nodes.apply("mul", count, nodes.const(max(like.length, 1), INT))
+        return nodes.apply("add", start, nodes.iota(like.length)) if like.length else start
+
+    def record(count: Node, state: Sequence[Node]) -> list[Node]:
+        now = dict(zip(body.carried, state[:n], strict=True))
+        written = [
+            nodes.put(t, slot(count, s), now[s]) for t, s in zip(state[n:], kept, strict=True)
+        ]
+        return loops.substitute(body.results, {**outer, **now, body.counter: count}) + written
+
+    blank = [nodes.broadcast(nodes.const(0, s.kind), body.count * max(s.length, 1)) for s in kept]
+    recorded = loops.loop(body.count, [*node.args[:n], *blank], record)
+    taped.update((loops.result(node, k), recorded[k]) for k in range(n))
 
     def unwind(count: Node, state: Sequence[Node]) -> list[Node]:
         count = nodes.apply("sub", nodes.const(body.count - 1, INT), count)
-        taped = [nodes.take(t, slot(count, s)) for t, s in zip(tapes, body.carried, strict=True)]
-        given = dict(zip([*weights, *body.carried], [*state, *taped], strict=True))
+        then = [nodes.take(t, slot(count, s)) for t, s in zip(recorded[n:], kept, strict=True)]
+        given = dict(zip([*weights, *kept], [*state, *then], strict=True))
         return loops.substitute(earlier, {**outer, **given, body.counter: count})
 
     last = [sums.total(loops.result(node, k)) if k < n else nodes.const(0) for k in real]
