@@ -78,3 +78,16 @@ def test_closing_during_a_measurement_leaves_no_thread(open_window):
     assert open_lesson(user, 9).chart.pane.caption == "Measuring…"
     user.window.close()
     assert not [thread for thread in threading.enumerate() if "lesson" in thread.name]
+
+
+def test_a_discrete_lesson_lends_its_start_and_its_pace(open_window):
+    user = open_window()
+    panel, problem = open_lesson(user, 11), user.sidebar.problem
+    user.sees()
+    assert user.session.pace == LESSONS[11].pace
+    np.testing.assert_array_equal(user.session.setup.start, LESSONS[11].start)
+    user.click(problem.unstart)
+    assert user.session.setup.start is None and panel.restore.isVisible()
+    user.pick(user.window.discrete_examples, "Flip-flop")
+    user.until(lambda: not panel.isVisible())
+    assert user.session.pace > 10 * LESSONS[11].pace
