@@ -120,10 +120,8 @@ class GeneticAlgorithm(Algorithm):
         return self._filled(mutation_rate=rate, crossover=breeding.CROSSOVERS[family][0])
 
     def suited_particles(self, scale: Scale, evaluations: float) -> int:
-        # Strings of few values lose their variety fast.
-        suited = math.sqrt(evaluations) * (
-            1.2 if scale.energy.family in ("bits", "integers") else 0.5
-        )
+        # Strings of bits lose their variety fast.
+        suited = math.sqrt(evaluations) * (1.2 if scale.energy.family == "bits" else 0.5)
         return int(min(1000, max(min(suited, evaluations // 2), min(evaluations // 2, 4), 1)))
 
     def begin(self, x: Any, f: Objective) -> Particle:

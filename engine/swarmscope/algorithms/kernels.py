@@ -10,11 +10,10 @@ import numpy as np
 from swarmscope.algorithms.algorithm import Algorithm
 from swarmscope.algorithms.discrete import Discrete, InPlace, sums_field
 from swarmscope.algorithms.fields import ANCESTOR, BEST, EVENTS, VALUE
-from swarmscope.algorithms.objective import Landscape, Objective, Particle, argument, whole_argument
+from swarmscope.algorithms.objective import Landscape, Objective, Particle, argument
 from swarmscope.graph import node as nodes
 from swarmscope.graph.kernel import Kernel
 from swarmscope.graph.node import INT, REAL, Node
-from swarmscope.graph.random import Random
 from swarmscope.graph.tracer import Tracer, lift
 from swarmscope.problems.energy import Energy
 
@@ -40,7 +39,7 @@ class Kernels:
         return np.where(stamps == read(InPlace.VERSION), saved, x)
 
 
-def kernels(algorithm: Algorithm, energy: Energy) -> Kernels:
+def kernels(algorithm: Algorithm, energy: Energy, repeated: bool = False) -> Kernels:
     closed, instance = np.isfinite(energy.walls), energy.instance
     landscape = Landscape(
         energy.graph,
@@ -49,6 +48,7 @@ def kernels(algorithm: Algorithm, energy: Energy) -> Kernels:
         slope=algorithm.needs_gradient,
         moves=energy.neighbourhood if energy.space else None,
         incremental=instance if instance and instance.incremental else None,
+        repeated=repeated,
     )
     return _kernels(type(algorithm), algorithm.shape, landscape)
 
@@ -62,9 +62,12 @@ def setting_arguments(algorithm: Algorithm) -> dict[str, Any]:
 
 
 @functools.cache
-def resampling(dim: int) -> Kernel:
+def resampling(dim: int, repeated: bool) -> Kernel:
     """Each particle takes the place of its `ANCESTOR`."""
-    f, who = Objective(Landscape(None, dim), Particle(None, None)), Tracer(ANCESTOR)
+    f, who = (
+        Objective(Landscape(None, dim, repeated=repeated), Particle(None, None)),
+        Tracer(ANCESTOR),
+    )
     return Kernel.of({nodes.field("x", length=dim): f.genes(who).node, VALUE: f.peer(who).node})
 
 
@@ -100,8 +103,7 @@ def _kernels(kind: type[Algorithm], shape: Any, landscape: Landscape) -> Kernels
         memory={name: Tracer(field) for name, field in memory.items()},
         **{name: Tracer(field) for name, field in extras.items()},
     )
-    *key, era = map(whole_argument, ("key 0", "key 1", "era"))
-    moved = algorithm.step(here, f, Random(key, era))
+    moved = algorithm.step(here, f, f.seats.random())
     if kind.selective:
         f.events["accepted"] = moved.accepted.to(INT)
     step = kernel(moved, f)

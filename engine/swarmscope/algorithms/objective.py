@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from swarmscope.algorithms.folding import folded
+from swarmscope.algorithms.seats import Seats, whole_argument
 from swarmscope.graph import node as nodes
 from swarmscope.graph.gradient import with_gradient
 from swarmscope.graph.loops import repeat, substitute
-from swarmscope.graph.node import INT, REAL, SCALAR, Kind, Node
+from swarmscope.graph.node import INT, REAL, SCALAR, Node
 from swarmscope.graph.random import Random
 from swarmscope.graph.tracer import Tracer, elementwise, lift
 from swarmscope.problems.instance import Instance
@@ -54,10 +55,6 @@ def argument(name: str, length: int = SCALAR) -> Any:
     return Tracer(nodes.argument(name, REAL, length))
 
 
-def whole_argument(name: str, length: int = SCALAR) -> Any:
-    return Tracer(nodes.argument(name, INT, length))
-
-
 @dataclass(frozen=True)
 class Landscape:
     """All that a kernel takes from a problem. The rest are its arguments."""
@@ -71,6 +68,8 @@ class Landscape:
     moves: Neighbourhood | None = None
     incremental: Instance | None = None
     """The problem, if it knows what a move changes."""
+    repeated: bool = False
+    """Whether repeats of the run share the launch."""
 
 
 class Objective:
@@ -83,8 +82,8 @@ class Objective:
         self._graph = [graph] if graph else []
         if graph and landscape.slope:
             self._graph = with_gradient(graph, nodes.point(dim))
-        self.particle: Any = Tracer(nodes.PARTICLE)
-        self.particles: Any = Tracer(nodes.PARTICLES)
+        self.seats = seats = Seats(landscape.repeated)
+        self.particle, self.particles, self.lookup = seats.particle, seats.particles, seats.lookup
         self.neighbours = 2 * dim
         self.widths = argument("widths", dim)
         """The range of each variable."""
@@ -176,13 +175,6 @@ class Objective:
 
         return unpacked(repeat(times, packed(state), one_pass))
 
-    def lookup(self, name: str, index: Any, kind: Kind = REAL) -> Any:
-        """Elements of an array that the host has offered."""
-        return Tracer(nodes.lookup(name, kind, lift(index, INT).node))
-
-    def shared(self, name: str, length: int = SCALAR) -> Any:
-        return argument(f"shared {name}", length)
-
     def move(self, here: Particle, there: Particle, where: Any = True) -> Particle:
         """Go `there` where wanted, unless f is not finite there.
 
@@ -232,7 +224,8 @@ class Objective:
 
     def peer(self, who: Any, name: str = "value") -> Any:
         """Another particle's value, or its "best", as it was before this step."""
-        return Tracer(nodes.peer(name, REAL, nodes.const(1, INT), who.node, nodes.const(0, INT)))
+        seat = (self.seats.first + who).node
+        return Tracer(nodes.peer(name, REAL, nodes.const(1, INT), seat, nodes.const(0, INT)))
 
     def anyone(self, rng: Random) -> Any:
         """A peer, with all equally likely.
@@ -256,7 +249,8 @@ class Objective:
     def genes(self, who: Any, axes: Any = None, of: str = "x") -> Any:
         """The point that a peer had before this step; or each element from a peer of its own."""
         kind, index = INT if self.space else REAL, self.axes if axes is None else axes
-        return Tracer(nodes.peer(of, kind, nodes.const(self.dim, INT), who.node, index.node))
+        seat = (self.seats.first + who).node
+        return Tracer(nodes.peer(of, kind, nodes.const(self.dim, INT), seat, index.node))
 
     def _note(self, event: str, happened: Any) -> None:
         self.events[event] = happened.to(INT) + self.events.get(event, 0)

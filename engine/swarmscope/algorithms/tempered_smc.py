@@ -68,12 +68,12 @@ class TemperedSMC(Algorithm):
 
     def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
         def reference(x: Any) -> Any:
-            return np.sum(((x - f.shared("mean", f.dim)) * f.shared("1/std", f.dim)) ** 2) / 2
+            return np.sum(((x - f.lookup("mean", f.axes)) * f.lookup("1/std", f.axes)) ** 2) / 2
 
-        strides = f.shared("gain") * f.shared("strides", f.dim)
+        strides = f.lookup("gain", 0) * f.lookup("strides", f.axes)
         there = f.at(f.reflect(here.x + strides * rng.normal(f.dim)))
         before, after = reference(here.x), reference(there.x)
-        merit = f.shared("a") * (before - after) + f.shared("β") * (here.value - there.value)
+        merit = f.lookup("a", 0) * (before - after) + f.lookup("β", 0) * (here.value - there.value)
         moved = f.move(here, there, where=metropolis(merit, 1.0, rng))
         accepted = here.memory["accepted"] + (moved.accepted - here.memory["accepted"]) / 4
         return moved.remember(accepted=accepted, reference=np.where(moved.accepted, after, before))
@@ -83,8 +83,11 @@ class TemperedSMC(Algorithm):
         return None if settled else self.moves
 
     def regroup(self, shared: dict[str, Any], census: Census) -> np.ndarray | None:
-        if not census.step:
-            return None
+        ancestors = self._next_stage(shared, census) if census.step else None
+        census.offer(**{name: np.array(value, float) for name, value in shared.items()})
+        return ancestors
+
+    def _next_stage(self, shared: dict[str, Any], census: Census) -> np.ndarray | None:
         excess = census.read("accepted").mean() - WALK_ACCEPTANCE
         shared["gain"] = min(max(shared["gain"] * math.exp(3 * excess), 1e-9), 1e3)
         values, a, beta = census.read("value"), shared["a"], shared["β"]

@@ -18,12 +18,16 @@ MOST_PARTICLES = 2**31 - 2**20
 
 
 class Swarm:
-    """Fields begin as zeros."""
+    """Fields begin as zeros. Each of the `repeats` has so many `particles`, in whole blocks."""
 
-    def __init__(self, backend: Backend, particles: int, black_box: BlackBox | None = None) -> None:
+    def __init__(
+        self, backend: Backend, particles: int, black_box: BlackBox | None = None, repeats: int = 1
+    ) -> None:
         self.backend = backend
-        self.particles = particles
-        self.blocks = -(-particles // LANES)
+        self.particles, self.repeats = particles, repeats
+        self._seats = -(-particles // LANES) * LANES
+        self.blocks = repeats * self._seats // LANES
+        self._launched = (repeats - 1) * self._seats + particles
         self._black_box = black_box
         self._dtypes = {kind: kind.dtype(backend.real) for kind in nodes.Kind}
         self._fields: dict[str, Array] = {}
@@ -40,13 +44,14 @@ class Swarm:
         if not self._used.isdisjoint(arguments):
             self._informed.clear()
 
-    def offer(self, name: str, values: np.ndarray) -> None:
-        """Set the array that `lookup` nodes of that name read."""
+    def offer(self, name: str, values: np.ndarray, repeat: int = 0) -> None:
+        """Set a repeat's part of the array that `lookup` nodes of that name read."""
         kind = REAL if values.dtype.kind == "f" else INT
         buffer, values = Buffer("lookup", kind, name), values.astype(self._dtypes[kind])
-        if buffer not in self._lookups or self._lookups[buffer].size < values.size:
-            self._lookups[buffer] = self.backend.zeros(values.size, values.dtype)
-        self.backend.write(self._lookups[buffer], 0, values.ravel())
+        if buffer not in self._lookups or self._lookups[buffer].size != values.size * self.repeats:
+            self._lookups[buffer] = self.backend.zeros(values.size * self.repeats, values.dtype)
+            self.set({f"size of {name}": values.size})
+        self.backend.write(self._lookups[buffer], repeat * values.size, values.ravel())
 
     def array(self, field: Node) -> Array:
         if field.detail not in self._fields:
@@ -61,7 +66,7 @@ class Swarm:
         self._informed.clear()
         self._fields = {field.detail: self.array(field) for field in kept}
 
-    def write(self, field: Node, values: np.ndarray, first: int = 0) -> None:
+    def write(self, field: Node, values: np.ndarray, first: int = 0, repeat: int = 0) -> None:
         """Set a row for each particle from `first`, which begins a block."""
         length = max(field.length, 1)
         rows = np.empty((-(-len(values) // LANES) * LANES, length), self._dtype(field))
@@ -69,14 +74,23 @@ class Swarm:
         # Padding with a real particle keeps the spare lanes off slow paths.
         rows[len(values) :] = rows[0]
         striped = rows.reshape(-1, LANES, length).swapaxes(1, 2)
-        self.backend.write(self.array(field), first * length, striped.ravel())
+        self.backend.write(
+            self.array(field), (repeat * self._seats + first) * length, striped.ravel()
+        )
 
     def read(
-        self, field: Node, first: int = 0, count: int | None = None, *, before: bool = False
+        self,
+        field: Node,
+        first: int = 0,
+        count: int | None = None,
+        *,
+        repeat: int = 0,
+        before: bool = False,
     ) -> np.ndarray:
         """A copy, with a row for each particle; or what peers saw of it `before` the last step."""
         array = self._before[field.detail] if before else self.array(field)
         last = min(first + count, self.particles) if count else self.particles
+        first, last = repeat * self._seats + first, repeat * self._seats + last
         length, skipped = max(field.length, 1), first % LANES
         start, stop = first - skipped, -(-last // LANES) * LANES
         striped = self.backend.read(array, start * length, stop * length)
@@ -84,6 +98,11 @@ class Swarm:
             return striped[skipped : last - start].copy()
         rows = striped.reshape(-1, length, LANES).swapaxes(1, 2).copy().reshape(-1, length)
         return rows[skipped : last - start]
+
+    def read_repeats(self, field: Node) -> np.ndarray:
+        """A scalar field, with a row for each repeat."""
+        values = self.backend.read(self.array(field), 0, self.blocks * LANES)
+        return values.reshape(self.repeats, -1)[:, : self.particles].copy()
 
     def compile(self, kernel: Kernel) -> Program:
         if kernel not in self._programs:
@@ -135,7 +154,7 @@ class Swarm:
             steps = min(int(LAUNCH_SECONDS * program.rate / self.blocks), end - step)
             if steps > 1 and not self._black_box:
                 began = time.perf_counter()
-                launch = Launch(self.particles, 0, self.blocks, step, steps)
+                launch = Launch(self._launched, 0, self.blocks, step, steps)
                 self.backend.generations(program, arrays, launch, copies)
                 program.rate = self.blocks * steps / max(time.perf_counter() - began, 1e-6)
             else:
@@ -151,7 +170,7 @@ class Swarm:
             blocks = max(int(LAUNCH_SECONDS * program.rate / steps), self.backend.fewest_blocks)
             last = self.blocks if first + 1.5 * blocks > self.blocks else first + blocks
             began = time.perf_counter()
-            launch = Launch(self.particles, first, last, step, steps)
+            launch = Launch(self._launched, first, last, step, steps)
             self.backend.launch(program, arrays, launch, self._black_box)
             program.rate = (last - first) * steps / max(time.perf_counter() - began, 1e-6)
             first = last

@@ -57,15 +57,17 @@ class Random:
         stream: Tracer,
         who: nodes.Node = nodes.PARTICLE,
         when: nodes.Node = nodes.STEP,
+        block: nodes.Node = nodes.BLOCK,
     ) -> None:
         self._key, self._stream, self._who, self._when = key, stream, who, when
+        self._block = block
         self._blocks_used = 0
         self._spare_words: list[Tracer] = []
 
     @functools.cached_property
     def shared(self) -> "Random":
         """Draws that the 32 particles of a block have in common."""
-        return Random(self._key, self._stream + 2**21, nodes.BLOCK, self._when)
+        return Random(self._key, self._stream + 2**21, self._block, self._when)
 
     @functools.cached_property
     def lasting(self) -> "Random":

@@ -14,8 +14,8 @@ SAMPLE, _SAMPLE_NUMBERS, _FEWEST_SHOWN = 2000, 200_000, 64
 
 
 class LaneCensus(Census):
-    def __init__(self, lane: "Lane") -> None:
-        self._swarm, self._x = lane.swarm, lane.kernels.x
+    def __init__(self, lane: "Lane", repeat: int = 0) -> None:
+        self._swarm, self._x, self._repeat = lane.swarm, lane.kernels.x, repeat
         self._fields = {
             "x": self._x,
             "value": VALUE,
@@ -26,11 +26,11 @@ class LaneCensus(Census):
         self.dim, self.family, self.sign = lane.scale.dim, problem.family, problem.sign
         fewest = _FEWEST_SHOWN if problem.space else 1
         self.shown = max(min(SAMPLE, _SAMPLE_NUMBERS // problem.dim), fewest)
-        self.rng, self.step, self.elapsed = lane.rng, lane.step, lane.elapsed
+        self.rng, self.step, self.elapsed = lane.rngs[repeat], lane.step, lane.elapsed
         self.finished = lane.finished
 
     def read(self, name: str, count: int | None = None) -> np.ndarray:
-        values = self._swarm.read(self._fields[name], 0, count)
+        values = self._swarm.read(self._fields[name], 0, count, repeat=self._repeat)
         return values.astype(float, copy=False) if values.dtype.kind == "f" else values
 
     def earlier(self, particles: np.ndarray) -> np.ndarray:
@@ -38,4 +38,4 @@ class LaneCensus(Census):
 
     def offer(self, **arrays: np.ndarray) -> None:
         for name, values in arrays.items():
-            self._swarm.offer(name, values)
+            self._swarm.offer(name, values, self._repeat)

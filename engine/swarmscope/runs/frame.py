@@ -61,6 +61,9 @@ class Frame:
     """What the algorithm shows of its workings, such as MIMIC's tree."""
     steps_per_round: int
     """The steps in one unit of a race's pace. It is 1 among reals."""
+    repeats: int
+    """With several, the frame shows the first, and `history` has the quartiles of all their bests:
+    `best_q25`, `best_median` and `best_q75`."""
     finished: bool
     """Whether the algorithm has come to its own end, as double greedy does."""
     target: Target | None

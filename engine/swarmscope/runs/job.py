@@ -33,11 +33,14 @@ _BLACK_BOX_EVALUATIONS = 20_000
 _GPU_COORDINATES, _GPU_WORK = 100_000, 2e9
 """A GPU repays finding it and building for it from this many coordinates, and coordinate-steps."""
 
+MOST_REPEATS = 100_000
+
 _CHECKS = {
     "steps": Setting(kind=int, at_least=0, at_most=1e18),
     "max_evaluations": Setting(kind=int, at_least=1),
     "max_seconds": Setting(above=0),
     "seed": Setting(kind=int, at_least=0),
+    "repeats": Setting(kind=int, at_least=1, at_most=MOST_REPEATS),
     "draws": Setting(kind=int, at_least=2, at_most=100_000),
 }
 
@@ -54,6 +57,9 @@ class Conditions:
     backend: str | Device = "auto"
     precision: str = "auto"
     draws: int | None = None
+    repeats: int | None = None
+    seeds: tuple[int, ...] = ()
+    """Those of the repeats, if they are not to come from `seed`."""
 
     def __post_init__(self) -> None:
         for name, declared in _CHECKS.items():
@@ -64,6 +70,14 @@ class Conditions:
             raise SwarmscopeError(
                 f"precision is {self.precision!r}. Use 'auto', 'float32' or 'float64'."
             )
+
+
+def repeat_seeds(seed: int, repeats: int, first: int = 0) -> tuple[int, ...]:
+    """Repeat 0 has the seed itself. The rest are scattered, so that two studies share no run."""
+    return tuple(
+        int(np.random.SeedSequence([seed, k]).generate_state(1, np.uint64)[0] >> 17) if k else seed
+        for k in range(first, first + repeats)
+    )
 
 
 class Job:
@@ -97,7 +111,14 @@ class Job:
         if problem.space:
             # Any probing is done now, before the rest of the budget is shared out.
             algorithm.fitted(self.scale, 1)
-        self.kernels: Kernels = kernels(algorithm, self.energy)
+        self.seeds = conditions.seeds or repeat_seeds(conditions.seed, conditions.repeats or 1)
+        if self.black_box and len(self.seeds) > 1:
+            raise SwarmscopeError(
+                f"The function is a black box, because {self.graph}, so its repeats cannot run "
+                "together. Use a study."
+            )
+        self.repeated = not self.black_box and (len(self.seeds) > 1 or bool(conditions.seeds))
+        self.kernels: Kernels = kernels(algorithm, self.energy, self.repeated)
         self.notes = self.problem.notes
 
         self.particles = self._particles()
@@ -268,14 +289,17 @@ class Job:
 
     def _most_particles(self, device: Device, size: int) -> int:
         dim = self.energy.dim
-        held, result = self.kernels.numbers * size, (self.problem.dim + 1) * (8 + size)
+        held, result = (
+            self.kernels.numbers * size * len(self.seeds),
+            (self.problem.dim + 1) * (8 + size),
+        )
         on_host = result if device.kind == "gpu" else max(held, result + dim * size)
         fits = [
             psutil.virtual_memory().available // on_host,
             device.memory // held,
-            device.largest_buffer // dim // size,
+            device.largest_buffer // dim // size // len(self.seeds),
         ]
-        return min(int(0.9 * min(fits)), MOST_PARTICLES)
+        return min(int(0.9 * min(fits)), MOST_PARTICLES // len(self.seeds))
 
     def _check_size(self) -> None:
         most = self._most_particles(self.device, np.dtype(self.precision).itemsize)

@@ -39,18 +39,21 @@ class Lane:
         self.step = 0
         self.seconds = 0.0
         """The time in the algorithm's own kernels."""
-        self.rng = np.random.default_rng(0)
+        self.rngs: list[np.random.Generator] = []
         self._evaluations_before = self._changed_at = 0
         self._began_at: int | None = None
-        self._shared: dict[str, Any] = {}
+        self._shared: list[dict[str, Any]] = []
+        """These two have an entry for each repeat."""
         backend = open_backend(job.device, job.precision)
-        self.swarm = Swarm(backend, job.particles, self._call if job.black_box else None)
+        self.swarm = Swarm(
+            backend, job.particles, self._call if job.black_box else None, len(job.seeds)
+        )
         self.swarm.compile(self.kernels.begin)
         if job.steps != 0:
             self.swarm.compile(self.kernels.step)
             job.algorithm.prepare()
             if job.algorithm.resamples:
-                self.swarm.compile(resampling(job.energy.dim))
+                self.swarm.compile(resampling(job.energy.dim, job.repeated))
 
     @property
     def evaluations(self) -> int:
@@ -76,20 +79,13 @@ class Lane:
         """Place the particles, evaluate them, and choose the settings that were left out."""
         job, swarm = self.job, self.swarm
         self.step, self.seconds = 0, 0.0
-        seeds = np.random.SeedSequence(job.conditions.seed)
         low, high = _inside(job.energy.walls, swarm.backend.real)
-        swarm.set(dict(zip(("key 0", "key 1"), seeds.generate_state(2).tolist(), strict=True)))
         swarm.set({"low": low, "high": high, "widths": self.scale.widths})
-        swarm.set({"corner": self.scale.box[:, 0]})
+        swarm.set({"corner": self.scale.box[:, 0], "particles": job.particles})
         closed = np.isfinite(job.energy.walls).all(axis=1)
         swarm.set({"reach": np.where(closed, np.inf, self.scale.reach)})
-        rng, self.rng = map(np.random.default_rng, seeds.spawn(2))
-        if not placed_on_device(swarm, self.kernels.x, job, rng):
-            for first, count in self.chunks():
-                points = job.start.draw(rng, first, count)
-                swarm.write(self.kernels.x, np.minimum(np.maximum(points, low), high), first)
-        self._shared = self.asked.shared(self.scale, *job.start.law)
-        self._share()
+        self.rngs = [self._place(repeat, seed, low, high) for repeat, seed in enumerate(job.seeds)]
+        self._shared = [self.asked.shared(self.scale, *job.start.law) for _ in job.seeds]
         try:
             self._evaluate()
         finally:
@@ -108,7 +104,7 @@ class Lane:
             steps = min(end - self.step, ERA - step)
             if not step:
                 self._set_clock()
-            if stage := algorithm.stage_steps(self._shared):
+            if stage := max(algorithm.stage_steps(shared) or 0 for shared in self._shared):
                 if not self.step % stage:
                     self._regroup()
                 steps = min(steps, stage - self.step % stage)
@@ -127,8 +123,14 @@ class Lane:
     def fitted(self, steps: int | None) -> Algorithm:
         return replace(self.asked, particles=self.job.particles).fitted(self.scale, steps)
 
+    def bests(self) -> np.ndarray:
+        """Each repeat's lowest energy so far."""
+        if self.job.black_box:
+            return np.array([self.function.best_energy])
+        return np.fmin.reduce(self.swarm.read_repeats(self.kernels.best), axis=1, initial=np.inf)
+
     def published(self) -> dict[str, Any]:
-        return self.algorithm.published(self._shared, LaneCensus(self))
+        return self.algorithm.published(self._shared[0], LaneCensus(self))
 
     def set_params(self, params: Mapping[str, float]) -> None:
         """Change the function. Every particle is evaluated again, and the best is forgotten."""
@@ -152,14 +154,34 @@ class Lane:
         self.swarm.run(self.kernels.begin)
         self.seconds += time.perf_counter() - began
 
-    def _regroup(self) -> None:
-        if (ancestors := self.algorithm.regroup(self._shared, LaneCensus(self))) is not None:
-            self.swarm.write(ANCESTOR, ancestors)
-            self.swarm.run(resampling(self.scale.dim))
-        self._share()
+    def _place(self, repeat: int, seed: int, low: np.ndarray, high: np.ndarray) -> Any:
+        """Give a repeat its key and its start. Returns the generator for its host code."""
+        swarm, x, seeds = self.swarm, self.kernels.x, np.random.SeedSequence(seed)
+        if self.job.repeated:
+            swarm.offer("key", seeds.generate_state(2).view(np.int32), repeat)
+        else:
+            swarm.set({"key": seeds.generate_state(2)})
+        rng, host = map(np.random.default_rng, seeds.spawn(2))
+        if not placed_on_device(swarm, x, self.job, rng):
+            for first, count in self.chunks():
+                points = self.job.start.draw(rng, first, count)
+                swarm.write(x, np.minimum(np.maximum(points, low), high), first, repeat)
+        return host
 
-    def _share(self) -> None:
-        self.swarm.set({f"shared {name}": value for name, value in self._shared.items()})
+    def _regroup(self) -> None:
+        algorithm, job = self.algorithm, self.job
+        found = [
+            algorithm.regroup(shared, LaneCensus(self, k))
+            if algorithm.stage_steps(shared)
+            else None
+            for k, shared in enumerate(self._shared)
+        ]
+        if any(ancestors is not None for ancestors in found):
+            for k, ancestors in enumerate(found):
+                self.swarm.write(
+                    ANCESTOR, np.arange(job.particles) if ancestors is None else ancestors, 0, k
+                )
+            self.swarm.run(resampling(self.scale.dim, job.repeated))
 
     def _set_clock(self) -> None:
         era, before = self.step // ERA, self.step // ERA * ERA

@@ -22,6 +22,7 @@ from swarmscope.runs.result import Result
 from swarmscope.runs.survey import Survey, Tally
 from swarmscope.runs.views import fitted_view, free_axes, gibbs
 
+_BANDS = {"best_q25": 0.25, "best_median": 0.5, "best_q75": 0.75}
 _MOST_PLACES, _MOST_VALUES = 1024, 128
 """Beyond these, a discrete histogram pools neighbouring variables, or neighbouring values."""
 _READERS = min(os.cpu_count() or 1, 16)
@@ -42,7 +43,11 @@ class Observer:
         self.lane, self.job = lane, lane.job
         self._survey = Survey(lane.swarm, lane.kernels.best)
         self._survey.compile(bool(lane.problem.space))
-        self._history = History(lane.job.steps, getattr(lane.problem.model, "scored", ()))
+        extras = (
+            *getattr(lane.problem.model, "scored", ()),
+            *(_BANDS if lane.swarm.repeats > 1 else ()),
+        )
+        self._history = History(lane.job.steps, extras)
         self._checkup = Checkup(lane)
         self._tallied = 0
         self._reading: _Reading | None = None
@@ -100,7 +105,9 @@ class Observer:
             notes.append(reading.target)
         if not (hurried and self._values and len(view.axes) == lane.scale.dim):
             self._values = self._value_histogram()
-        history = self._history.columns(row | self._scores(tally), best_value, problem.sign)
+        history = self._history.columns(
+            row | self._scores(tally) | self._bands(), best_value, problem.sign
+        )
         return Frame(
             problem=problem,
             algorithm=lane.algorithm,
@@ -117,6 +124,7 @@ class Observer:
             sample_values=problem.sign * census.read("value", census.shown),
             published=lane.published(),
             steps_per_round=job.steps_per_round,
+            repeats=len(job.seeds),
             finished=lane.finished,
             target=target,
             history=self._checkup.extended(history),
@@ -151,7 +159,7 @@ class Observer:
             best_x=best_x,
             positions=positions,
             values=values,
-            seed=job.conditions.seed,
+            seed=job.seeds[0],
             stop_reason=stop_reason,
             device=job.device,
             precision=job.precision,
@@ -165,7 +173,7 @@ class Observer:
 
     def record(self) -> None:
         reading = self._read()
-        self._history.add(reading.row | self._scores(reading.tally))
+        self._history.add(reading.row | self._scores(reading.tally) | self._bands())
         self._checkup.record(reading.tally, reading.temperature)
         self._accepted = self.lane.step, reading.tally.events["accepted"], reading.row["acceptance"]
 
@@ -212,6 +220,13 @@ class Observer:
             # At the very edge of f's domain, float64 can fail where float32 did not.
             self._checked = key, (value if math.isfinite(value) else sign * tally.best, x[0])
         return self._checked[1]
+
+    def _bands(self) -> dict[str, float]:
+        if self.lane.swarm.repeats == 1:
+            return {}
+        bests = np.clip(self.lane.problem.sign * self.lane.bests().astype(float), -1e300, 1e300)
+        found = np.quantile(bests, [*_BANDS.values()])
+        return dict(zip(_BANDS, np.where(abs(found) < 1e290, found, np.nan).tolist(), strict=True))
 
     def _scores(self, tally: Tally) -> dict[str, float]:
         model = self.lane.problem.model

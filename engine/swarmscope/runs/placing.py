@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from swarmscope.algorithms.objective import argument, whole_argument
+from swarmscope.algorithms.objective import argument
+from swarmscope.algorithms.seats import whole_argument
 from swarmscope.backends.swarm import Swarm
 from swarmscope.graph.kernel import Kernel
 from swarmscope.graph.loops import loop
@@ -27,7 +28,7 @@ def placed_on_device(swarm: Swarm, x: Node, job: Job, rng: np.random.Generator) 
     The choice and the draws are the same on every device.
     """
     small = swarm.particles * x.length < _FEWEST_COORDINATES
-    if small or job.energy.space or job.start.points is not None:
+    if small or swarm.repeats > 1 or job.energy.space or job.start.points is not None:
         return False
     (mean, std), (low, high) = job.start.law, job.energy.walls.T
     roomy = (low <= mean) & (mean <= high) & (np.maximum(mean - low, high - mean) >= std)

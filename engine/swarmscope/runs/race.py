@@ -45,6 +45,7 @@ class Race:
     `pace` is in rounds a second; None is flat out. A round is one step, or `Frame.steps_per_round`
     where a discrete search needs very many.
 
+    `repeats` runs each lane with so many seeds, in one launch.
     The other keywords are those of `run`. At a
     limit the race pauses; once resumed, it goes on without one.
     """
@@ -274,7 +275,10 @@ class Race:
         hurried = not self._paused and began < self._measured_at + _SECONDS_BETWEEN_DISTANCES
         self._measured_at = self._measured_at if hurried else began
         frames = tuple(lane.observer.frame(self._view, hurried=hurried) for lane in self._lanes)
-        now, work = time.perf_counter(), sum(f.step * f.algorithm.particles for f in frames)
+        now, work = (
+            time.perf_counter(),
+            sum(f.step * f.algorithm.particles * f.repeats for f in frames),
+        )
         self._publishing_seconds = now - began
         self._recent.append((now, work))
         while len(self._recent) > 2 and self._recent[1][0] < now - 1:

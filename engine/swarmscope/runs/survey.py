@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from swarmscope.algorithms.fields import EVENTS, VALUE
-from swarmscope.algorithms.objective import argument, whole_argument
+from swarmscope.algorithms.objective import argument
+from swarmscope.algorithms.seats import whole_argument
 from swarmscope.analysis.grid import Grid, Histogram
 from swarmscope.backends.emitter import LANES
 from swarmscope.backends.swarm import Swarm
@@ -113,9 +114,10 @@ class Survey:
 
 
 def _surveying(swarm: Swarm, blocks: int) -> tuple[Swarm, int]:
-    """At most so many blocks of surveyors, and the rounds in which they see the whole swarm."""
-    rounds = -(-swarm.blocks // blocks)
-    surveyors = Swarm(swarm.backend, -(-swarm.blocks // rounds) * LANES)
+    """At most so many blocks of surveyors, and the rounds in which they see the first repeat."""
+    seen = swarm.blocks // swarm.repeats
+    rounds = -(-seen // blocks)
+    surveyors = Swarm(swarm.backend, -(-seen // rounds) * LANES)
     surveyors.set({"rounds": rounds, "surveyed": swarm.particles})
     return surveyors, rounds
 
