@@ -54,21 +54,30 @@ from swarmscope.problems.discrete.tours import Tour, random_tsp, tsp
 from swarmscope.problems.files.loading import SUFFIXES, load
 from swarmscope.problems.files.request import KINDS
 from swarmscope.problems.files.text import OpenQuestionError
+from swarmscope.problems.fitting.curves import LOSSES, Fit, fit
+from swarmscope.problems.fitting.dataset import Dataset
+from swarmscope.problems.fitting.examples import damped_sine, two_moons
+from swarmscope.problems.fitting.networks import ACTIVATIONS, Network, network
 from swarmscope.problems.instance import Optimum
 from swarmscope.problems.problem import Problem
 from swarmscope.problems.spaces import Bits, Integers, Permutations
 from swarmscope.problems.start import Normal
 
 __all__ = [
+    "ACTIVATIONS",
     "CATALOGUE",
     "GENERATORS",
     "KINDS",
+    "LOSSES",
     "SUFFIXES",
     "Bits",
     "Coloring",
+    "Dataset",
+    "Fit",
     "Integers",
     "Knapsack",
     "MaxCut",
+    "Network",
     "Normal",
     "OpenQuestionError",
     "Optimum",
@@ -85,10 +94,12 @@ __all__ = [
     "coloring",
     "continuous_peaks",
     "coverage",
+    "damped_sine",
     "double_well",
     "eggholder",
     "ellipsoid",
     "facility_location",
+    "fit",
     "flip_flop",
     "four_peaks",
     "griewank",
@@ -99,6 +110,7 @@ __all__ = [
     "load",
     "max_cut",
     "mixture",
+    "network",
     "one_max",
     "queens",
     "random_coloring",
@@ -117,5 +129,6 @@ __all__ = [
     "styblinski_tang",
     "tight_cut",
     "tsp",
+    "two_moons",
     "two_wells",
 ]

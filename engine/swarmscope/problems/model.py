@@ -14,6 +14,8 @@ class Model(ABC):
     """It is never probed or called as a black box."""
 
     variables: tuple[str, ...]
+    verb = ""
+    """What a title says is done to it, if not that it is minimised."""
     scored: tuple[str, ...] = ()
     """The names in `scores`."""
     notes: tuple[str, ...] = ()

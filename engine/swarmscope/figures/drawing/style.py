@@ -34,6 +34,8 @@ def new_figure(problem: Problem, width: float, height: float) -> Figure:
     dim = f" in {problem.dim:,} dimensions" if len(problem.free) > 2 else ""
     dim = f" ({problem_summary(problem)})" if problem.space else dim
     heading = f"{'Maximise' if problem.maximize else 'Minimise'} {problem.name}{dim}{params}"
+    if problem.model and problem.model.verb:
+        heading = f"{problem.model.verb} {problem.name}"
     figure.suptitle(fitted(heading, width, size=11), **TEXT | {"fontsize": 11})
     return figure
 

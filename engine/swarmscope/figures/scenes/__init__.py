@@ -1,4 +1,4 @@
-"""The ways to look at a lane of a discrete problem or a model. Each makes a plate of stacked plots."""
+"""The ways to look at a lane of a discrete problem or a model. Each makes stacked plots."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from swarmscope.algorithms import MIMIC, Algorithm, DoubleGreedy, GeneticAlgorithm
 from swarmscope.errors import SwarmscopeError
 from swarmscope.figures.plates import Plate
-from swarmscope.figures.scenes import layouts, populations, solutions, workings
+from swarmscope.figures.scenes import layouts, networks, populations, solutions, workings
 from swarmscope.figures.scenes.points import POINT_SCENES, PointScene
 from swarmscope.figures.scenes.sights import Sight
-from swarmscope.problems import Coloring, Knapsack, MaxCut, Problem, Queens, Tour
+from swarmscope.problems import Coloring, Knapsack, MaxCut, Network, Problem, Queens, Tour
 from swarmscope.runs.frame import Frame
 
 
@@ -24,6 +24,8 @@ class Scene:
     """Whether it also suits MIMIC on real vectors."""
     point: PointScene | None = None
     """What it draws, if that is a model's best point with the particles behind it."""
+    model: type | None = None
+    """The kind of model whose every lane it suits."""
 
     @classmethod
     def of_best(cls, point: PointScene) -> "Scene":
@@ -34,6 +36,8 @@ class Scene:
         return cls(point.title, point.meaning, make, point=point)
 
     def suits(self, problem: Problem, algorithm: Algorithm) -> bool:
+        if self.model:
+            return isinstance(problem.model, self.model)
         if self.point:
             return self.point.suits(problem.model)
         return (
@@ -44,6 +48,7 @@ class Scene:
 
 
 SCENES = {
+    "learning": Scene("Learning", "Train and held-out curves.", networks.learning, model=Network),
     **{name: Scene.of_best(each) for name, each in POINT_SCENES.items()},
     "sets": Scene(
         "Two sets", "X grows and Y shrinks until they meet.", workings.sets, algorithm=DoubleGreedy

@@ -11,8 +11,9 @@ import numpy as np
 
 from swarmscope.errors import SwarmscopeError
 from swarmscope.figures.plates import Plate
+from swarmscope.figures.scenes import fits, networks
 from swarmscope.figures.scenes.sights import Sight
-from swarmscope.problems import Problem
+from swarmscope.problems import Fit, Network, Problem
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,11 +36,29 @@ class PointTable:
     suits: Callable[[Any], bool]
 
 
+def _listed(table: Callable[[Any, np.ndarray], pd.DataFrame]) -> Callable[..., pd.DataFrame]:
+    """A model's own table, with its index as the first column."""
+    return lambda problem, x: table(problem.model, x).reset_index()
+
+
 POINT_SCENES: dict[str, PointScene] = {
+    "fit": PointScene("Fit", "The data, the fit and its residuals.", fits.fit, fits.is_fit),
+    "parameters": PointScene(
+        "Parameters", "Each value and its standard error.", fits.parameters, fits.is_fit
+    ),
+    "map": PointScene(
+        "Map", "The class predicted at each place.", networks.decision_map, networks.has_map
+    ),
+    "predictions": PointScene(
+        "Predictions", "Predicted against observed.", networks.predictions, networks.is_network
+    ),
 }
 """From the most telling to the least. Each is also one of `SCENES`, for a lane's best point."""
 
 POINT_TABLES: dict[str, PointTable] = {
+    "parameters": PointTable(_listed(Fit.parameters), fits.is_fit),
+    "residuals": PointTable(_listed(Fit.residuals), fits.is_fit),
+    "predictions": PointTable(_listed(Network.predictions), networks.is_network),
 }
 
 

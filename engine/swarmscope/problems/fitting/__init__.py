@@ -1,0 +1,1 @@
+"""Models that are fitted to a table of data: typed curves, and small networks."""
