@@ -25,6 +25,7 @@ from swarmscope_gui.controls.fields import (
     label,
     row,
 )
+from swarmscope_gui.controls.repeats_panel import RepeatsPanel
 from swarmscope_gui.model.lanes import as_raced, effective_settings, refusal
 from swarmscope_gui.model.numbers import read_whole
 from swarmscope_gui.model.session import Session
@@ -158,8 +159,9 @@ class LanesPanel(QWidget):
         column(self._spending, line, self.message, spacing=3)
         self.budget.entered.connect(self._set_budget)
         self.budget.refused.connect(self.message.say)
+        self.repeats = RepeatsPanel(session)
         top = QWidget()
-        column(top, heading, self._spending, spacing=5)
+        column(top, heading, self._spending, self.repeats, spacing=5)
         self._column = column(self, top, spacing=5)
         for index, algorithm in enumerate(session.setup.lanes):
             self._add_card(algorithm, index)
@@ -176,6 +178,7 @@ class LanesPanel(QWidget):
         self.add.setEnabled(len(kinds) < MAX_LANES)
         self._offer(setup.problem)
         self.budget.show_value(setup.budget)
+        self.repeats.show_setup(setup)
         self.message.say(None)
         self._spending.setVisible(bool(setup.problem.space or setup.budget))
 

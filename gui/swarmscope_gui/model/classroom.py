@@ -52,6 +52,7 @@ class Classroom:
             start=as_start(problem.start if lesson.start is None else lesson.start),
             seed=lesson.seed,
             budget=lesson.evaluations,
+            repeats=None,
             precision="auto",
         )
         session.change(self._opened)

@@ -209,6 +209,7 @@ class Session:
             pace=self.pace,
             paused=self._held,
             max_evaluations=setup.budget,
+            repeats=setup.repeats,
             **self._limits,
         )
 

@@ -36,6 +36,8 @@ class Setup:
     precision: str = "auto"
     budget: int | None = None
     """The evaluations after which a lane waits."""
+    repeats: int | None = None
+    """How many seeds each lane runs with."""
     chosen_views: Mapping[int, str] = field(default_factory=dict)
     """By the lane's index."""
     shelf: Mapping[type[Draft], Shelved] = field(default_factory=dict)
@@ -214,6 +216,7 @@ class Setup:
             self.same_ground(other)
             and (self.seed, self.backend, self.precision, self.budget)
             == (other.seed, other.backend, other.precision, other.budget)
+            and self.repeats == other.repeats
             and list(map(_fixed_part, self.racing)) == list(map(_fixed_part, other.racing))
         )
 
