@@ -18,6 +18,7 @@ from swarmscope.problems import tracing
 from swarmscope.problems.bounds import for_variables, read_pairs
 from swarmscope.problems.instance import Instance, Optimum
 from swarmscope.problems.model import Model
+from swarmscope.problems.recipe import Recipe
 from swarmscope.problems.spaces import Space
 from swarmscope.problems.start import Start
 
@@ -90,6 +91,8 @@ class Problem:
         self.maximize, self.trace = bool(maximize), trace
         self.name = name or getattr(objective, "__name__", str(objective))
         self.start, self._optimum = start, optimum
+        self.recipe: Recipe | None = None
+        """The call that made it, if it came from a function in `swarmscope.problems`."""
         self._graph: Node | str | None = None
         self._pinned = False
 

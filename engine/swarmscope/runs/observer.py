@@ -155,6 +155,7 @@ class Observer:
         return Result(
             frame=frame,
             algorithm=lane.asked,
+            conditions=job.conditions,
             best_value=best_value,
             best_x=best_x,
             positions=positions,

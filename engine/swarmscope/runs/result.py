@@ -13,6 +13,7 @@ from swarmscope.backends.backend import Device
 from swarmscope.problems.problem import Problem
 from swarmscope.runs.chains import Groups
 from swarmscope.runs.frame import Frame
+from swarmscope.runs.job import Conditions
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,6 +34,8 @@ class Result:
     """steps, max_evaluations, max_seconds, finished or interrupted."""
     algorithm: Algorithm
     """As it was given. `frame.algorithm` has the settings that were used."""
+    conditions: Conditions
+    """The limits, the start and the rest, as they were given."""
     device: Device
     precision: str
     frame: Frame

@@ -46,7 +46,9 @@ def minimize(
 
     from swarmscope.solving.solution import solution
 
-    limits = Conditions(max_evaluations=max_evaluations, max_seconds=max_seconds, seed=seed)
+    limits = Conditions(
+        max_evaluations=max_evaluations, max_seconds=max_seconds, seed=seed, start=start
+    )
     ledger = Ledger(limits.max_evaluations or 2**62, limits.max_seconds or math.inf, limits.seed)
     with ledger.paused():
         oracle = Oracle(_problem(fun, bounds, start), start, ledger)
@@ -79,6 +81,7 @@ def minimize(
     found = solution(searches, basins, notes, limits.seed)
     found["fun"], doubts = confirmed(problem, found.x, found.fun, searches.spread)
     found.notes.extend(doubts)
+    found["conditions"] = limits
     return found
 
 

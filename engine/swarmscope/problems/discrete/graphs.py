@@ -14,6 +14,7 @@ from swarmscope.problems.discrete import data
 from swarmscope.problems.instance import Instance, whole_total
 from swarmscope.problems.moves import Assignment, Neighbourhood
 from swarmscope.problems.problem import Problem
+from swarmscope.problems.recipe import recorded
 from swarmscope.problems.spaces import Bits, Integers, whole_number
 
 
@@ -98,6 +99,7 @@ class MaxCut(GraphInstance):
         return [np.where(x[move.site] == 0, joining, -joining)]
 
 
+@recorded
 def coloring(
     edges: Any, colors: int, *, vertices: int | None = None, names: Sequence[str] | None = None
 ) -> Problem:
@@ -105,6 +107,7 @@ def coloring(
     return Problem(Coloring(edges, colors, vertices, names), name="coloring")
 
 
+@recorded
 def max_cut(
     edges: Any,
     directed: bool = False,
@@ -116,6 +119,7 @@ def max_cut(
     return Problem(MaxCut(edges, directed, vertices, names), name="max_cut")
 
 
+@recorded
 def tight_cut(n: int = 5) -> Problem:
     """A directed cut on which double greedy gets barely a third: 128 of 382."""
     whole_number("The size", n, 5, 5)
@@ -123,6 +127,7 @@ def tight_cut(n: int = 5) -> Problem:
     return Problem(MaxCut(arcs, True, None, None), name="tight_cut")
 
 
+@recorded
 def random_coloring(n: int, seed: int = 0, *, colors: int = 3, degree: int = 4) -> Problem:
     """A graph of about that mean degree, drawn around a colouring that has no clash."""
     rng = data.generator(seed)
@@ -133,6 +138,7 @@ def random_coloring(n: int, seed: int = 0, *, colors: int = 3, degree: int = 4) 
     return Problem(instance, name="coloring")
 
 
+@recorded
 def random_max_cut(n: int, seed: int = 0, *, degree: int = 6) -> Problem:
     """A graph of about that mean degree, with weights of 1."""
     sides = np.arange(whole_number("The size", n, 2, MAX_DIM))

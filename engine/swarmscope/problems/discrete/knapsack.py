@@ -9,6 +9,7 @@ from swarmscope.problems.discrete import data
 from swarmscope.problems.instance import Instance, whole_total
 from swarmscope.problems.moves import Assignment, Flips, Neighbourhood
 from swarmscope.problems.problem import Problem
+from swarmscope.problems.recipe import recorded
 from swarmscope.problems.spaces import Bits
 
 _MOST_PACKINGS = 6_000_000
@@ -72,6 +73,7 @@ class Knapsack(Instance):
         return x
 
 
+@recorded
 def knapsack(
     values: Any, weights: Any, capacity: float, *, names: Sequence[str] | None = None
 ) -> Problem:
@@ -79,6 +81,7 @@ def knapsack(
     return Problem(Knapsack(values, weights, capacity, names), name="knapsack")
 
 
+@recorded
 def random_knapsack(n: int, seed: int = 0) -> Problem:
     """Values and weights from 1 to 100, with room for about a third of the weight."""
     values, weights = data.generator(seed).integers(1, 101, (2, Bits(n).n))

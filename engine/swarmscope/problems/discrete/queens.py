@@ -10,6 +10,7 @@ from swarmscope.graph.tracer import Tracer, lift
 from swarmscope.problems.instance import Instance
 from swarmscope.problems.moves import Assignment
 from swarmscope.problems.problem import Problem
+from swarmscope.problems.recipe import recorded
 from swarmscope.problems.spaces import Integers, whole_number
 
 
@@ -51,6 +52,7 @@ class Queens(Instance):
         return np.array(evens + odds) - 1
 
 
+@recorded
 def queens(n: int) -> Problem:
     """The pairs of queens that share a row or a diagonal, whatever stands between them."""
     return Problem(Queens(n), name="queens")

@@ -10,6 +10,7 @@ from swarmscope.graph.tracer import Tracer, lift
 from swarmscope.problems.instance import Instance
 from swarmscope.problems.moves import Assignment
 from swarmscope.problems.problem import Problem
+from swarmscope.problems.recipe import recorded
 from swarmscope.problems.spaces import Bits, whole_number
 
 
@@ -88,16 +89,19 @@ def _end_runs(x: Any, head: Any, tail: Any) -> tuple[Any, Any]:
     return np.min(np.where(x == head, n, place)), n - 1 - np.max(np.where(x == tail, -1, place))
 
 
+@recorded
 def one_max(n: int) -> Problem:
     """The number of ones."""
     return Problem(OneMax(n), name="one_max")
 
 
+@recorded
 def flip_flop(n: int) -> Problem:
     """The number of neighbouring bits that differ."""
     return Problem(FlipFlop(n), name="flip_flop")
 
 
+@recorded
 def four_peaks(n: int, threshold: int | None = None) -> Problem:
     """The longer of the leading ones and the trailing zeros, plus n if both exceed `threshold`.
 
@@ -106,11 +110,13 @@ def four_peaks(n: int, threshold: int | None = None) -> Problem:
     return Problem(FourPeaks(n, threshold), name="four_peaks")
 
 
+@recorded
 def six_peaks(n: int, threshold: int | None = None) -> Problem:
     """The longer end run, plus n if the two are of different bits and both exceed `threshold`."""
     return Problem(SixPeaks(n, threshold), name="six_peaks")
 
 
+@recorded
 def continuous_peaks(n: int, threshold: int | None = None) -> Problem:
     """The longest run, plus n if a run of zeros and one of ones both exceed `threshold`."""
     return Problem(ContinuousPeaks(n, threshold), name="continuous_peaks")

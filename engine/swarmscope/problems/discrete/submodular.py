@@ -12,6 +12,7 @@ from swarmscope.graph.tracer import Tracer, lift
 from swarmscope.problems.discrete import data
 from swarmscope.problems.instance import Instance, whole_total
 from swarmscope.problems.problem import Problem
+from swarmscope.problems.recipe import recorded
 from swarmscope.problems.spaces import Bits, whole_number
 
 _MOST_CLIENTS = 1_000_000
@@ -34,6 +35,7 @@ class Service(Instance):
         return [np.sum(gained) - np.sum(self.table(self.costs) * x)]
 
 
+@recorded
 def coverage(sets: Sequence[Iterable[int]], costs: Any, weights: Any = 1.0) -> Problem:
     """The weight of the elements that the chosen sets cover, less the costs of those sets."""
     try:
@@ -52,6 +54,7 @@ def coverage(sets: Sequence[Iterable[int]], costs: Any, weights: Any = 1.0) -> P
     return Problem(Service([sites, clients, gains], len(members), costs), name="coverage")
 
 
+@recorded
 def facility_location(gains: Any, costs: Any) -> Problem:
     """Each client's best `gains[client][site]` among the open sites, less those sites' costs."""
     table = data.numbers(gains, "gains", "(clients, sites)")
@@ -61,6 +64,7 @@ def facility_location(gains: Any, costs: Any) -> Problem:
     return Problem(Service(offers, table.shape[1], costs), name="facility_location")
 
 
+@recorded
 def random_coverage(n: int, seed: int = 0) -> Problem:
     """n sets, each of up to 8 among 2n elements of weight 10, at costs of up to 30."""
     rng = data.generator(seed)
@@ -68,6 +72,7 @@ def random_coverage(n: int, seed: int = 0) -> Problem:
     return coverage(sets.tolist(), rng.integers(1, 31, n), 10)
 
 
+@recorded
 def random_facility_location(n: int, seed: int = 0) -> Problem:
     """n sites and 2n clients in a square. A client gains up to 100 from its 8 nearest sites."""
     from scipy.spatial import KDTree

@@ -13,6 +13,7 @@ from swarmscope.problems.discrete.distances import METRICS, ON_THE_GLOBE, degree
 from swarmscope.problems.instance import Instance, whole_total
 from swarmscope.problems.moves import REVERSAL, ROTATIONS, Neighbourhood, Rearrangement, wrapped
 from swarmscope.problems.problem import Problem
+from swarmscope.problems.recipe import recorded
 from swarmscope.problems.spaces import Permutations
 
 _MOST_TABULATED = 1000
@@ -125,6 +126,7 @@ def _matrix(distances: Any, cities: np.ndarray | None) -> np.ndarray:
     return matrix
 
 
+@recorded
 def tsp(
     cities: Any = None,
     *,
@@ -139,6 +141,7 @@ def tsp(
     return Problem(Tour(cities, distances, metric, names), name="tsp")
 
 
+@recorded
 def random_tsp(n: int, seed: int = 0) -> Problem:
     """Cities spread evenly over a square of side 1,000, with distances rounded to whole numbers."""
     return tsp(data.generator(seed).integers(1001, size=(Permutations(n).n, 2)), metric="rounded")

@@ -14,6 +14,7 @@ from swarmscope.problems.files.request import GRAPHS, KINDS, Request
 from swarmscope.problems.files.table import Table
 from swarmscope.problems.files.text import TextFile
 from swarmscope.problems.problem import Problem
+from swarmscope.problems.recipe import recorded
 
 SUFFIXES = (".tsp", ".atsp", ".col", ".kp", ".txt", ".csv", ".tsv")
 """The usual ones. A file may have any, or none."""
@@ -21,6 +22,7 @@ _SIGN_WITHIN = 1000
 _REMARK = re.compile(r"[#%].*")
 
 
+@recorded
 def load(
     path: str | os.PathLike[str],
     kind: str | None = None,

@@ -21,6 +21,7 @@ from swarmscope.problems.fitting.equation import columns_named, read_equation
 from swarmscope.problems.fitting.uncertainty import Uncertainty, at_bounds, uncertainty
 from swarmscope.problems.model import Model
 from swarmscope.problems.problem import Problem
+from swarmscope.problems.recipe import recorded
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,6 +30,7 @@ LOSSES = {"squared": "Sum of squared errors", "absolute": "Sum of absolute error
 _PROBES = 512
 
 
+@recorded
 def fit(
     model: str,
     data: Any,

@@ -28,6 +28,7 @@ class Dataset:
 
     def __init__(self, data: Any, decimal: str | None = None, *, name: str = "the data") -> None:
         self.path: Path | None = None
+        self.decimal = decimal
         self.notes: list[str] = []
         self._table: Table | None = None
         self._numbers: dict[int, np.ndarray] = {}
@@ -35,7 +36,7 @@ class Dataset:
         if isinstance(data, str | os.PathLike):
             self._table = table = Table(TextFile(data, self.notes.append), decimal=decimal)
             drop_summaries(table)
-            self.path, name = table.file.path, table.file.path.name
+            self.path, name = table.file.path.absolute(), table.file.path.name
             # The raw lines would be copied to every process of a study.
             table.file.lines = []
             header, self.labels = table.header, table.lines
@@ -91,6 +92,12 @@ class Dataset:
         tidy = {cell: " ".join(unicodedata.normalize("NFKC", cell).split()) for cell in {*column}}
         tidy |= {cell: "" for cell, text in tidy.items() if text.casefold() in _NO_LABEL}
         return np.array([tidy[cell] for cell in column], object)
+
+    def plain(self, k: int) -> list[Any]:
+        """A column in memory, as Python's own numbers or as texts."""
+        column = self._frame.iloc[:, k]
+        numeric = isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf"
+        return column.tolist() if numeric else self.texts(k).tolist()
 
     def complete(self, missing: Mapping[int, np.ndarray]) -> tuple[np.ndarray, list[str]]:
         """The rows that lack a value in none of these columns, and all the notes on the data."""

@@ -20,6 +20,7 @@ from swarmscope.problems.fitting.dataset import Dataset
 from swarmscope.problems.fitting.features import Feature
 from swarmscope.problems.model import Model
 from swarmscope.problems.problem import Problem
+from swarmscope.problems.recipe import recorded
 from swarmscope.problems.start import Normal
 
 if TYPE_CHECKING:
@@ -33,6 +34,7 @@ ACTIVATIONS: dict[str, Callable[[Any], Any]] = {
 _LARGEST_WEIGHT, _MOST_WEIGHTS, _MOST_LAYERS = 5.0, 20_000, 8
 
 
+@recorded
 def network(
     data: Any,
     target: str,

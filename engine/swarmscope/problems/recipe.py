@@ -1,0 +1,102 @@
+"""How a problem was made, as plain data, so that it can be saved and made again."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextvars import ContextVar
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ParamSpec
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from swarmscope.problems.problem import Problem
+
+_Arguments = ParamSpec("_Arguments")
+_within_a_maker = ContextVar("within_a_maker", default=False)
+
+MAKERS: dict[str, Callable[..., Problem]] = {}
+"""The functions that record their calls. An experiment file can call these and no others."""
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    maker: str
+    """The function's name in `swarmscope.problems`."""
+    arguments: Mapping[str, Any]
+    """Those that were given, by name. Data is copied, and paths are absolute."""
+    made: Mapping[str, Any]
+    """The problem's `adjustable` parts as the call left them."""
+    generator: str | None = None
+    """Its key in `GENERATORS`, if it has one."""
+
+
+def adjustable(problem: Problem) -> dict[str, Any]:
+    """What a user can change after a problem is made."""
+    return {
+        "name": problem.name,
+        "params": dict(problem.params),
+        "start": problem.start,
+        "optimum": problem._optimum,
+    }
+
+
+def recorded(make: Callable[_Arguments, Problem]) -> Callable[_Arguments, Problem]:
+    """Give the problem its `recipe`. Where one maker calls another, the outer call counts."""
+    signature = inspect.signature(make)
+
+    @functools.wraps(make)
+    def maker(*args: _Arguments.args, **keywords: _Arguments.kwargs) -> Problem:
+        if _within_a_maker.get():
+            return make(*args, **keywords)
+        call = signature.bind(*args, **keywords)
+        given = call.arguments
+        given.update({name: [*each] for name, each in given.items() if isinstance(each, Iterator)})
+        token = _within_a_maker.set(True)
+        try:
+            problem = make(*call.args, **call.kwargs)
+        finally:
+            _within_a_maker.reset(token)
+        kept = {
+            name: _kept_argument(name, value, problem)
+            for name, value in given.items()
+            if name != "warn" and value is not None
+        }
+        problem.recipe = Recipe(make.__name__, kept, adjustable(problem), _generator(maker))
+        return problem
+
+    MAKERS[make.__name__] = maker
+    return maker
+
+
+def _generator(maker: Callable[..., Problem]) -> str | None:
+    # The generators' modules import this one.
+    from swarmscope.problems.discrete.generators import GENERATORS
+
+    return next((name for name, each in GENERATORS.items() if each.make is maker), None)
+
+
+def _kept_argument(name: str, value: Any, problem: Problem) -> Any:
+    if name == "path":
+        return absolute(value)
+    # A model holds its own copy of its table.
+    return problem.model.data if name == "data" else _copied(value)  # type: ignore[union-attr]
+
+
+def absolute(path: str | os.PathLike[str]) -> Path:
+    """Path.expanduser raises for an unknown ~name, which is a fair name for a file."""
+    return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111
+
+
+def _copied(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {name: _copied(each) for name, each in value.items()}
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        return value
+    if hasattr(value, "__array__"):
+        return np.array(value)
+    return [each if type(each) in (int, float) else _copied(each) for each in value]
