@@ -12,6 +12,8 @@ from swarmscope.figures.table import number_text
 INK, GREY, BROWN = "#1F2733", "#7A8494", "#9A6700"
 _SMALLEST_DOT, _TIGHTEST_TEXT = 2.0, 13.0
 
+Ticks = tuple[tuple[float, str], ...]
+
 
 @dataclass(frozen=True, eq=False)
 class Series:
@@ -28,6 +30,7 @@ class Series:
     shape: Literal["line", "band", "bars", "dots", "image", "text"] = "line"
     dash: tuple[float, ...] = ()
     thin: bool = False
+    """For a band, that it is faint, being one of several."""
     top: np.ndarray | None = None
     size: float = 11
     """A dot's diameter in pixels, where there is room."""
@@ -65,6 +68,8 @@ class Plot:
     """Whether the axes have one scale, so that the limits of one must be widened."""
     height: float = 1
     """Relative to the plots that it is stacked with."""
+    ticks: tuple[Ticks, Ticks] = ((), ())
+    """For an axis of categories, the only values to mark, each with its text."""
 
     def placed(self, axis: int, values: Sequence[float] | np.ndarray) -> np.ndarray:
         """Distances along an axis: logarithms if it is logarithmic, and never far off the plot."""

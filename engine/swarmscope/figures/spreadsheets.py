@@ -49,12 +49,12 @@ def write_summary(file: BinaryIO, results: Sequence[Result], labels: Sequence[st
         pd.DataFrame(settings, dtype=object),
         pd.DataFrame(best_points).add_prefix("best_"),
     ]
-    _write(file, pd.concat(parts, axis=1))
+    write_table(file, pd.concat(parts, axis=1))
 
 
 def write_history(file: BinaryIO, results: Sequence[Result], labels: Sequence[str]) -> None:
     """The lanes' histories, one after another."""
-    _write(file, _stack([result.history for result in results], labels))
+    write_table(file, _stack([result.history for result in results], labels))
 
 
 def write_histograms(file: BinaryIO, results: Sequence[Result], labels: Sequence[str]) -> None:
@@ -69,19 +69,19 @@ def write_histograms(file: BinaryIO, results: Sequence[Result], labels: Sequence
         for k, name in enumerate(names):
             cells.insert(3 * k, f"{'xy'[k]}_variable", name)
         tables.append(cells)
-    _write(file, _stack(tables))
+    write_table(file, _stack(tables))
 
 
 def write_value_histograms(
     file: BinaryIO, results: Sequence[Result], labels: Sequence[str]
 ) -> None:
     """The particles in each range of the objective's values."""
-    _write(file, _stack([_cells(result.frame.value_histogram, [""]) for result in results]))
+    write_table(file, _stack([_cells(result.frame.value_histogram, [""]) for result in results]))
 
 
 def write_particles(file: BinaryIO, results: Sequence[Result], labels: Sequence[str]) -> None:
     """Every particle's position and value, a block at a time."""
-    _write(file, pd.DataFrame(columns=["lane", *_coordinates(results[0].problem), "value"]))
+    write_table(file, pd.DataFrame(columns=["lane", *_coordinates(results[0].problem), "value"]))
     for lane, result in enumerate(results, 1):
         positions, values = result.positions, result.values
         width = positions.shape[1] + 1
@@ -94,15 +94,22 @@ def write_particles(file: BinaryIO, results: Sequence[Result], labels: Sequence[
 
 def write_best_solution(file: BinaryIO, results: Sequence[Result], labels: Sequence[str]) -> None:
     """Each lane's best point, with a row for each stop, vertex, item or variable."""
-    _write(file, _stack([pd.DataFrame(listing(each.problem, each.best_x)) for each in results]))
+    write_table(
+        file, _stack([pd.DataFrame(listing(each.problem, each.best_x)) for each in results])
+    )
 
 
-def write_point_table(file: BinaryIO, tables: Sequence[pd.DataFrame]) -> None:
-    """What each lane's best point stands for, one lane after another."""
-    spare = "lane_"
+def write_point_table(
+    file: BinaryIO, tables: Sequence[pd.DataFrame], heading: str = "lane", first: int = 1
+) -> None:
+    """Tables one after another, numbered from `first` in a column with that heading."""
+    spare = f"{heading}_"
     while any(spare in table for table in tables):
         spare += "_"
-    _write(file, _stack([table.rename(columns={"lane": spare}) for table in tables]))
+    stacked = pd.concat([table.rename(columns={heading: spare}) for table in tables])
+    numbers = np.repeat(first + np.arange(len(tables)), [len(table) for table in tables])
+    stacked.insert(0, heading, numbers)
+    write_table(file, stacked.reset_index(drop=True))
 
 
 def _marginals(result: Result) -> pd.DataFrame:
@@ -190,7 +197,9 @@ def _stack(tables: Sequence[pd.DataFrame], labels: Sequence[str] = ()) -> pd.Dat
     return stacked
 
 
-def _write(file: BinaryIO, table: pd.DataFrame) -> None:
+def write_table(file: BinaryIO, table: pd.DataFrame) -> None:
+    """Any table, less its index, with its text made inert."""
+    table = table.copy(deep=False)
     for name in table.select_dtypes(exclude="number"):
         table[name] = pd.Series([_inert(cell) for cell in table[name]], dtype=object)
     table.rename(columns=_inert).to_csv(file, index=False, lineterminator="\n", encoding="utf-8")

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from matplotlib.ticker import NullLocator
 from matplotlib.transforms import ScaledTranslation
 
 from swarmscope.figures.drawing.style import TEXT, dress, key
@@ -38,6 +39,10 @@ def draw_plot(axes: Axes, plot: Plot, inches: tuple[float, float] = (3, 3)) -> N
         axes.spines[side].set_visible(numbered)
         if whole:
             axes.locator_params("x" if axis is axes.xaxis else "y", integer=True, min_n_ticks=1)
+    for axis, ticks in zip((axes.xaxis, axes.yaxis), plot.ticks, strict=True):
+        if ticks:
+            axis.set_minor_locator(NullLocator())
+            axis.set_ticks(*zip(*ticks, strict=True), parse_math=False, usetex=False)
 
 
 def entries(keyed: Iterable[Series]) -> list[Line2D]:
@@ -89,4 +94,5 @@ def _look(series: Series) -> dict[str, Any]:
         return look | {"linewidth": 0.7 if series.thin else 1.5, "dashes": dashes}
     if series.shape == "dots":
         return look | {"marker": "o", "markersize": 6, "markeredgewidth": 0, "linestyle": ""}
-    return look | {"linewidth": 7, "alpha": 0.6 if series.shape == "bars" else 0.3}
+    alpha = 0.6 if series.shape == "bars" else 0.18 if series.thin else 0.3
+    return look | {"linewidth": 7, "alpha": alpha, "solid_capstyle": "butt"}

@@ -89,7 +89,7 @@ def add_legend(figure: FigureBase, entries: Sequence[Artist], inches: float) -> 
 def _number(axis: Axis, log: bool) -> None:
     # Matplotlib's own log labels go through its one mathtext parser, which threads cannot share.
     if log:
-        axis.set_major_formatter(FuncFormatter(_power_of_ten))
+        axis.set_major_formatter(FuncFormatter(power_of_ten))
         axis.set_minor_formatter(NullFormatter())
     else:
         axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], min_n_ticks=3))
@@ -97,7 +97,7 @@ def _number(axis: Axis, log: bool) -> None:
         axis.get_offset_text().set(color=MUTED, fontsize=8)
 
 
-def _power_of_ten(value: float, _position: int) -> str:
+def power_of_ten(value: float, _position: int = 0) -> str:
     if not 0 < value < math.inf:
         return ""
     exponent = round(math.log10(value))

@@ -1,0 +1,133 @@
+"""Put files and figures in a folder, and never over anything that is there."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import tempfile
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+from swarmscope.errors import SwarmscopeError
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Folder = str | os.PathLike[str]
+Writer = Callable[[BinaryIO], object]
+Drawer = Callable[[], "Figure | None"]
+
+# With no date in them, the same plot gives the same file.
+_METADATA: dict[str, dict[str, Any]] = {
+    "png": {},
+    "svg": {"Date": None},
+    "pdf": {"CreationDate": None},
+}
+FORMATS = tuple(_METADATA)
+_DOTS_PER_INCH = 300
+
+drawing = threading.RLock()
+"""Matplotlib's caches are not safe for two threads at once."""
+
+
+def write_folder(
+    folder: Folder,
+    files: Mapping[str, Writer],
+    figures: Mapping[str, Drawer],
+    formats: Sequence[str],
+    *,
+    kindred: Iterable[str] = (),
+    watch: Callable[[float], object] | None = None,
+) -> list[Path]:
+    """Write the files, and then each figure that is not None in each format. Returns their paths.
+
+    If the folder has one of these names, or a `kindred` one that an earlier export would have left,
+    everything goes into a new folder inside it: `run-2`, `run-3` and so on.
+    """
+    formats, place = checked_formats(formats), prepare_folder(folder)
+    drawn = [f"{name}.{suffix}" for name in figures for suffix in FORMATS]
+    paths: list[Path] = []
+    with _refusing(place):
+        place = _unused(place, [*files, *drawn, *kindred])
+        for name, write in files.items():
+            paths.append(place / name)
+            with _new_file(paths[-1]) as file:
+                write(file)
+        for done, (name, draw) in enumerate(figures.items() if formats else (), 1):
+            with drawing:
+                if figure := draw():
+                    paths += [_save(figure, place / f"{name}.{suffix}") for suffix in formats]
+            if watch:
+                watch(done / len(figures))
+    return paths
+
+
+def text_writer(text: str) -> Writer:
+    return lambda file: file.write(text.encode(errors="replace"))
+
+
+def prepare_folder(folder: Folder) -> Path:
+    """Make the folder and check that it takes files, so that a long run need not end in vain."""
+    if not os.fspath(folder):
+        raise SwarmscopeError("The folder's name is empty. Name one, or use . for this folder.")
+    with _refusing(folder):
+        # Path.expanduser raises for an unknown ~name, which is a fair name for a folder.
+        place = Path(os.path.expanduser(folder))  # noqa: PTH111
+        if place.exists() and not place.is_dir():
+            raise SwarmscopeError(f"Cannot export to {place}: it is a file. Choose a folder.")
+        place.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=place).close()
+    return place
+
+
+def checked_formats(formats: Sequence[str]) -> list[str]:
+    asked = [formats] if isinstance(formats, str) else formats
+    checked = list(dict.fromkeys(str(name).lower().removeprefix(".") for name in asked))
+    for name in checked:
+        if name not in FORMATS:
+            raise SwarmscopeError(f"There is no plot format {name!r}. Use {', '.join(FORMATS)}.")
+    return checked
+
+
+@contextmanager
+def _refusing(folder: Folder) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise SwarmscopeError(
+            f"Cannot export to {os.fspath(folder)}: {error.strerror or error}. "
+            "Choose a folder that you can write to, on a disk with free space."
+        ) from error
+
+
+def _unused(folder: Path, names: Sequence[str]) -> Path:
+    if not any(os.path.lexists(folder / name) for name in names):
+        return folder
+    numbered = (folder / f"run-{number}" for number in itertools.count(2))
+    fresh = next(place for place in numbered if not os.path.lexists(place))
+    fresh.mkdir()
+    return fresh
+
+
+@contextmanager
+def _new_file(path: Path) -> Iterator[BinaryIO]:
+    """A file that did not exist, removed again if it is not written to the end."""
+    file = path.open("xb")
+    try:
+        with file:
+            yield file
+    except BaseException:
+        path.unlink()
+        raise
+
+
+def _save(figure: Figure, path: Path) -> Path:
+    suffix = path.suffix[1:]
+    with _new_file(path) as file:
+        figure.savefig(file, format=suffix, dpi=_DOTS_PER_INCH, metadata=_METADATA[suffix])
+    # The layout found for the first format serves the others, at half the cost.
+    figure.set_layout_engine("none")
+    return path
