@@ -10,7 +10,7 @@ import itertools
 import numpy as np
 
 import swarmscope as ss
-from swarmscope.problems import CATALOGUE
+from swarmscope.problems import CATALOGUE, GENERATORS
 
 PARTICLES = 4099
 """A prime, so that the last work group is not full."""
@@ -26,6 +26,9 @@ def check_kernels(device: ss.Device) -> bool:
         CATALOGUE["two_wells"](),
         CATALOGUE["rastrigin"](10),
         CATALOGUE["ackley"](100),
+        GENERATORS["max_cut"](24),
+        GENERATORS["coloring"](),
+        GENERATORS["tsp"](),
     ]
     precisions = list(TOLERANCES) if device.float64 else ["float32"]
     print(f"Particles on {device.name} that match Numba's after {STEPS} steps:\n")
@@ -35,10 +38,11 @@ def check_kernels(device: ss.Device) -> bool:
     print("|---|---|" + "--:|" * len(problems))
     passed = True
     for (name, algorithm), precision in itertools.product(ss.ALGORITHMS.items(), precisions):
-        if algorithm.refusal(problems[0]):
-            continue
         cells = []
         for problem in problems:
+            if algorithm.refusal(problem):
+                cells.append("")
+                continue
             shares = []
             for seed in range(1 if algorithm.independent else 2):
                 swarm = algorithm(particles=PARTICLES)
@@ -81,8 +85,9 @@ def _compare(
     faults = {
         "particles": share < LEAST_SHARE,
         "evaluations": ours.evaluations != reference.evaluations,
-        "best": ours.best_value > ours.values.min() + 1e-3 * (1 + abs(ours.best_value)),
+        "best": (problem.sign * (ours.best_value - ours.values)).max()
+        > 1e-3 * (1 + abs(ours.best_value)),
         "mean": not np.isclose(ours.frame.mean, ours.values.mean(dtype=float), 1e-4, 1e-4),
-        "histogram": np.abs(counts[0] - counts[1]).sum() > 2 * (1 - LEAST_SHARE) * PARTICLES,
+        "histogram": np.abs(counts[0] - counts[1]).sum() > 2 * (1 - LEAST_SHARE) * counts[1].sum(),
     }
     return share, ", ".join(name for name, wrong in faults.items() if wrong)

@@ -17,11 +17,7 @@ import swarmscope as ss
 from swarmscope.problems import CATALOGUE
 
 TARGET, LEAST = 5, 2
-PAIRS: list[tuple[type[ss.Algorithm], Any]] = [
-    (ss.GeneticAlgorithm, evosax.SimpleGA),
-    (ss.ParticleSwarm, evosax.PSO),
-    (ss.DifferentialEvolution, evosax.DifferentialEvolution),
-]
+PAIRS = {"ga": evosax.SimpleGA, "pso": evosax.PSO, "de": evosax.DifferentialEvolution}
 
 
 def their_rate(kind: Any, name: str, dim: int, size: int, seconds: float) -> float:
@@ -47,25 +43,29 @@ def their_rate(kind: Any, name: str, dim: int, size: int, seconds: float) -> flo
     return steps * size / fastest(functools.partial(run, steps), 2)[0]
 
 
-def our_rate(algorithm: ss.Algorithm, name: str, dim: int, seconds: float) -> float:
+def our_rate(algorithm: ss.Algorithm, name: str, dim: int, seconds: float, backend: str) -> float:
     """Of a whole `ss.run` call."""
     run = functools.partial(ss.run, CATALOGUE[name](dim), algorithm, seed=0, precision="float32")
-    steps = run(max_seconds=seconds, backend="numba").steps
-    spent, result = fastest(lambda: run(steps=steps, backend="numba"), 2)
+    steps = run(max_seconds=seconds, backend=backend).steps
+    spent, result = fastest(lambda: run(steps=steps, backend=backend), 2)
     return result.evaluations / spent
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=0.4, help="the length of each run")
+    parser.add_argument("--sizes", nargs="+", type=int, default=[300, 20_000])
+    parser.add_argument("--algorithms", nargs="+", choices=PAIRS, default=list(PAIRS))
     options = parser.parse_args()
-    print("Millions of evaluations a second.\n")
+    backend = "opencl" if peers.has_gpu() else "numba"
+    print(f"Millions of evaluations a second, on {jax.devices()[0].device_kind}.\n")
     print_head(["algorithm", "function"], ["d", "population", "evosax", "SwarmScope", "ratio"])
     ratios = []
     functions = ("rastrigin", 10), ("rosenbrock", 50)
-    for (kind, peer), (name, dim), size in itertools.product(PAIRS, functions, (300, 20_000)):
+    for key, (name, dim), size in itertools.product(options.algorithms, functions, options.sizes):
+        kind, peer = ss.ALGORITHMS[key], PAIRS[key]
         theirs = their_rate(peer, name, dim, size, options.seconds)
-        ours = our_rate(kind(particles=size), name, dim, options.seconds)
+        ours = our_rate(kind(particles=size), name, dim, options.seconds, backend)
         ratios.append(ours / theirs)
         figures = map(figure, (theirs / 1e6, ours / 1e6, ratios[-1]))
         print_row([kind.title, name, dim, f"{size:,}", *figures])

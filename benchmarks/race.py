@@ -1,13 +1,13 @@
 """Time SwarmScope beside its peers, and print the outcome as Markdown."""
 
 import statistics
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import peers
 from jobs import LEAPFROG_STEPS, START_STD, TEMPERATURE, Job, Timing, fastest
+from tables import figure, print_row
 
 import swarmscope as ss
 from swarmscope.problems import CATALOGUE
@@ -61,8 +61,8 @@ def race(
     print("Rates are millions of particle-steps a second.\n")
     heads = ["algorithm", "function", "d", "plain", "tuned"]
     heads += [head for entrant in entrants for head in (entrant.title, "× plain", "× tuned")]
-    _print_row([*heads, "means agree"])
-    _print_row(["---"] * 2 + ["--:"] * (len(heads) - 1))
+    print_row([*heads, "means agree"])
+    print_row(["---"] * 2 + ["--:"] * (len(heads) - 1))
 
     ratios, agreed = [], []
     for job in jobs:
@@ -81,21 +81,13 @@ def race(
         for timing, pair in zip(timings, ratios[-1], strict=True):
             figures += [timing.rate / 1e6, *pair]
         names = [ss.ALGORITHMS[job.algorithm].title, job.function, job.dim]
-        _print_row([*names, *map(_figure, figures), "yes" if agreed[-1] else "NO"])
+        print_row([*names, *map(figure, figures), "yes" if agreed[-1] else "NO"])
 
     print()
     for entrant, columns in zip(entrants, np.transpose(ratios, (1, 2, 0)), strict=True):
         for peer, column in zip(("plain", "tuned"), columns, strict=True):
-            mean, least = _figure(statistics.geometric_mean(column)), _figure(min(column))
+            mean, least = figure(statistics.geometric_mean(column)), figure(min(column))
             print(f"{entrant.title} to the {peer} peer: geometric mean {mean}×, minimum {least}×.")
     if not all(agreed):
         print("The mean values disagree in some rows, so those timings compare unlike work.")
     return [row[0][0] for row in ratios], all(agreed)
-
-
-def _figure(value: float) -> str:
-    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
-
-
-def _print_row(cells: Iterable[object]) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)

@@ -40,7 +40,8 @@ class Strategy:
         self._decay = 1 - self._c_1 - self._c_mu * self._weights.sum()
         self._p_s, self._p_c = np.zeros(n), np.zeros(n)
         self._c = np.eye(n) if self._full else np.ones(n)
-        self._basis, self._lengths = self._c.copy(), np.ones(n)
+        self._root, self._lengths = self._c.copy(), np.ones(n)
+        """The symmetric root of C, which rounding cannot turn as it can C's eigenvectors."""
         self._lazy = max(int(1 / (10 * n * (self._c_1 + self._c_mu))), 1)
         self._first_sigma, self.generations = sigma, 0
         self._bests: deque[float] = deque(maxlen=10 + math.ceil(30 * n / population))
@@ -52,15 +53,13 @@ class Strategy:
     @property
     def axes(self) -> np.ndarray:
         """A sample is the mean plus normal noise times this; elementwise, if it has one row."""
-        scaled = self.sigma * self._lengths
-        return scaled[:, None] * self._basis.T if self._full else scaled[None]
+        return self.sigma * np.atleast_2d(self._root)
 
     def update(self, noise: np.ndarray, values: np.ndarray) -> None:
         n, c_s, c_c = self._n, self._c_s, self._c_c
         order = values.argsort()
         noise, values, good = noise.take(order, axis=0), values[order], self._weights[: self._mu]
-        z = noise @ self._basis.T if self._full else noise
-        y = (noise * self._lengths) @ self._basis.T if self._full else noise * self._lengths
+        y = noise @ self._root if self._full else noise * self._root
         self.generations += 1
         if values[0] < self.best:
             self.best, self.best_x = float(values[0]), self.mean + self.sigma * y[0]
@@ -69,7 +68,7 @@ class Strategy:
         self.mean = self.mean + self.sigma * shift
 
         self._p_s *= 1 - c_s
-        self._p_s += math.sqrt(c_s * (2 - c_s) * self._mu_eff) * (good @ z[: self._mu])
+        self._p_s += math.sqrt(c_s * (2 - c_s) * self._mu_eff) * (good @ noise[: self._mu])
         length = math.sqrt(self._p_s @ self._p_s)
         settled = math.sqrt(1 - (1 - c_s) ** (2 * self.generations))
         steady = length < (1.4 + 2 / (n + 1)) * self._chi * settled
@@ -88,8 +87,9 @@ class Strategy:
             # A plateau says nothing, so look further.
             self.sigma *= 1.5
         if not self.generations % self._lazy:
-            variances, self._basis = np.linalg.eigh(self._c) if self._full else (self._c, self._c)
+            variances, basis = np.linalg.eigh(self._c) if self._full else (self._c, self._c)
             self._lengths = np.sqrt(np.maximum(variances, 1e-20 * variances.max()))
+            self._root = (basis * self._lengths) @ basis.T if self._full else self._lengths
         self._judge(values.tolist())
 
     def _judge(self, values: list[float]) -> None:

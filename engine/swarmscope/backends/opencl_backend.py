@@ -4,7 +4,7 @@ import functools
 import os
 import threading
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -112,6 +112,30 @@ class OpenClBackend(Backend):
         launch: Launch,
         black_box: BlackBox | None,
     ) -> None:
+        with self._reporting():
+            self._enqueue(program, arrays, launch)
+            self._queue.finish()
+
+    def generations(
+        self,
+        program: Program,
+        arrays: Mapping[Buffer, _Array],
+        launch: Launch,
+        copies: Sequence[tuple[_Array, _Array]],
+    ) -> None:
+        """The queue keeps their order, so the host waits only for the last."""
+        with self._reporting():
+            for step in range(launch.step, launch.step + launch.steps):
+                for source, target in copies:
+                    cl.enqueue_copy(self._queue, target.buffer, source.buffer)
+                self._enqueue(
+                    program, arrays, launch._replace(step=step, steps=1), step > launch.step
+                )
+            self._queue.finish()
+
+    def _enqueue(
+        self, program: Program, arrays: Mapping[Buffer, _Array], launch: Launch, again: bool = False
+    ) -> None:
         kernel, layout = self._kernels[program], program.layout
         first, last = launch.first * LANES, launch.last * LANES
         each = max(layout.scratch.total(), 1) * self.real.itemsize
@@ -122,18 +146,17 @@ class OpenClBackend(Backend):
             if buffer not in self._scratch or self._scratch[buffer].size < length * part:
                 self._scratch[buffer] = self.zeros(length * part, kind.dtype(self.real))
         buffers = [(self._scratch.get(key) or arrays[key]).buffer for key in layout.buffers]
-        with self._reporting():
-            for start in range(first, last, part):
-                numbers = (launch.particles, start, last, launch.step, launch.steps)
-                for position, number in enumerate(numbers):
-                    if self._numbers.get((program, position)) != number:
-                        kernel.set_arg(position, np.int32(number))
-                        self._numbers[program, position] = number
-                for position, memory in enumerate(buffers, len(numbers)):
-                    kernel.set_arg(position, memory)
-                items = (part * program.code.team,)
-                cl.enqueue_nd_range_kernel(self._queue, kernel, items, program.code.group)
-            self._queue.finish()
+        for start in range(first, last, part):
+            numbers = (launch.particles, start, last, launch.step, launch.steps)
+            for position, number in enumerate(numbers):
+                if self._numbers.get((program, position)) != number:
+                    kernel.set_arg(position, np.int32(number))
+                    self._numbers[program, position] = number
+            # Between generations only the step changes.
+            for position, memory in enumerate([] if again else buffers, len(numbers)):
+                kernel.set_arg(position, memory)
+            items = (part * program.code.team,)
+            cl.enqueue_nd_range_kernel(self._queue, kernel, items, program.code.group)
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:

@@ -23,14 +23,15 @@ from swarmscope.problems.scale import Scale
 
 _TEMPERATURE_PROBES = 64
 _DEFAULT_SECONDS, _OPERATIONS_A_SECOND = 1.0, 1e10
-"""A discrete run with no limit is sized for about that time. Nothing is timed, so it repeats."""
+"""A discrete or costly run with no limit is sized for about that time. Nothing is timed, so it repeats."""
+_COSTLY = 20_000
 _ROUNDS = 600
 """A race spreads a discrete search over about so many rounds, so that it can be watched."""
 _FULL_BLOCKS = 64
 """Fewer particles than this take as long on two cores."""
 _BLACK_BOX_EVALUATIONS = 20_000
 """The budget that a black box's swarm is sized for, when none is given."""
-_GPU_COORDINATES, _GPU_WORK = 100_000, 2e9
+_GPU_COORDINATES, _GPU_WORK = 100_000, 5e9
 """A GPU repays finding it and building for it from this many coordinates, and coordinate-steps."""
 
 MOST_REPEATS = 100_000
@@ -189,19 +190,24 @@ class Job:
             budget = min(seconds / self._time_a_call(), self._budget)
         elif self.black_box and budget == math.inf:
             budget, steps = _BLACK_BOX_EVALUATIONS, None
-        elif self.energy.space and (seconds or budget == math.inf):
+        elif self._sized and (seconds or budget == math.inf):
             budget = min(budget, self._affordable())
         particles = algorithm.suited_particles(self.scale, budget / algorithm.evaluations_per_step)
         if steps is not None:
             each = algorithm.evaluations(steps) + algorithm.first_evaluations
             most = algorithm.suited_particles(self.scale, math.inf)
             particles = max(int(min(most, budget / each)), particles)
-        if self.energy.space and self._budget == math.inf and not self.black_box:
+        if self._sized and self._budget == math.inf and not self.black_box:
             return max(particles // _FULL_BLOCKS, 1) * _FULL_BLOCKS
         return particles
 
+    @property
+    def _sized(self) -> bool:
+        """Whether the defaults go by the time that evaluations take."""
+        return bool(self.energy.space) or self.energy.cost > _COSTLY
+
     def _affordable(self) -> float:
-        """Roughly the evaluations that a discrete problem has time for."""
+        """Roughly the evaluations that there is time for."""
         if self.black_box:
             return _BLACK_BOX_EVALUATIONS
         instance, work = self.energy.instance, self.energy.cost + 10 * self.energy.dim
@@ -233,9 +239,15 @@ class Job:
     @property
     def suited_steps(self) -> int:
         steps = self.algorithm.suited_steps(self.scale)
-        if not self.energy.space:
+        if not self._sized:
             return steps
-        return max(min(steps, int(self._affordable() / self.particles)), min(steps, 100))
+        return max(
+            min(
+                steps,
+                int(self._affordable() / self.particles / self.algorithm.evaluations_per_step),
+            ),
+            min(steps, 100),
+        )
 
     def _device(self) -> Device:
         if self.conditions.backend != "auto":
@@ -246,7 +258,10 @@ class Job:
                     "Python. Use backend='numba'."
                 )
             return device
-        size = self.particles * self.energy.dim
+        # A discrete move touches few of a point's coordinates.
+        size = self.particles * (
+            4 if self.algorithm.local and self.energy.space else self.energy.dim
+        )
         large = (
             size >= _GPU_COORDINATES and size * (self.steps or self.length or math.inf) >= _GPU_WORK
         )
