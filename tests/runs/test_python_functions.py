@@ -17,14 +17,14 @@ GRADIENT_FREE = [
 
 
 class Recorded:
-    """`math.cos` needs a plain number, so this cannot be traced."""
+    """It branches on a value, so it cannot be traced."""
 
     def __init__(self):
         self.calls, self.points, self.values = 0, [], []
 
     def __call__(self, x):
         self.calls += 1
-        value = (x[0] - 0.3) ** 2 - math.cos(x[1])
+        value = (x[0] - 0.3) ** 2 - math.cos(x[1]) if x[1] < 9 else 0
         self.points.append(x)
         self.values.append(value)
         return value

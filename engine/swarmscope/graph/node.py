@@ -186,6 +186,8 @@ def _shortcut(op: str, args: tuple[Node, ...]) -> Node | None:
 
 def take(vector: Node, index: Node) -> Node:
     """`vector[index]`, for indices that are in range."""
+    while index.op == "const" and vector.op == "put" and vector.args[1].op == "const":
+        vector = vector.args[2 if vector.args[1] is index else 0]
     if vector.op == "broadcast" or vector.length == SCALAR:
         return broadcast(vector.args[0] if vector.length else vector, index.length)
     if index is iota(vector.length):

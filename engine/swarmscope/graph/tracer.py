@@ -21,6 +21,9 @@ class TraceError(Exception):
 
 RAISED: ContextVar[list[TraceError]] = ContextVar("raised")
 """Collects the errors of a trace, because the traced function may catch them."""
+ALLOWANCE: ContextVar[Iterator[int] | None] = ContextVar("allowance", default=None)
+"""If it is set, each operation takes one of its items."""
+TOO_LONG = "it loops over too many single numbers, where arrays would compile"
 
 
 def _forward(name: str) -> Callable[..., "Tracer"]:
@@ -155,6 +158,8 @@ class Tracer:
         return self._rule(function.__name__)(*args, **options)
 
     def _rule(self, name: str) -> Callable[..., Any]:
+        if (left := ALLOWANCE.get()) and next(left, None) is None:
+            raise TraceError(TOO_LONG)
         if name not in self.rules:
             raise TraceError(f"it calls {name}, which has no compiled form")
         return self.rules[name]
