@@ -27,6 +27,7 @@ from swarmscope.figures.pictures import Distribution, Picture, picture
 from swarmscope.figures.plates import Fact, Plate, Plot, Series
 from swarmscope.figures.scenes import SCENES, Scene, prepare_scenes, scene, scenes_for
 from swarmscope.figures.scenes.points import POINT_SCENES, point_scene, point_scenes, point_tables
+from swarmscope.figures.scenes.trajectories import playback_seconds
 from swarmscope.figures.table import COLUMNS, columns_for, number_text, problem_summary, table_row
 
 __all__ = [
@@ -59,6 +60,7 @@ __all__ = [
     "lane_labels",
     "number_text",
     "picture",
+    "playback_seconds",
     "point_scene",
     "point_scenes",
     "point_tables",

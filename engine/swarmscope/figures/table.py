@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING
 
-from swarmscope.problems import Coloring, Knapsack, MaxCut, Problem, Queens, Tour
+from swarmscope.problems import Coloring, Knapsack, MaxCut, Problem, Queens, Shooting, Tour
 
 if TYPE_CHECKING:
     import numpy as np
@@ -53,6 +53,11 @@ def table_row(label: str, frame: Frame) -> tuple[str, ...]:
 def problem_summary(problem: Problem) -> str:
     """What the problem is made of, such as "40 vertices, 80 edges, 3 colours"."""
     n, values = problem.dim, problem.space.values if problem.space else 0
+    if isinstance(system := problem.model, Shooting):
+        sizes = {"state": len(system.states), "control": len(system.controls)}
+        return ", ".join(
+            _counted(k, what) for what, k in (sizes | {"step": system.horizon}).items()
+        )
     match instance := problem.instance:
         case Tour():
             return _counted(n, "city", "cities") + ", one-way roads" * (not instance.symmetric)

@@ -52,11 +52,19 @@ class FormulaError(SwarmscopeError):
         return f"{place} {self.column}: {self.reason}\n  {shown}\n  {' ' * len(before)}{carets}"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.reason, self.text, self.start, self.end)
+        return type(self), (self.reason, self.text, self.start, self.end), vars(self)
 
 
 class MissingDimensionError(FormulaError):
     """A formula over a vector whose length is not given. Parse it again with `dim`."""
+
+
+class UnknownNameError(FormulaError):
+    """A name that has no value. It would be a parameter if it were declared."""
+
+    def __init__(self, reason: str, text: str, start: int, end: int, name: str = "") -> None:
+        super().__init__(reason, text, start, end)
+        self.name = name
 
 
 def quote(text: str, first: Located, last: Located | None = None) -> str:

@@ -33,23 +33,33 @@ def evaluate(program: Program, scope: Scope, x: Any, params: Mapping[str, Any]) 
     dim = len(scope.variables)
     names = {name: constant(number) for name, number in scope.constants.items()}
     names |= {name: Value(x[place], {}) for name, place in scope.coordinates.items()}
-    for name in scope.parameters:
-        given = params[name]
-        # Python's own numbers raise on 1/0 and turn complex on (-1)**0.5.
-        names[name] = Value(np.float64(float(given)) if isinstance(given, Real) else given, {})
+    names |= {name: given(params[name]) for name in scope.parameters}
     if scope.vector:
         names[scope.vector] = Value(x, {VECTOR: dim})
     if scope.counts:
         names["i"] = Value(np.arange(1.0, dim + 1), {VECTOR: dim}, True)
-    evaluator = _Evaluator(names)
+    for part, body in program.definitions:
+        names[part.value] = value_of(body, names)
+    return one_number(program.result, value_of(program.result, names))
+
+
+def given(number: Any) -> Value:
+    """A number from outside the formula."""
+    # Python's own numbers raise on 1/0 and turn complex on (-1)**0.5.
+    return Value(np.float64(float(number)) if isinstance(number, Real) else number, {})
+
+
+def value_of(node: Node, names: dict[str, Value]) -> Value:
     with np.errstate(all="ignore"):
-        for part, body in program.definitions:
-            names[part.value] = finish(evaluator.value(body))
-        result = finish(evaluator.value(program.result)).number
+        return finish(_Evaluator(names).value(node))
+
+
+def one_number(node: Node, value: Value) -> Any:
+    result = value.number
     if length := result.axes.get(VECTOR):
         if length > 1:
             reason = f"This gives {length} numbers, not one. Write sum({{}}), or index the vector."
-            raise Refusal(program.result, reason, program.result)
+            raise Refusal(node, reason, node)
         return result.data[0]
     return result.data[()] if isinstance(result.data, np.ndarray) else result.data
 

@@ -227,6 +227,11 @@ def _survey(program: Program, declared: set[str]) -> _Uses:
     return uses
 
 
+def free_names(root: Node) -> list[Node]:
+    """The uses of names that no loop under `root` binds, from left to right."""
+    return sorted(_free_names(root, frozenset(), _Uses()), key=_place)
+
+
 def _free_names(root: Node, defined: frozenset[str], uses: _Uses) -> Iterator[Node]:
     """The names under `root` that no loop or definition binds. Notes in `uses` how each is used."""
     pending = [(root, defined, False)]

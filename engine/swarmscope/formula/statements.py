@@ -33,9 +33,13 @@ class Statements:
     result: list[Token]
 
 
-def read_statements(text: str) -> Statements:
+def read_lines(text: str) -> list[list[Token]]:
     statements = cut(pair_brackets(text, _tokens(text)), "SEMICOLON")
-    lines = [line for statement in statements for line in _lines(statement)]
+    return [line for statement in statements for line in _lines(statement)]
+
+
+def read_statements(text: str) -> Statements:
+    lines = read_lines(text)
     if not lines:
         raise FormulaError("The formula is empty. Type one, such as x^2 + y^2.", text, 0, len(text))
     if lines[0][0].text == "function" and [token.text for token in lines[-1]] == ["end"]:
@@ -56,10 +60,10 @@ def read_statements(text: str) -> Statements:
             bodies.append(body)
         elif line is lines[-1]:
             raise FormulaError.at(line[-1], text, "Add an expression after this.")
-    definitions = tuple(part for body in bodies[:-1] for part in _definitions(text, body))
+    definitions = tuple(part for body in bodies[:-1] for part in read_definitions(text, body))
     result = bodies[-1]
     if name := _defined(result):
-        [(_, result)] = _definitions(text, result)
+        [(_, result)] = read_definitions(text, result)
         if _mentions(result, name):
             reason = f"{name.text} is on both sides of =. Type only the expression to minimise."
             raise FormulaError.at(name, text, reason)
@@ -120,7 +124,7 @@ def _mentions(tokens: list[Token], name: Token) -> bool:
     return any(token.kind == "WORD" and token.text == name.text for token in tokens)
 
 
-def _definitions(text: str, line: list[Token]) -> list[tuple[Token, list[Token]]]:
+def read_definitions(text: str, line: list[Token]) -> list[tuple[Token, list[Token]]]:
     """The names and bodies of ``u = …``, ``a, b = …, …`` or ``a, b = x``."""
     if line[0].kind == "IF":
         reason = "A formula has no if statement. Write a if condition else b."

@@ -1,6 +1,7 @@
 """The formula as it was understood, with only the brackets that its meaning needs."""
 
 import re
+from collections.abc import Container, Iterable
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -38,19 +39,23 @@ class _Piece(NamedTuple):
 
 
 def typeset(program: Program, scope: Scope, style: Latex | Html) -> str:
-    setter = _Typesetter(scope, style)
-    lines = [
-        setter.name(name.value).text + style.marks["="] + finish(setter.piece(body)).text
-        for name, body in program.definitions
-    ]
-    return style.whole(style.marks[";"].join([*lines, finish(setter.piece(program.result)).text]))
+    return typeset_lines([*program.definitions, (program.result,)], scope.constants, style)
+
+
+def typeset_lines(
+    lines: Iterable[Iterable[Node]], constants: Container[str], style: Latex | Html
+) -> str:
+    """Each line is one expression, or the two sides of an assignment."""
+    setter = _Typesetter(constants, style)
+    sides = ([finish(setter.piece(side)).text for side in line] for line in lines)
+    return style.whole(style.marks[";"].join(map(style.marks["="].join, sides)))
 
 
 class _Typesetter:
     """Methods named after the kinds of node."""
 
-    def __init__(self, scope: Scope, style: Latex | Html) -> None:
-        self.scope = scope
+    def __init__(self, constants: Container[str], style: Latex | Html) -> None:
+        self.constants = constants
         self.style = style
         self.marks = style.marks
         self.depth = 0
@@ -81,7 +86,7 @@ class _Typesetter:
         return texts
 
     def name(self, name: str) -> _Piece:
-        if name == "inf" and name in self.scope.constants:
+        if name == "inf" and name in self.constants:
             return _Piece(self.marks["inf"])
         match = re.fullmatch(r"([^\W\d_]+)(?:_?([0-9]+)|_([^\W_]+))", name)
         if not match:

@@ -32,15 +32,19 @@ class Words:
         statements: Statements,
         variables: Collection[str] | None,
         params: Collection[str],
+        vectors: Collection[str] | None = None,
     ) -> None:
+        """`vectors` are declared vectors, which take the place of x."""
         self.text = text
         self.declared = {standard_name(name): name for name in (*(variables or ()), *params)}
-        self.parts = {name.text for name, _ in statements.definitions}
+        self.parts = {*(name.text for name, _ in statements.definitions), *(vectors or ())}
         lines = [*(body for _, body in statements.definitions), statements.result]
         self.indices = {name for line in lines for name in _index_names(line)}
         arguments = [token.text for token in statements.arguments]
         self.known = {*self.declared, *self.parts, *self.indices, *arguments}
         self.vectors = {"x", *arguments} if len(arguments) == 1 else {"x"}
+        if vectors is not None:
+            self.vectors = {*vectors}
         # A letter that stands alone somewhere is also a factor of a run, as in An + A cos(x).
         letters = {t.text for line in lines for t in line if t.kind == "WORD" and len(t.text) == 1}
         self.factors = {*self.known, "pi", *GREEK.values(), *(variables or arguments or "xyz")}

@@ -60,6 +60,10 @@ from swarmscope.problems.fitting.examples import damped_sine, two_moons
 from swarmscope.problems.fitting.networks import ACTIVATIONS, Network, network
 from swarmscope.problems.instance import Optimum
 from swarmscope.problems.problem import Problem
+from swarmscope.problems.shooting.fields import shooting, shooting_fields
+from swarmscope.problems.shooting.pieces import ShootingError
+from swarmscope.problems.shooting.system import Shooting, trajectory
+from swarmscope.problems.shooting.systems import SYSTEMS, car, cart_pole, pendulum
 from swarmscope.problems.spaces import Bits, Integers, Permutations
 from swarmscope.problems.start import Normal
 
@@ -70,6 +74,7 @@ __all__ = [
     "KINDS",
     "LOSSES",
     "SUFFIXES",
+    "SYSTEMS",
     "Bits",
     "Coloring",
     "Dataset",
@@ -84,6 +89,8 @@ __all__ = [
     "Permutations",
     "Problem",
     "Queens",
+    "Shooting",
+    "ShootingError",
     "Tour",
     "absolute_max",
     "absolute_sum",
@@ -91,6 +98,8 @@ __all__ = [
     "alpine",
     "beale",
     "bukin",
+    "car",
+    "cart_pole",
     "coloring",
     "continuous_peaks",
     "coverage",
@@ -112,6 +121,7 @@ __all__ = [
     "mixture",
     "network",
     "one_max",
+    "pendulum",
     "queens",
     "random_coloring",
     "random_coverage",
@@ -122,12 +132,15 @@ __all__ = [
     "rastrigin",
     "rosenbrock",
     "schwefel",
+    "shooting",
+    "shooting_fields",
     "six_hump_camel",
     "six_peaks",
     "sphere",
     "step",
     "styblinski_tang",
     "tight_cut",
+    "trajectory",
     "tsp",
     "two_moons",
     "two_wells",

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from swarmscope.algorithms import MIMIC, Algorithm, DoubleGreedy, GeneticAlgorithm
 from swarmscope.errors import SwarmscopeError
 from swarmscope.figures.plates import Plate
-from swarmscope.figures.scenes import layouts, networks, populations, solutions, workings
+from swarmscope.figures.scenes import layouts, networks, populations, rollouts, solutions, workings
 from swarmscope.figures.scenes.points import POINT_SCENES, PointScene
 from swarmscope.figures.scenes.sights import Sight
-from swarmscope.problems import Coloring, Knapsack, MaxCut, Network, Problem, Queens, Tour
+from swarmscope.problems import Coloring, Knapsack, MaxCut, Network, Problem, Queens, Shooting, Tour
 from swarmscope.runs.frame import Frame
 
 
@@ -92,9 +92,11 @@ def scene(name: str, frame: Frame, colour: str) -> Plate:
 
 
 def prepare_scenes(problem: Problem) -> None:
-    """Find the optimum and the layout, which a problem's first scene would otherwise wait for."""
+    """Work out the optimum, layout or rollout that a problem's first scene would wait for."""
     _ = problem.optimum
     if isinstance(problem.instance, Tour):
         layouts.city_places(problem.instance)
     elif isinstance(problem.instance, Coloring | MaxCut):
         layouts.vertex_places(problem.instance)
+    elif isinstance(problem.model, Shooting):
+        rollouts.prepare(problem.model)

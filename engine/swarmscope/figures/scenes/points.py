@@ -11,9 +11,9 @@ import numpy as np
 
 from swarmscope.errors import SwarmscopeError
 from swarmscope.figures.plates import Plate
-from swarmscope.figures.scenes import fits, networks
+from swarmscope.figures.scenes import fits, networks, trajectories
 from swarmscope.figures.scenes.sights import Sight
-from swarmscope.problems import Fit, Network, Problem
+from swarmscope.problems import Fit, Network, Problem, trajectory
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,6 +42,25 @@ def _listed(table: Callable[[Any, np.ndarray], pd.DataFrame]) -> Callable[..., p
 
 
 POINT_SCENES: dict[str, PointScene] = {
+    "trajectories": PointScene(
+        "Trajectories",
+        "The best path, over those of some particles.",
+        trajectories.trajectories,
+        trajectories.is_shooting,
+    ),
+    "signals": PointScene(
+        "Signals",
+        "States and controls against time.",
+        trajectories.signals,
+        trajectories.is_shooting,
+    ),
+    "playback": PointScene(
+        "Playback",
+        "The system in motion.",
+        trajectories.playback,
+        trajectories.is_shooting,
+        plays=True,
+    ),
     "fit": PointScene("Fit", "The data, the fit and its residuals.", fits.fit, fits.is_fit),
     "parameters": PointScene(
         "Parameters", "Each value and its standard error.", fits.parameters, fits.is_fit
@@ -56,6 +75,7 @@ POINT_SCENES: dict[str, PointScene] = {
 """From the most telling to the least. Each is also one of `SCENES`, for a lane's best point."""
 
 POINT_TABLES: dict[str, PointTable] = {
+    "trajectory": PointTable(trajectory, trajectories.is_shooting),
     "parameters": PointTable(_listed(Fit.parameters), fits.is_fit),
     "residuals": PointTable(_listed(Fit.residuals), fits.is_fit),
     "predictions": PointTable(_listed(Network.predictions), networks.is_network),

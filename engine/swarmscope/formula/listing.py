@@ -1,0 +1,51 @@
+"""Typed lists of numbers and pairs, which may have names: ``a = 1, b = (0, pi/2)``."""
+
+from typing import Any, NamedTuple
+
+from swarmscope.formula.brackets import cut
+from swarmscope.formula.errors import FormulaError, Refusal
+from swarmscope.formula.evaluation import value_of
+from swarmscope.formula.grammar import parse_expression
+from swarmscope.formula.scope import free_names
+from swarmscope.formula.statements import Statements, read_definitions, read_lines
+from swarmscope.formula.tokens import Token
+from swarmscope.formula.values import constant
+from swarmscope.formula.vocabulary import CONSTANTS
+from swarmscope.formula.words import Words
+
+
+class _Item(NamedTuple):
+    name: Token | None
+    body: list[Token]
+
+
+def read_listing(text: str) -> dict[str, Any] | list[Any]:
+    """A mapping if the items have names. Each is a number, or a list of numbers."""
+    pieces = [piece for line in read_lines(text) for piece in cut(line, "COMMA") if piece]
+    items = [
+        _Item(*read_definitions(text, piece)[0]) if cut(piece, "EQUALS")[1:] else _Item(None, piece)
+        for piece in pieces
+    ]
+    named: dict[str, Any] = {}
+    for name, body in items:
+        if bool(name) != bool(items[0].name):
+            reason = "Name every item or none, as in a = 1, b = 2. A pair needs brackets: (0, 1)."
+            raise FormulaError(reason, text, (name or body[0]).start, body[-1].end)
+        if name and name.text in named:
+            raise FormulaError.at(name, text, f"{name.text} is listed twice. Rename one.")
+        if name:
+            named[name.text] = _numbers(text, body)
+    return named or [_numbers(text, body) for _, body in items]
+
+
+def _numbers(text: str, tokens: list[Token]) -> Any:
+    words = Words(text, Statements((), (), tokens), None, (), ())
+    tree = parse_expression(text, words.read(tokens))
+    for use in free_names(tree):
+        if use.value not in CONSTANTS:
+            raise FormulaError.at(use, text, f"{use.value} has no value here. Write a number.")
+    try:
+        value = value_of(tree, {name: constant(number) for name, number in CONSTANTS.items()})
+    except Refusal as refusal:
+        raise refusal.located(text) from None
+    return value.number.data.tolist()

@@ -1,0 +1,1 @@
+"""Choosing the controls of a system by rolling it out from its start."""
