@@ -230,3 +230,17 @@ def test_a_python_fitness_gets_integers_and_is_compiled():
     assert not problem.black_box
     assert result.best_value == pytest.approx(fitness(result.best_x))
     assert result.best_value > 40
+
+
+def test_annealing_does_not_depend_on_the_unit_of_weight():
+    values, weights = np.random.default_rng(0).integers(1, 100, (2, 60))
+    grams = problems.knapsack(values, 1000 * weights, weights.sum() // 3 * 1000)
+    assert run(grams, ss.SimulatedAnnealing()).best_value == grams.optimum.value
+
+
+def test_huge_forbidden_roads_round_nothing_away():
+    roads = np.random.default_rng(0).random((12, 12))
+    problem = problems.tsp(distances=np.where(roads > 0.7, 1e15, roads))
+    result = run(problem, ss.HillClimbing(particles=64), steps=5000)
+    np.testing.assert_allclose(result.values, problem.value(result.positions), rtol=1e-12)
+    assert result.best_value == pytest.approx(problem.optimum.value)

@@ -25,7 +25,7 @@ def test_cmaes_keeps_pace_with_pycma(problem, pycma):
     """Medians over 21 seeds of pycma 4.6's evaluations to 1e-8, from the same start and σ."""
     strategy = ss.CMAES(particles=10, restarts="none")
     runs = (
-        run(problem, strategy, max_evaluations=1.5 * pycma, start=[3] * 10, seed=s)
+        run(problem, strategy, max_evaluations=3 * pycma // 2, start=[3] * 10, seed=s)
         for s in range(7)
     )
     assert np.median([evaluations_to(1e-8, result) for result in runs]) == pytest.approx(
@@ -102,3 +102,7 @@ def test_quasi_newton_follows_a_valley_and_a_wall(backend):
     for problem, best in (problems.rosenbrock(), [1, 1]), (walled, [0.5, 0.25]):
         result = run(problem, ss.QuasiNewton(particles=50), steps=120, backend=backend)
         np.testing.assert_allclose(result.positions, np.tile(best, (50, 1)), atol=1e-6)
+
+
+def test_mppi_travels_far_from_its_start():
+    assert run(ss.Problem("(x - 300)^2 + (y + 50)^2"), ss.MPPI(particles=100)).best_value < 1e-6

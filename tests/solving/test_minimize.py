@@ -143,14 +143,15 @@ def test_a_rugged_sum_is_searched_by_variable():
     assert solve(boxed(rastrigin, [(-5, 5)] * 6), max_evaluations=6000).fun < 1e-9
 
 
-def test_an_exception_arrives_intact_with_the_best_so_far():
+@pytest.mark.parametrize("kind", [LookupError, StopIteration])
+def test_an_exception_arrives_intact_with_the_best_so_far(kind):
     def fragile(x, y):
         if len(problem.objective.points) > 300:
-            raise LookupError("no such licence")
+            raise kind("no such licence")
         return x * x + y * y
 
     problem = boxed(fragile, [(1, 2)] * 2)
-    with pytest.raises(LookupError, match="no such licence") as caught:
+    with pytest.raises(kind, match="no such licence") as caught:
         solve(problem)
     assert caught.value.result.fun == min(problem.objective.values)
 
@@ -169,6 +170,29 @@ def test_a_function_with_no_minimum_gets_no_basin():
     solution = solve("x + y")
     assert (solution.success, len(solution.basins)) == (False, 0)
     assert "Give bounds" in solution.message
+
+
+def test_a_wide_box_blurs_nothing():
+    assert len(solve("(x^2 + y - 11)^2 + (x + y^2 - 7)^2", (-1e4, 1e4)).basins) == 4
+    valley = ss.Problem(rosen, (-1e4, 2e4), dim=2, trace=False)
+    assert solve(valley, max_evaluations=6000).basins["value"].tolist() == [
+        pytest.approx(0, abs=1e-9)
+    ]
+    assert not solve(valley, max_evaluations=300).success
+
+
+def test_mirror_images_with_a_deeper_well_between_them_are_two_basins():
+    basins = solve(problems.rastrigin(1)).basins
+    assert sorted(basins.iloc[:, 2].round()) == [*range(-5, 6)]
+    assert not basins["flat"].any()
+
+
+def test_ground_that_rounding_has_levelled_is_no_basin():
+    assert solve("-exp(-100(x^2 + y^2))", (-10, 10)).basins["value"].tolist() == [-1]
+    assert not solve("exp(-x)").success
+    needle = boxed(lambda x, y: -float(x == y == 0.77), [(-1, 1)] * 2)
+    assert "constant" in solve(needle, max_evaluations=1000).message
+    assert solve(needle, max_evaluations=1000, start=[[0, 0]] * 20 + [[0.77, 0.77]]).fun == -1
 
 
 def test_a_callback_can_end_the_search():

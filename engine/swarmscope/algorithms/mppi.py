@@ -7,7 +7,7 @@ import numpy as np
 
 from swarmscope.algorithms.algorithm import Census
 from swarmscope.algorithms.gaussian_search import GaussianSearch
-from swarmscope.algorithms.settings import setting
+from swarmscope.algorithms.settings import setting, share_setting
 from swarmscope.problems.scale import Scale
 
 
@@ -25,11 +25,14 @@ class MPPI(GaussianSearch):
     noise: Any = setting(
         0.3, above=0, span=(1e-3, 1), help="The first perturbations, as a share of each range."
     )
+    adaptation: Any = share_setting(
+        0.2, help="How fast they grow while the point keeps its direction, and shrink as it turns."
+    )
     cooling_steps: Any = setting(
         kind=int,
         at_least=1,
         span=(10, 1_000_000),
-        help="The steps in which the perturbations shrink a thousandfold.",
+        help="The steps in which the perturbations also shrink a thousandfold.",
     )
 
     def fitted(self, scale: Scale, steps: int | None) -> Self:
@@ -41,5 +44,12 @@ class MPPI(GaussianSearch):
         if temperature is None:
             temperature = np.partition(rises, len(rises) // 20)[len(rises) // 20]
         weights = np.exp(-rises / temperature) if temperature else 1.0 * (rises == 0)
+        mean = weights @ points / weights.sum()
+        if not census.elapsed:
+            old.update(gain=1.0, heading=0 * mean, mean=mean)
+        heading = (mean - old["mean"]) / old["widths"]
+        heading /= np.hypot.reduce(heading, initial=0) or 1
+        gain = old["gain"] * np.exp(self.adaptation * (heading @ old["heading"]))
+        old.update(gain=np.clip(gain, 1e-12, 1e12), heading=heading)
         shrunk = 1e-3 ** min(census.elapsed / self.cooling_steps, 1)
-        return weights @ points / weights.sum(), self.noise * shrunk * old["widths"]
+        return mean, self.noise * shrunk * old["gain"] * old["widths"]

@@ -32,8 +32,8 @@ class Instance(Model):
     """Its value is made from a few sums, which a search keeps up to date as it moves."""
 
     maximize: ClassVar[bool] = True
-    incremental: ClassVar[bool] = False
-    """Whether it has `changes`."""
+    incremental: bool = False
+    """Whether it has `changes`, and they can be trusted."""
     space: Space
     largest: float
     """A bound on the size of its sums if they are whole numbers, and inf if not."""
@@ -98,3 +98,11 @@ def whole_total(*arrays: np.ndarray) -> float:
     """The sum of the numbers' sizes, or inf if any is not whole."""
     whole = all((array == np.floor(array)).all() for array in arrays)
     return float(sum(abs(array).sum(dtype=float) for array in arrays)) if whole else np.inf
+
+
+def drifts(numbers: np.ndarray) -> bool:
+    """Whether adding and taking away the largest would round the small ones out of a sum."""
+    sizes = abs(numbers[numbers != 0])
+    if not sizes.size or whole_total(sizes) < 2**53:
+        return False
+    return bool(sizes.max() > 1e8 * np.quantile(sizes, 0.01))

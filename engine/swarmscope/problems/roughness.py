@@ -33,7 +33,7 @@ def freezing_range(
     with np.errstate(all="ignore"):
         before, after = function(points), function(neighbours)
         changes = abs(after - before)
-        changes = changes[np.isfinite(changes) & (changes > 1e-12 * abs(before))]
+        changes = changes[np.isfinite(changes) & (changes > 1e-15 * abs(before))]
         finite = before[np.isfinite(before)]
     if not changes.size:
         spread = float(np.ptp(finite)) if finite.size else 0.0

@@ -23,7 +23,7 @@ from swarmscope.problems.scale import Scale
 
 _TEMPERATURE_PROBES = 64
 _DEFAULT_SECONDS, _OPERATIONS_A_SECOND = 1.0, 1e10
-"""A discrete or costly run with no limit is sized for about that time. Nothing is timed, so it repeats."""
+"""A discrete or costly run with no limit is sized for that time, by a count and not a clock."""
 _COSTLY = 20_000
 _ROUNDS = 600
 """A race spreads a discrete search over about so many rounds, so that it can be watched."""
@@ -108,6 +108,8 @@ class Job:
         self.scale = Scale.of(self.energy, self.start)
         if self.black_box and problem.space:
             calls = int(min(self._spare() // 10, _TEMPERATURE_PROBES))
+            if conditions.max_seconds and calls:
+                calls = int(min(calls, conditions.max_seconds / 10 / self._time_a_call()))
             self.scale = self.scale.with_probes(self.function, calls)
         if problem.space:
             # Any probing is done now, before the rest of the budget is shared out.
@@ -212,7 +214,8 @@ class Job:
             return _BLACK_BOX_EVALUATIONS
         instance, work = self.energy.instance, self.energy.cost + 10 * self.energy.dim
         if self.algorithm.local and instance and instance.incremental:
-            work = 0
+            # Reversing part of a tour, or moving a queen, takes longer in a larger problem.
+            work = self.energy.dim // 4 * (instance.space.values == self.energy.dim)
         return (
             (self.conditions.max_seconds or _DEFAULT_SECONDS) * _OPERATIONS_A_SECOND / (work + 80)
         )
@@ -275,7 +278,9 @@ class Job:
         return devices.cpu()
 
     def _wants_float64(self) -> bool:
-        if self.algorithm.counts_in_float64 and self.most_evaluations > 2**20:
+        if self.algorithm.counts_in_float64 and not (
+            self.most_evaluations <= 2**20 and self._fits_float32()
+        ):
             return True
         if self.conditions.precision != "auto":
             return self.conditions.precision == "float64"

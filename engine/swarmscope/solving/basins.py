@@ -26,7 +26,7 @@ class Basin:
 
     @property
     def flat(self) -> bool:
-        return len(self.members) > 1
+        return len(self.members) > 1 or self.minimum.plateau
 
 
 def find_basins(searches: Searches) -> list[Basin]:
@@ -39,16 +39,21 @@ def find_basins(searches: Searches) -> list[Basin]:
     waiting, basins = np.ones(len(ends), bool), []
 
     def claim(x: np.ndarray, value: float) -> np.ndarray:
-        near = (abs(oracle.offsets(points, x)) <= _NEAR * oracle.widths).all(axis=1)
+        near = (abs(oracle.offsets(points, x)) <= _NEAR * oracle.lengths(x)).all(axis=1)
         return waiting & near & (abs(values - value) <= 1e3 * tolerance(value, searches.spread))
 
     with contextlib.suppress(Spent):
+        if ends:
+            searches.look_closely()
         for _ in range(_MOST_POLISHED):
             if not waiting.any() or len(basins) == MOST_BASINS:
                 break
             end = ends[int(waiting.argmax())]
             claimed = claim(end.x, end.value)
-            if minimum := settled(searches, end):
+            minimum = settled(searches, end)
+            # A run that ends on a plateau has only lost its way, unless none did better.
+            slack = tolerance(ledger.best, searches.spread)
+            if minimum and not (minimum.plateau and minimum.value > ledger.best + slack):
                 basin = _home(searches, minimum, basins)
                 claimed |= claim(minimum.x, minimum.value)
                 if len(basin.members) >= 8:
@@ -71,7 +76,7 @@ def _home(searches: Searches, minimum: Minimum, basins: list[Basin]) -> Basin:
             minimum.value, searches.spread
         ):
             offsets = oracle.offsets(np.array(basin.members), minimum.x)
-            distances = abs(offsets / oracle.widths).max(axis=1)
+            distances = abs(offsets / oracle.lengths(minimum.x)).max(axis=1)
             curved = 3 * ((minimum.flat or basin.minimum.flat) and not oracle.black_box)
             if _joined(searches, minimum, offsets[distances.argmin()], curved):
                 homes.append(basin)
@@ -90,22 +95,20 @@ def _home(searches: Searches, minimum: Minimum, basins: list[Basin]) -> Basin:
 def _joined(searches: Searches, start: Minimum, offset: np.ndarray, bends: int) -> bool:
     """Whether a level path leads that far. It may be split in two, `bends` times over."""
     oracle = searches.oracle
-    level = start.value + 10 * tolerance(start.value, searches.spread)
-    length = np.linalg.norm(offset / oracle.widths)
+    slack, lengths = 10 * tolerance(start.value, searches.spread), oracle.lengths(start.x)
+    length = np.linalg.norm(offset / lengths)
     if length < 1e-9:
         return True
     points = oracle.wrapped(start.x + _BETWEEN * offset)
     values = oracle.values(points)
-    if values.max() <= level:
+    if abs(values - start.value).max() <= slack:
         return True
-    if not (bends and values[0] < np.inf):
+    if not (bends and start.value - slack <= values[0] < np.inf):
         return False
-    if (x := lowered(searches, points[0], float(values[0]), level)) is None:
+    middle = lowered(searches, points[0], float(values[0]), start.value + slack)
+    if not middle or middle.value < start.value - slack:
         return False
-    middle, halves = (
-        Minimum(x, start.value),
-        oracle.offsets(np.array([0 * offset, offset]) + start.x, x),
-    )
-    if np.linalg.norm(halves / oracle.widths, axis=1).max() > 0.8 * length:
+    halves = oracle.offsets(np.array([start.x, start.x + offset]), middle.x)
+    if np.linalg.norm(halves / lengths, axis=1).max() > 0.8 * length:
         return False
     return bends == 1 or all(_joined(searches, middle, half, bends - 1) for half in halves)

@@ -14,7 +14,7 @@ from swarmscope.runs.notes import confirmed, nothing_finite
 from swarmscope.runs.progress import progress_bar, show_share
 from swarmscope.solving.basins import find_basins
 from swarmscope.solving.ledger import Ledger
-from swarmscope.solving.oracle import Oracle
+from swarmscope.solving.oracle import Oracle, Smuggled
 from swarmscope.solving.portfolio import explore
 from swarmscope.solving.searches import Searches
 
@@ -46,6 +46,8 @@ def minimize(
 
     from swarmscope.solving.solution import solution
 
+    if not (callback is None or callable(callback)):
+        raise SwarmscopeError(f"callback is {callback!r:.80}. Give a function.")
     limits = Conditions(
         max_evaluations=max_evaluations, max_seconds=max_seconds, seed=seed, start=start
     )
@@ -71,10 +73,15 @@ def minimize(
             if noisy := explore(searches):
                 notes.append("f gave two values at one point. The best value may owe much to luck.")
             ledger.offer(min(ledger.share_done + 1 - _SEARCH_SHARE, 1) if ledger.stopped else 1)
-            basins = [] if noisy else find_basins(searches)
-    except BaseException as error:
+            # Far out, the polish overflows. A black box keeps the caller's own settings.
+            with np.errstate(all=None if oracle.black_box else "ignore"):
+                basins = [] if noisy else find_basins(searches)
+    except BaseException as caught:
+        error = caught.__cause__ if isinstance(caught, Smuggled) and caught.__cause__ else caught
         with contextlib.suppress(Exception):
             error.result = solution(searches, [], notes, limits.seed) if ledger.rows else None  # type: ignore[attr-defined]
+        if error is not caught:
+            raise error from None
         raise
     if not ledger.rows:
         raise nothing_finite(ledger.used)
@@ -89,6 +96,7 @@ def _problem(fun: Any, bounds: Any, start: Any) -> Problem:
     if not isinstance(fun, Problem):
         if hasattr(bounds, "lb"):
             bounds = np.column_stack(np.broadcast_arrays(bounds.lb, bounds.ub))
+            bounds = bounds[0] if len(bounds) == 1 and np.ndim(start) else bounds
         dim = np.shape(start)[-1] if callable(fun) and np.ndim(start) else None
         return Problem(fun, bounds, dim=dim)
     if bounds is not None:

@@ -23,6 +23,10 @@ from swarmscope.runs.lane import Lane
 from swarmscope.solving.ledger import Ledger
 
 
+class Smuggled(Exception):
+    """Carries a function's StopIteration, as its cause, through the searches' generators."""
+
+
 class _Compiled(Model):
     def __init__(self, energy: Energy, wrap: Callable[[Any], Any]) -> None:
         self.variables = tuple(f"x{k}" for k in range(energy.dim))
@@ -67,6 +71,10 @@ class Oracle:
         turned = np.clip(x - self.widths * np.floor((x - low) / self.widths), low, high)
         return np.where(self.periodic, turned, x)
 
+    def lengths(self, x: np.ndarray) -> np.ndarray:
+        """The scale of f's detail around a point. A very wide box says nothing of that."""
+        return np.minimum(self.widths, 10 * np.clip(abs(x), 1, 1e300))
+
     def offsets(self, points: np.ndarray, x: np.ndarray) -> np.ndarray:
         """From `x` to the points, the short way round."""
         gaps = points - x
@@ -76,7 +84,10 @@ class Oracle:
         """A black box's value; inf where it has none."""
         self.ledger.spend(1)
         x = self.wrapped(np.minimum(np.maximum(x, self.low), self.high))
-        value = self.problem.sign * float(self.function(self.problem.embedded(x[None]))[0])
+        try:
+            value = self.problem.sign * float(self.function(self.problem.embedded(x[None]))[0])
+        except StopIteration as error:
+            raise Smuggled from error
         value = value if math.isfinite(value) else math.inf
         self.ledger.saw(x, value)
         return value

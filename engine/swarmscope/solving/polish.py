@@ -10,6 +10,8 @@ from swarmscope.solving.searches import End, Searches
 MOST_VERIFIED = 1000
 """The check takes a Hessian, so it is made for at most so many variables."""
 _LENGTHS, _DAMPINGS = (1, 0.5, 2, 0.1), (1e-9, 1e-6, 1e-3, 0.1, 10)
+_PROMISED = 10, 1000
+"""How much more than it gains a last step may promise: with exact slopes, and with differences."""
 _FLAT = 1e-5
 """A curvature below this share of the greatest is none, once each variable's own is scaled to 1."""
 
@@ -20,6 +22,8 @@ class Minimum:
     value: float
     flat: bool = False
     """Whether some direction has no curvature."""
+    plateau: bool = False
+    """Whether f is level in every direction."""
 
 
 def tolerance(value: float, spread: float) -> float:
@@ -39,11 +43,13 @@ def settled(searches: Searches, end: End) -> Minimum | None:
         if (abs(x) > 1e14 * oracle.widths).any():
             # So far out, rounding hides any slope.
             return None
-        x, lower, smooth, flat = _newton(searches, x, value)
+        minimum, smooth = _newton(searches, x, value)
+        x, lower = minimum.x, minimum.value
         converged &= value - lower <= tolerance(value, searches.spread)
         if smooth or converged:
-            return Minimum(x, lower, flat)
-        run = searches.evolve(x, 1e-4, 6 + oracle.dim if oracle.black_box else 32)
+            return minimum
+        spread = 1e-4 * float((oracle.lengths(x) / oracle.widths).min())
+        run = searches.evolve(x, spread, 6 + oracle.dim if oracle.black_box else 32)
         try:
             while True:
                 next(run)
@@ -57,9 +63,9 @@ def settled(searches: Searches, end: End) -> Minimum | None:
     return None
 
 
-def lowered(searches: Searches, x: np.ndarray, value: float, level: float) -> np.ndarray | None:
-    """A point at that level, straight downhill. Undamped steps would drift along a floor."""
-    oracle, widths = searches.oracle, searches.oracle.widths
+def lowered(searches: Searches, x: np.ndarray, value: float, level: float) -> Minimum | None:
+    """A point at most that high, straight downhill. Undamped steps would drift along a floor."""
+    oracle, widths = searches.oracle, searches.oracle.lengths(x)
     for _ in range(30):
         with np.errstate(all="ignore"):
             slope, curvature = _derivatives(searches, x, value)
@@ -74,34 +80,32 @@ def lowered(searches: Searches, x: np.ndarray, value: float, level: float) -> np
             return None
         x, value = oracle.wrapped(points[values.argmin()]), values.min()
         if value <= level:
-            return x
+            return Minimum(x, value)
     return None
 
 
-def _newton(
-    searches: Searches, x: np.ndarray, value: float
-) -> tuple[np.ndarray, float, bool, bool]:
-    """The point, its value, whether it is a smooth minimum, and whether it is flat."""
+def _newton(searches: Searches, x: np.ndarray, value: float) -> tuple[Minimum, bool]:
+    """Where the steps end, and whether that is a smooth minimum."""
     oracle, flat = searches.oracle, False
-    for _ in range(5 if oracle.black_box else 60):
+    for _ in range(15 if oracle.black_box else 60):
         enough = tolerance(value, searches.spread) / 10
         with np.errstate(all="ignore"):
             slope, curvature = _derivatives(searches, x, value)
             moves, promise, flat = _moves(searches, x, slope, curvature)
         points = np.clip(x + moves[np.isfinite(moves).all(axis=1)], oracle.low, oracle.high)
         values = oracle.values(points)
-        gain = value - values.min()
+        gain, plateau = value - values.min(), bool(values.max() <= value + enough / 100)
         if gain > 0:
             x, value = oracle.wrapped(points[values.argmin()]), float(values.min())
         if gain <= enough:
-            return x, value, promise <= 10 * enough, flat
-    return x, value, False, flat
+            return Minimum(x, value, flat, plateau), promise <= _PROMISED[oracle.black_box] * enough
+    return Minimum(x, value, flat), False
 
 
 def _derivatives(searches: Searches, x: np.ndarray, value: float) -> tuple[np.ndarray, np.ndarray]:
     """Each variable is moved twice: both ways or, beside a wall, twice inwards."""
     oracle = searches.oracle
-    size = np.clip(abs(x), oracle.widths / 1000, oracle.widths) + 1e-6 * abs(x)
+    size = np.clip(abs(x), oracle.lengths(x) / 1000, oracle.widths) + 1e-6 * abs(x)
     step = size * (1e-5 if oracle.black_box else 1e-6)
     first = np.where(x + step > oracle.high, -step, step)
     second = np.where((x - first < oracle.low) | (x - first > oracle.high), 2 * first, -first)
@@ -124,9 +128,9 @@ def _moves(
     searches: Searches, x: np.ndarray, slope: np.ndarray, curvature: np.ndarray
 ) -> tuple[np.ndarray, float, bool]:
     """Moves worth trying, the fall that a Newton step promises, and whether the bowl is flat."""
-    oracle = searches.oracle
+    oracle, lengths = searches.oracle, searches.oracle.lengths(x)
     radii = np.array([1e-3, -1e-3] if oracle.black_box else [1e-3, -1e-3, 1e-6, -1e-6])
-    probes = [radius * np.diag(oracle.widths)[:64] for radius in radii]
+    probes = [radius * np.diag(lengths)[:64] for radius in radii]
     free = ~np.where(slope > 0, x <= oracle.low, (x >= oracle.high) & (slope < 0))
     curvature = curvature[np.ix_(free, free)]
     if not (np.isfinite(curvature).all() and np.isfinite(slope).all()):
@@ -135,7 +139,7 @@ def _moves(
         return np.concatenate(probes), 0.0, False
 
     # A variable with no curvature of its own is measured against the function's spread.
-    least = 1e-4 * searches.spread / oracle.widths[free] ** 2
+    least = 1e-4 * searches.spread / lengths[free] ** 2
     units = np.maximum(abs(curvature.diagonal()), least) ** -0.5
     bends, turned = np.linalg.eigh(curvature * units * units[:, None])
     directions = np.zeros((len(bends), len(x)))
@@ -145,7 +149,9 @@ def _moves(
     damped = [-(along / (abs(bends) + damping)) @ directions for damping in _DAMPINGS]
     level = bends < _FLAT * (10 if oracle.black_box else 1)
     for direction in directions[level][:8]:
-        unit = direction / abs(direction / oracle.widths).max()
+        unit = direction / abs(direction / lengths).max()
         probes.append(np.outer([*radii, 0.02, -0.02], unit))
     moves = np.concatenate([np.outer(_LENGTHS, newton), damped, *probes])
-    return moves, float((along**2 / (abs(bends) + 1e-12)).sum() / 2), bool(level.any())
+    # Along a level direction, the error in a difference would promise a fall that is not there.
+    promise = along**2 / (abs(bends) + (1e-6 if oracle.black_box else 1e-12))
+    return moves, float(promise.sum() / 2), bool(level.any())

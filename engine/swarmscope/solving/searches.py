@@ -33,13 +33,17 @@ class Searches:
         self.ends: list[End] = []
         self.spread = 1.0
         """How far apart the function's lower values lie."""
-        self._given = 0
+        self.level = False
+        """Whether all the points of the start had one value."""
 
     def survey(self) -> np.ndarray:
         """Evaluate the start, and give its points from the best down."""
         oracle = self.oracle
         count = min(2 * oracle.dim + 4, 40) if oracle.black_box else _SWARM
-        points = oracle.start.draw(self.rng, 0, max(int(min(count, self.ledger.left // 16)), 1))
+        count = max(int(min(count, self.ledger.left // 16)), 1)
+        if oracle.start.points is not None:
+            count = int(min(len(oracle.start.points), self.ledger.left))
+        points = oracle.start.draw(self.rng, 0, count)
         if oracle.start.points is None and np.ptp(oracle.start.box, axis=1).any():
             points[0] = oracle.start.box.mean(axis=1)
         elif oracle.start.points is None:
@@ -47,6 +51,7 @@ class Searches:
         values = oracle.values(points)
         if (finite := np.sort(values[np.isfinite(values)])).size:
             gaps = finite[[len(finite) // 4, -1]] - finite[0]
+            self.level = not gaps[1]
             self.spread = float(min(gaps[0] or gaps[1] or abs(finite[0]) or 1.0, 1e300))
         # The start that was asked for, or else the middle, leads.
         return (
@@ -54,6 +59,14 @@ class Searches:
             if values[0] < np.inf
             else points[values.argsort()]
         )
+
+    def look_closely(self) -> None:
+        """Narrow `spread` to how much f varies near the best point, which sets all tolerances."""
+        oracle, x, best = self.oracle, self.ledger.best_x, self.ledger.best
+        moves = self.rng.uniform(-0.1, 0.1, (2, oracle.dim)) * oracle.lengths(x)
+        rises = abs(oracle.values(x + np.concatenate([moves, -moves])) - best)
+        if (rises := rises[(rises > 0) & np.isfinite(rises)]).size:
+            self.spread = min(self.spread, float(np.median(rises)))
 
     def draw(self, count: int) -> np.ndarray:
         """From the start's law and from the box. In the open, half lie up to 100 times as far."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,9 @@ from scipy.optimize import OptimizeResult
 from swarmscope.solving.basins import MOST_BASINS, Basin
 from swarmscope.solving.polish import MOST_VERIFIED, tolerance
 from swarmscope.solving.searches import Searches
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _OWN_COLUMNS = ("value", "hits", "methods", "at_bounds", "tied", "flat")
 
@@ -33,6 +36,17 @@ class Solution(OptimizeResult):
 
         return export_solution(self, folder, **options)
 
+    def plot(self, name: str | None = None, basin: int = 0) -> "Figure":
+        """The most telling plot, or one by the name that `export` gives it, for that basin."""
+        from swarmscope.figures.solutions import draw_solution
+
+        return draw_solution(self, name, basin)
+
+    def _repr_html_(self) -> str:
+        from swarmscope.figures.notebooks import solution_html
+
+        return solution_html(self)
+
     def __repr__(self) -> str:
         point = np.array2string(self.x, precision=6, separator=", ", threshold=6)
         lines = [
@@ -48,6 +62,10 @@ def solution(searches: Searches, basins: list[Basin], notes: list[str], seed: in
     ledger, problem = searches.ledger, searches.oracle.problem
     slack = 10 * tolerance(ledger.best, searches.spread)
     verified = bool(basins) and basins[0].minimum.value <= ledger.best + slack
+    if verified and basins[0].minimum.plateau:
+        # Rounding levels any slope in the end, far out or far from all detail.
+        verified = not (_far_out(searches) or _constant(searches))
+        basins = basins * verified
     x = (
         basins[0].minimum.x
         if verified and basins[0].minimum.value == ledger.best
@@ -70,6 +88,22 @@ def solution(searches: Searches, basins: list[Basin], notes: list[str], seed: in
         problem=problem,
         seed=seed,
         seconds=ledger.elapsed,
+    )
+
+
+def _far_out(searches: Searches) -> bool:
+    return bool(
+        (abs(searches.ledger.best_x) > 30 * (abs(searches.oracle.box).max(axis=1) + 1)).any()
+    )
+
+
+def _constant(searches: Searches) -> bool:
+    ends, ledger = searches.ends, searches.ledger
+    return (
+        searches.level
+        and len(ledger.rows) == 1
+        and len(ends) > 3
+        and all(end.value == ledger.best for end in ends)
     )
 
 
@@ -111,7 +145,9 @@ def _evidence(searches: Searches, basins: list[Basin], verified: bool) -> Iterat
         yield f"The best point could not be verified as a local {extreme}."
         if oracle.dim > MOST_VERIFIED:
             yield f"That check is made for at most {MOST_VERIFIED:,} variables."
-        elif (abs(searches.ledger.best_x) > 1e4 * (abs(oracle.box).max(axis=1) + 1)).any():
+        elif _constant(searches):
+            yield "Every run ended at the value of the first point tried, as if f were constant."
+        elif _far_out(searches):
             yield "It is very far out, as if f had none. Give bounds."
         else:
             yield "A larger budget may improve on it."
@@ -127,6 +163,8 @@ def _evidence(searches: Searches, basins: list[Basin], verified: bool) -> Iterat
     if tied > 1:
         more = " or more" * (tied == MOST_BASINS)
         yield f"It is a tie: {tied}{more} separate basins have this value."
+        if any(basin.minimum.flat for basin in basins[:tied]):
+            yield "f is level along some direction there, so they may lie on one curved floor."
     if tied < len(basins):
         yield f"The runner-up is worse by {basins[tied].minimum.value - best.minimum.value:.6g}."
     elif tied == 1:

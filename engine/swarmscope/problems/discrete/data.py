@@ -1,6 +1,6 @@
 """Checks on the data that users give a discrete problem."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from typing import Any
 
 import numpy as np
@@ -46,8 +46,8 @@ def indices(array: np.ndarray, name: str, below: int) -> np.ndarray:
 
 
 def labels(names: Sequence[Any] | None, count: int) -> tuple[str, ...] | None:
-    if names is not None and len(names) != count:
-        raise SwarmscopeError(f"names has {len(names):,} entries. Give {count:,}, or none.")
+    if names is not None and not (isinstance(names, Sized) and len(names) == count):
+        raise SwarmscopeError(f"names is {names!r:.80}. Give a list of {count:,}, or none.")
     return None if names is None else tuple(map(str, names))
 
 

@@ -11,7 +11,7 @@ from swarmscope.graph.loops import repeat
 from swarmscope.graph.node import INT
 from swarmscope.graph.tracer import lift
 from swarmscope.problems.discrete import data
-from swarmscope.problems.instance import Instance, whole_total
+from swarmscope.problems.instance import Instance, drifts, whole_total
 from swarmscope.problems.moves import Assignment, Neighbourhood
 from swarmscope.problems.problem import Problem
 from swarmscope.problems.recipe import recorded
@@ -24,7 +24,9 @@ class GraphInstance(Instance):
     incremental = True
 
     def __init__(self, edges: Any, vertices: int | None, names: Sequence[str] | None) -> None:
-        rows = data.numbers(edges, "edges", "(edges, 3)", signed=True)
+        rows = data.numbers(
+            sorted(edges) if isinstance(edges, set) else edges, "edges", "(edges, 3)", signed=True
+        )
         if rows.shape[1] not in (2, 3):
             raise SwarmscopeError("Give each edge as a row (u, v), or (u, v, weight).")
         most = MAX_DIM if vertices is None else whole_number("vertices", vertices, 1, MAX_DIM)
@@ -81,7 +83,7 @@ class MaxCut(GraphInstance):
     def __init__(self, edges: Any, directed: bool, vertices: int | None, names: Any) -> None:
         super().__init__(edges, vertices, names)
         self.directed, self.space = bool(directed), Bits(self.vertices)
-        self.largest = 2 * whole_total(self.weights)
+        self.largest, self.incremental = 2 * whole_total(self.weights), not drifts(self.weights)
 
     @property
     def neighbourhood(self) -> Neighbourhood:

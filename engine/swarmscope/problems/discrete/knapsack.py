@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from swarmscope.problems.discrete import data
-from swarmscope.problems.instance import Instance, whole_total
+from swarmscope.problems.instance import Instance, drifts, whole_total
 from swarmscope.problems.moves import Assignment, Flips, Neighbourhood
 from swarmscope.problems.problem import Problem
 from swarmscope.problems.recipe import recorded
@@ -17,8 +17,6 @@ _MOST_PACKINGS = 6_000_000
 
 
 class Knapsack(Instance):
-    incremental = True
-
     def __init__(self, values: Any, weights: Any, capacity: float, names: Any = None) -> None:
         self.values = data.numbers(values, "values", "(n,)")
         self.weights = data.one_each(weights, "weights", len(self.values), "values")
@@ -27,12 +25,12 @@ class Knapsack(Instance):
         self.names = data.labels(names, self.space.n)
         # An excess is charged at the items' mean value for their weight, so both share one scale.
         self._rate = self.values.sum() / (self.weights.sum() or 1) or 1.0
-        if whole_total(self.values, self.weights) < np.inf:
-            self._room, self._rate = np.floor(self.capacity), np.ceil(self._rate)
-        else:
+        self._room = np.floor(self.capacity)
+        if whole_total(self.weights) == np.inf:
             # Sums of decimals round: 0.1 and 0.2 must fit in 0.3.
-            self._room = self.capacity * (1 + 1e-10) + 1e-13 * self.weights.sum()
-        self.largest = whole_total(self.values, self.weights, self._rate * self.weights)
+            self._room = self.capacity * (1 + 1e-10)
+        self.largest = whole_total(self.values, self.weights)
+        self.incremental = not (drifts(self.values) or drifts(self.weights))
 
     def sums(self, x: Any) -> list[Any]:
         return [np.sum(self.table(column) * x) for column in (self.values, self.weights)]

@@ -44,6 +44,7 @@ def coverage(sets: Sequence[Iterable[int]], costs: Any, weights: Any = 1.0) -> P
         raise SwarmscopeError(
             "sets must be a list of sets of elements, which count from 0."
         ) from None
+    weights = 1.0 if weights is None else weights
     elements = data.numbers([element for each in members for element in each], "sets", "(n,)")
     clients = data.indices(
         elements, "sets", _MOST_CLIENTS if np.isscalar(weights) else len(weights)

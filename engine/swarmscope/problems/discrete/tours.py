@@ -1,5 +1,6 @@
 """The travelling salesman."""
 
+import contextlib
 import functools
 from collections.abc import Sequence
 from typing import Any
@@ -10,7 +11,7 @@ from swarmscope.errors import SwarmscopeError
 from swarmscope.graph.tracer import lift
 from swarmscope.problems.discrete import data
 from swarmscope.problems.discrete.distances import METRICS, ON_THE_GLOBE, degrees
-from swarmscope.problems.instance import Instance, whole_total
+from swarmscope.problems.instance import Instance, drifts, whole_total
 from swarmscope.problems.moves import REVERSAL, ROTATIONS, Neighbourhood, Rearrangement, wrapped
 from swarmscope.problems.problem import Problem
 from swarmscope.problems.recipe import recorded
@@ -27,7 +28,7 @@ class Tour(Instance):
     maximize, incremental = False, True
 
     def __init__(self, cities: Any, distances: Any, metric: str, names: Any) -> None:
-        if metric not in METRICS:
+        if not isinstance(metric, str) or metric not in METRICS:
             raise SwarmscopeError(f"metric is {metric!r:.80}. Use {', '.join(METRICS)}.")
         self.metric = metric
         self.cities = (
@@ -42,6 +43,7 @@ class Tour(Instance):
         self.symmetric, self.largest = True, np.inf
         if self.distances is not None:
             self.symmetric = bool((self.distances == self.distances.T).all())
+            self.incremental = not drifts(self.distances)
             if whole_total(self.distances) < np.inf:
                 self.largest = abs(self.distances).max() * max(self.space.n, 6)
 
@@ -114,15 +116,20 @@ def _coordinates(cities: Any, metric: str) -> np.ndarray:
             f"cities has the shape {array.shape}. Give a row (x, y) for each city, or pass a "
             "square table as distances=."
         )
+    if metric == "great circle" and abs(array[:, 0]).max() > 90:
+        raise SwarmscopeError("cities has a latitude beyond ±90°. Give latitude, then longitude.")
     return array
 
 
 def _matrix(distances: Any, cities: np.ndarray | None) -> np.ndarray:
+    with contextlib.suppress(TypeError, ValueError):
+        # Tables often have an infinite diagonal.
+        distances = np.array(distances, float)
+        np.fill_diagonal(distances, 0)
     matrix = data.numbers(distances, "distances", "(n, n)", signed=True)
     n = len(matrix if cities is None else cities)
     if matrix.shape != (n, n):
         raise SwarmscopeError(f"distances has the shape {matrix.shape}. Give the shape {n, n}.")
-    np.fill_diagonal(matrix, 0)
     return matrix
 
 
