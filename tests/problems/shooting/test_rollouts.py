@@ -10,6 +10,7 @@ import pytest
 
 import swarmscope as ss
 from swarmscope.graph import node as nodes
+from swarmscope.graph.gradient import with_gradient
 from swarmscope.problems import SYSTEMS, ShootingError, pendulum, shooting, trajectory
 
 CONTROLS = np.random.default_rng(0).uniform(-2.5, 2.5, (3, 50))
@@ -125,6 +126,13 @@ def test_a_fixed_control_stays_fixed():
 def test_the_graph_does_not_grow_with_the_horizon():
     short, long = (pendulum(horizon).graph for horizon in (50, 2000))
     assert len(nodes.ordered([short])) == len(nodes.ordered([long])) < 20
+
+
+@pytest.mark.parametrize("dynamics", ["s + u", "sin(s) + u"])
+def test_no_pass_of_the_gradient_sweeps_all_the_controls(dynamics):
+    roots = with_gradient(shooting(dynamics, "u^2", "s^2", 1, 99, None).graph, nodes.point(99))
+    passes = [r for node in nodes.ordered(roots) if node.op == "loop" for r in node.detail.results]
+    assert {node.op for node in nodes.ordered(passes) if node.length} == {"placeholder", "put"}
 
 
 def test_a_parameter_changes_the_value_and_not_the_graph():

@@ -61,7 +61,8 @@ class Shooting(Model):
     def traced(self, x: Any) -> Any:
         def advance(k: Any, total: Any, *state: Any) -> list[Any]:
             after, cost, _ = self._traced_step(state, self._controls_at(x, k))
-            return [total + cost, *after]
+            # In this order it never counts as a plain sum, whose gradient sweeps x in every pass.
+            return [cost + total, *after]
 
         total, *state = repeat(self.horizon, [0.0, *self.start], advance)
         return total + self._traced_step(state, [])[2]
