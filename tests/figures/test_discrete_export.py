@@ -31,6 +31,7 @@ def folder(lanes, tmp_path_factory):
 
 def test_every_scene_of_any_lane_is_a_valid_file(folder):
     plots = {"tour", "population", "tree", "families", "values", "best", "gap"}
+    plots |= {f"{name}_{against}" for name in ("best", "gap") for against in ("steps", "seconds")}
     assert {path.stem for path in folder.glob("*.svg")} == plots
     for name in plots:
         assert ElementTree.parse(folder / f"{name}.svg").getroot().tag.endswith("svg")

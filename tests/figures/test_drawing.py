@@ -1,9 +1,17 @@
+from dataclasses import replace
+from itertools import combinations
+
 import numpy as np
+import pytest
 from numpy.testing import assert_array_equal
 
 import swarmscope as ss
+from swarmscope.figures import Plate
+from swarmscope.figures.charts import Look, chart
 from swarmscope.figures.drawing import draw_progress, draw_swarms
+from swarmscope.figures.drawing.columns import draw_column
 from swarmscope.figures.drawing.style import fitted
+from swarmscope.figures.progress import progress_plate
 
 
 def main_axes(figure):
@@ -42,7 +50,7 @@ def test_a_black_boxs_particles_stand_at_their_values():
 
 def test_an_infinite_kl_is_marked_above_every_finite_one(diverged):
     axes = draw_progress([diverged.frame], ["lane"], "kl").axes[0]
-    (marks,) = (line for line in axes.lines if line.get_marker() == "^")
+    marks = axes.lines[-1]
     kl = diverged.history.kl
     assert_array_equal(marks.get_xdata(), diverged.history.step[np.isinf(kl)])
     highest = axes.transData.transform((0, kl[np.isfinite(kl)].max()))[1]
@@ -53,3 +61,41 @@ def test_a_long_formula_fills_two_lines():
     first, second = fitted("Minimise " + "x+" * 200, inches=3).split("\n")
     assert first.startswith("Minimise x+x") and second.endswith("…")
     assert len(first) == len(second) < 50
+
+
+def test_a_race_with_repeats_draws_the_median_inside_its_quartiles(descent):
+    frame, best = descent.frame, descent.frame.history["best"]
+    bands = {"best_q25": best + 1, "best_median": best + 2, "best_q75": best + 4}
+    frame = replace(frame, repeats=5, history={**frame.history, **bands})
+    plate = progress_plate([frame], ["lane"], "best", "step")
+    band, line = plate.plots[0].series[:2]
+    assert_array_equal([band.y[::2], line.y[::2], band.top[::2]], [*bands.values()])
+    assert [each.label for each in plate.key] == ["lane", "median and quartiles of 5 runs"]
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "log"),
+    [
+        ([0, 2e6], [-1e-9, 3e-9], False),
+        ([1, 1], [16.6510122031, 16.6510122039], False),
+        ([-1e300, 1e300], [-1234567.5, -1234567.1], False),
+        ([1e-300, 1e300], [1200, 9000], True),
+        ([20, 30], [1e-3, 1.1e-3], True),
+    ],
+)
+def test_a_column_figure_keeps_its_texts_apart_and_on_the_page(x, y, log):
+    words = "$\\frac{ _a long label " * 12
+    lines = [Look.of(k).line(np.array(x), np.array(y), f"_{k} {words}") for k in range(3)]
+    plot = chart(words, words, words, lines, (log, log))
+    figure = draw_column(Plate((plot,), remark=words), words)
+    figure.draw_without_rendering()
+    [axes] = figure.axes
+    for labels in axes.get_xticklabels(), axes.get_yticklabels():
+        assert len({each.get_text() for each in labels}) == len(labels) > 1
+    texts = [*figure.texts, *figure.legends[0].get_texts(), axes.xaxis.label, axes.yaxis.label]
+    texts += [*axes.get_xticklabels(), *axes.get_yticklabels()]
+    boxes = [each.get_window_extent() for each in texts]
+    assert min(each.get_fontsize() for each in texts) >= 8 and figure.get_figwidth() == 3.4
+    assert all(figure.bbox.contains(*box.p0) and figure.bbox.contains(*box.p1) for box in boxes)
+    pairs = combinations(zip(texts, boxes, strict=True), 2)
+    assert not [(s, t) for (s, a), (t, b) in pairs if a.padded(-1).overlaps(b)]

@@ -1,3 +1,5 @@
+from xml.etree import ElementTree
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -75,3 +77,10 @@ def test_a_black_box_with_no_verified_basin_exports_without_being_called(tmp_pat
     assert "best.svg" in names and not {"basins.svg", "landscape.svg"} & names
     assert not calls and not basin_rows(solution)
     assert pd.read_csv(tmp_path / "basins.csv").empty
+
+
+def test_a_notebook_shows_the_basins_and_the_name_as_text(wells):
+    page = ElementTree.fromstring(wells._repr_html_())
+    assert page.find("p/b").text.startswith("<b>$\\frac{$: best -0.25")
+    assert len(page.findall(".//tbody/tr")) == 2
+    assert wells.plot().axes[0].get_xlabel() == "basin"

@@ -2,16 +2,38 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from swarmscope.figures.lanes import lane_colour, lane_dash
 from swarmscope.figures.plates import GREY, INK, Plot, Series, rule
 from swarmscope.figures.table import number_text
 
 NOTHING = np.empty(0)
 _VAST = 1e150
 """Ticks overflow on a wider range."""
+
+
+class Look(NamedTuple):
+    """What tells one algorithm's marks from another's, in colour and in grey."""
+
+    colour: str
+    dash: tuple[float, ...]
+
+    @classmethod
+    def of(cls, lane: int) -> "Look":
+        return cls(lane_colour(lane), tuple(1.5 * length for length in lane_dash(lane)))
+
+    def line(self, x: np.ndarray, y: np.ndarray, label: str = "") -> Series:
+        return Series(x, np.where(np.isfinite(y), y, np.nan), self.colour, label, dash=self.dash)
+
+    def dots(self, x: Any, y: Any, size: float = 4.5) -> Series:
+        return points(x, y, self.colour, size=size)
+
+    def band(self, x: np.ndarray, low: np.ndarray, high: np.ndarray) -> Series:
+        known = np.isfinite(x) & np.isfinite(low) & np.isfinite(high)
+        return Series(x[known], low[known], self.colour, shape="band", top=high[known], thin=True)
 
 
 def chart(
@@ -60,11 +82,6 @@ def wide(values: np.ndarray, ratio: float = 100) -> bool:
 def stairs(x: np.ndarray, *heights: np.ndarray) -> list[np.ndarray]:
     """`x` and the heights as corners of staircases, on which a height holds until the next x."""
     return [np.repeat(np.asarray(x, float), 2)[1:], *(np.repeat(y, 2)[:-1] for y in heights)]
-
-
-def band(x: np.ndarray, low: np.ndarray, high: np.ndarray, colour: str) -> Series:
-    known = np.isfinite(x) & np.isfinite(low) & np.isfinite(high)
-    return Series(x[known], low[known], colour, shape="band", top=high[known], thin=True)
 
 
 def band_key(label: str) -> Series:

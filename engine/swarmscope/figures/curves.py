@@ -22,6 +22,7 @@ class Quantity:
     """What to say when no lane has it."""
 
 
+_BANDS = ("best_median", "best_q25", "best_q75")
 _TARGET = "This needs one or two variables, and a target that can be normalised."
 _SAMPLER = "This is for a sampler in more than two variables"
 QUANTITIES = {
@@ -55,6 +56,8 @@ class Curve:
     """What exact, independent samples would score, where that is known."""
     infinite: np.ndarray
     """The `x` at which a distance is infinite, to mark at the top of the plot."""
+    band: tuple[np.ndarray, np.ndarray] | None = None
+    """In a race with repeats, the quartiles of their bests. `y` is then the median."""
 
 
 def quantities_for(problem: Problem) -> list[str]:
@@ -75,7 +78,12 @@ def curve(
     `points` thins the curve to at most that many, the first and the last among them.
     """
     log = QUANTITIES[quantity].log
-    values = _gap(frame) if quantity == "gap" else frame.history.get(quantity)
+    columns = [frame.history.get(quantity)]
+    if quantity in ("best", "gap"):
+        columns = [frame.history[name] for name in (_BANDS if frame.repeats > 1 else ["best"])]
+    if quantity == "gap":
+        columns = [gap(frame.problem, each) for each in columns]
+    values, *edges = columns
     if values is None or np.isnan(values).all():
         return None
     x = np.asarray(frame.history[against], float)
@@ -86,30 +94,38 @@ def curve(
         floor = floor[kept]
         # Estimates far under the floor are noise, and often 0, which a log axis cannot show.
         values = np.where(values < floor / 10, floor / 10, values)
+    ends = [_drawable(each[kept], log) for each in edges if each is not None]
     return Curve(
         x=x,
         y=_drawable(values, log),
         floor=None if floor is None or np.isnan(floor).all() else _drawable(floor, log),
         infinite=x[np.isposinf(values) & quantity.endswith("kl")],
+        band=(np.minimum(*ends), np.maximum(*ends)) if ends else None,
     )
+
+
+def band_label(repeats: int) -> str:
+    return f"median and quartiles of {repeats:,} runs"
 
 
 def spans_decades(curves: Iterable[Curve]) -> bool:
     """Whether curves of values are positive and range so widely that only a log axis shows them."""
-    values = np.concatenate([np.empty(0), *(each.y[~np.isnan(each.y)] for each in curves)])
+    values = np.concatenate([np.empty(0), *(y for c in curves for y in (c.y, *(c.band or ())))])
+    values = values[~np.isnan(values)]
     return bool(values.size and 0 < values.min() < values.max() / 100)
 
 
-def _gap(frame: Frame) -> np.ndarray | None:
-    optimum = frame.problem.optimum
-    if optimum is None:
+def gap(problem: Problem, bests: np.ndarray | None) -> np.ndarray | None:
+    """How far each value falls short of the optimum, if that is known."""
+    optimum = problem.optimum
+    if optimum is None or bests is None:
         return None
-    gap = (frame.history["best"] - optimum.value) * (-1 if frame.problem.maximize else 1)
+    short = (bests - optimum.value) * (-1 if problem.maximize else 1)
     # A logarithmic axis has no place for an exact hit. Between whole numbers, the gap stops a
-    # decade under the least miss, and otherwise at rounding error.
-    if frame.problem.space and (gap == np.floor(gap))[np.isfinite(gap)].all():
-        return np.maximum(gap, 0.1)
-    return np.maximum(gap, np.spacing(max(abs(optimum.value), 1.0)))
+    # decade under the least miss, and otherwise at rounding error. Their quartiles are quarters.
+    if problem.space and (4 * short == np.floor(4 * short))[np.isfinite(short)].all():
+        return np.maximum(short, 0.1)
+    return np.maximum(short, np.spacing(max(abs(optimum.value), 1.0)))
 
 
 def _drawable(values: np.ndarray, log: bool) -> np.ndarray:

@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from swarmscope.errors import SwarmscopeError
+from swarmscope.figures.curves import AGAINST, default_axis
 from swarmscope.figures.folders import (
     FORMATS,
     Drawer,
     Folder,
     Writer,
     checked_formats,
+    drawing,
     prepare_folder,
     write_folder,
 )
@@ -24,9 +26,11 @@ from swarmscope.figures.scenes import SCENES
 from swarmscope.figures.scenes.points import POINT_TABLES
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from swarmscope.runs.result import Result
 
-__all__ = ["FORMATS", "export", "export_figure", "prepare_folder"]
+__all__ = ["FORMATS", "draw_result", "export", "export_figure", "prepare_folder"]
 
 _SOLUTION = "best_solution"
 _CHAINS = "chains.npz"
@@ -75,8 +79,21 @@ def result_drawers(results: Sequence[Result], labels: Sequence[str]) -> dict[str
     if not problem.space:
         plots["swarms"] = partial(draw_swarms, results, labels)
     for name in _QUANTITIES:
-        plots[name] = partial(draw_progress, frames, labels, name)
+        for against, title in AGAINST.items():
+            stem = name if against == default_axis(problem) else f"{name}_{title}"
+            plots[stem] = partial(draw_progress, frames, labels, name, against)
     return plots
+
+
+def draw_result(result: Result, name: str | None = None) -> Figure:
+    """The plot that an export gives that name. By default, the best so far."""
+    drawers = result_drawers([result], [result.algorithm.label])
+    with drawing:
+        draw = drawers.get("best" if name is None else str(name))
+        if figure := draw and draw():
+            return figure
+        suited = ", ".join(each for each, draw in drawers.items() if draw())
+    raise SwarmscopeError(f"This result has no plot {name!r:.80}. Use {suited}.")
 
 
 def _tables(results: Sequence[Result], labels: Sequence[str]) -> dict[str, Writer]:

@@ -17,6 +17,7 @@ from swarmscope.runs.job import Conditions
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -83,6 +84,17 @@ class Result:
         from swarmscope.figures.export import export
 
         return export([self], folder, **options)
+
+    def plot(self, name: str | None = None) -> "Figure":
+        """The best so far, or another plot by the name that `export` gives it, such as "swarms"."""
+        from swarmscope.figures.export import draw_result
+
+        return draw_result(self, name)
+
+    def _repr_html_(self) -> str:
+        from swarmscope.figures.notebooks import result_html
+
+        return result_html(self)
 
     def __repr__(self) -> str:
         point = np.array2string(self.best_x, precision=6, separator=", ", threshold=6)

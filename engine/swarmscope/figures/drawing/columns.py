@@ -14,7 +14,7 @@ from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
 
 from swarmscope.figures.drawing.plates import draw_plot, entries
-from swarmscope.figures.drawing.style import FAINT, INK, TEXT, power_of_ten
+from swarmscope.figures.drawing.style import FAINT, INK, TEXT, Page, power_of_ten
 from swarmscope.figures.plates import Plate, Plot, Series, Ticks
 from swarmscope.figures.table import one_line
 
@@ -28,12 +28,15 @@ _WIDEST_TICK, _TICK_ROOM = 100.0, 7.0
 
 def draw_column(plate: Plate, heading: str = "") -> Figure:
     """From the top: the heading, the plots, the key and the remark."""
-    figure = Figure(facecolor="white", dpi=150)
+    figure = Page(facecolor="white", dpi=150)
     figure.set_layout_engine("none")
     plots = [_ticked(plot, 1, 0) for plot in plate.plots]
     left = _EDGE + max(map(_left_margin, plots))
     room = _FULL - left - _RIGHT
     plots = [_ticked(plot, 0, room) for plot in plots]
+    ends = np.concatenate([[0, room], *(np.ravel(_spans(p, p.ticks[0], room)) for p in plots)])
+    left, right = max(left, 2 - ends.min()), max(_RIGHT, 2 + ends.max() - room)
+    room = _FULL - left - right
     shares = np.array([plot.height for plot in plots])
     heights = 130 * shares if len(plots) == 1 else (80 + 50 * len(plots)) * shares / shares.sum()
     words: list[tuple[float, str, dict[str, Any]]] = []
@@ -68,13 +71,13 @@ def draw_column(plate: Plate, heading: str = "") -> Figure:
     for plot, (bottom, height) in zip(plots, boxes, strict=True):
         axes = figure.add_axes((left / _FULL, 1 - bottom / total, room / _FULL, height / total))
         across = "".join(_wrapped(plot.across, room, _LARGE, 1))
-        up = "".join(_wrapped(plot.up, height + 24, _LARGE, 1))
+        up = "".join(_wrapped(plot.up, height + 6, _LARGE, 1))
         draw_plot(axes, replace(plot, title="", across=across, up=up), (room / 72, height / 72))
         axes.tick_params(labelcolor=INK, pad=2)
         # Labels and a title that are placed by hand save measuring the ticks at each drawing.
         axes.set_title("", y=1)
         if not plot.equal:
-            axes.xaxis.set_label_coords(0.5, (13 - _bottom_margin(plot)) / height)
+            axes.xaxis.set_label_coords(0.5, (13.5 - _bottom_margin(plot)) / height)
             axes.yaxis.set_label_coords((_EDGE + _LARGE + 1 - left) / room, 0.5)
         if all(plot.numbered) and not any(each.shape == "image" for each in plot.series):
             axes.grid(color=FAINT, linewidth=0.5)
@@ -128,7 +131,7 @@ def _bottom_margin(plot: Plot) -> float:
     if plot.absent or not plot.numbered[0]:
         return 4
     lines = max((_lines(text) for _, text in plot.ticks[0]), default=1)
-    return _TICK_ROOM + 10 * lines + 12 * bool(plot.across)
+    return _TICK_ROOM + 10 * lines + 13 * bool(plot.across)
 
 
 def _ticked(plot: Plot, axis: int, room: float) -> Plot:
@@ -140,16 +143,18 @@ def _ticked(plot: Plot, axis: int, room: float) -> Plot:
     given = tuple((at, "\n".join(_wrapped(text, widest, _SMALL, 3))) for at, text in given)
     for tries in range(max(len(given), 5)):
         ticks = given[:: tries + 1] or _round_ticks(plot, axis, 6 - tries)
-        if axis or _apart(plot, ticks, room):
+        begins, ends = _spans(plot, () if axis else ticks, room)
+        if (begins[1:] >= ends[:-1] + 4).all():
             break
     return replace(plot, ticks=(plot.ticks[0], ticks) if axis else (ticks, plot.ticks[1]))
 
 
-def _apart(plot: Plot, ticks: Ticks, room: float) -> bool:
+def _spans(plot: Plot, ticks: Ticks, room: float) -> tuple[np.ndarray, np.ndarray]:
+    """Where each text under the plot begins and ends."""
     low, high = plot.placed(0, plot.limits[0])
     places = room * (plot.placed(0, [at for at, _ in ticks]) - low) / (high - low)
-    halves = np.array([_width(text, _SMALL) / 2 + 1.5 for _, text in ticks])
-    return bool((np.diff(places) >= halves[1:] + halves[:-1]).all())
+    halves = np.array([_width(text, _SMALL) / 2 for _, text in ticks])
+    return places - halves, places + halves
 
 
 def _round_ticks(plot: Plot, axis: int, most: int) -> Ticks:
@@ -200,4 +205,5 @@ def _lines(text: str) -> int:
 def _width(text: str, size: float) -> float:
     font = FontProperties(size=size)
     measure = text_to_path.get_text_width_height_descent
-    return max(measure(line, font, False)[0] for line in text.split("\n"))
+    # Hinting widens a text a little in a coarse picture.
+    return 1.03 * max(measure(line, font, False)[0] for line in text.split("\n"))

@@ -1,5 +1,6 @@
 """The look that all exported figures share."""
 
+import io
 import math
 import textwrap
 from collections.abc import Sequence
@@ -26,18 +27,30 @@ TEXT: dict[str, Any] = {"parse_math": False, "usetex": False, "color": INK, "fon
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
+class Page(Figure):
+    """A notebook shows Matplotlib's own figures only once pyplot has been used."""
+
+    def _repr_png_(self) -> bytes:
+        picture = io.BytesIO()
+        self.savefig(picture, format="png", dpi="figure")
+        return picture.getvalue()
+
+
 def new_figure(problem: Problem, width: float, height: float) -> Figure:
     """A figure of that size in inches, headed by the problem."""
-    figure = Figure(figsize=(width, height), facecolor="white")
+    figure = Page(figsize=(width, height), facecolor="white")
     figure.set_layout_engine("constrained", w_pad=0.08, h_pad=0.06, wspace=0, hspace=0)
+    figure.suptitle(fitted(heading(problem), width, size=11), **TEXT | {"fontsize": 11})
+    return figure
+
+
+def heading(problem: Problem) -> str:
+    if problem.model and problem.model.verb:
+        return f"{problem.model.verb} {problem.name}"
     params = "".join(f", {name} = {value:g}" for name, value in problem.params.items())
     dim = f" in {problem.dim:,} dimensions" if len(problem.free) > 2 else ""
     dim = f" ({problem_summary(problem)})" if problem.space else dim
-    heading = f"{'Maximise' if problem.maximize else 'Minimise'} {problem.name}{dim}{params}"
-    if problem.model and problem.model.verb:
-        heading = f"{problem.model.verb} {problem.name}"
-    figure.suptitle(fitted(heading, width, size=11), **TEXT | {"fontsize": 11})
-    return figure
+    return f"{'Maximise' if problem.maximize else 'Minimise'} {problem.name}{dim}{params}"
 
 
 def fitted(text: str, inches: float, size: float = 9) -> str:
