@@ -70,6 +70,11 @@ def test_the_pendulum_swings_up_both_ways():
     np.testing.assert_allclose(solution.point(0), -solution.point(1), atol=1e-4)
 
 
+def test_a_parameter_may_have_any_name():
+    problem = ss.Problem("(a - x0)^2", {"a": (-5, 5)}, params={"x0": 2})
+    assert solve(problem).x == pytest.approx([2])
+
+
 def test_the_linear_check():
     solution = solve(problems.shooting("s + u", "s^2 + u^2", "s^2", [1], 3, (-2, 2)))
     assert solution.fun == pytest.approx(21 / 13, abs=1e-12)

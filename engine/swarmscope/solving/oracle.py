@@ -56,7 +56,7 @@ class Oracle:
         objective = self.one if self.black_box else _Compiled(self.energy, self.wrapped)
         walls = np.transpose([self.low, self.high])
         # A black box's parameters are bound already.
-        params = None if self.black_box else problem.params
+        params = {f"p{k}": v for k, v in enumerate(problem.params.values()) if not self.black_box}
         self._inner = Problem(objective, walls, params=params, trace=False)
         self._probes: tuple[Swarm, Any] | None = None
         if self.black_box:
