@@ -41,6 +41,7 @@ from swarmscope.runs.result import Result
 from swarmscope.runs.run import run, stream
 from swarmscope.runs.views import default_view
 from swarmscope.solving.minimize import minimize
+from swarmscope.studies import Study, study, sweep
 
 __all__ = [
     "ALGORITHMS",
@@ -80,6 +81,7 @@ __all__ = [
     "Setting",
     "SimulatedAnnealing",
     "Snapshot",
+    "Study",
     "SwarmscopeError",
     "TemperedSMC",
     "UnderdampedLangevin",
@@ -91,5 +93,7 @@ __all__ = [
     "problems",
     "run",
     "stream",
+    "study",
+    "sweep",
     "theory",
 ]

@@ -1,0 +1,24 @@
+"""Problems × algorithms × seeds under one budget, with statistics and saved progress."""
+
+from swarmscope.studies.background import Background
+from swarmscope.studies.campaign import Progress
+from swarmscope.studies.cases import Case
+from swarmscope.studies.contenders import Contender, Sweep, sweep
+from swarmscope.studies.curves import BAND
+from swarmscope.studies.foreground import run_plan, study
+from swarmscope.studies.plan import Plan
+from swarmscope.studies.results import Study
+
+__all__ = [
+    "BAND",
+    "Background",
+    "Case",
+    "Contender",
+    "Plan",
+    "Progress",
+    "Study",
+    "Sweep",
+    "run_plan",
+    "study",
+    "sweep",
+]

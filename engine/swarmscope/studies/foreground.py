@@ -1,0 +1,78 @@
+"""Run a study to its end, with a progress bar."""
+
+from collections.abc import Mapping
+from concurrent.futures import Executor
+from os import PathLike
+from typing import Any
+
+from swarmscope.backends.backend import Device
+from swarmscope.runs.progress import progress_bar, show_share
+from swarmscope.studies.campaign import Campaign
+from swarmscope.studies.plan import DEFAULT_REPEATS, Plan
+from swarmscope.studies.results import Study
+
+
+def study(
+    problems: Any,
+    algorithms: Any,
+    *,
+    sizes: Any = None,
+    repeats: int = DEFAULT_REPEATS,
+    steps: int | None = None,
+    max_evaluations: int | None = None,
+    seed: int | None = None,
+    target: float | Mapping[str, float] | None = None,
+    tolerance: float | None = None,
+    start: Any = None,
+    backend: str | Device = "auto",
+    precision: str = "auto",
+    first: int = 0,
+    only: Mapping[str, Any] | None = None,
+    out: str | PathLike[str] | None = None,
+    executor: Executor | None = None,
+    scheduler: str | None = None,
+    progress: bool | None = None,
+) -> Study:
+    """Run every algorithm on every problem, `repeats` times; with no limit, for 10,000 evaluations.
+
+    `problems` and `algorithms` are each one, a list, or a mapping from label. A problem may be a
+    constructor, which is called with each of `sizes`, and an algorithm may be a `sweep`.
+    A run succeeds if it comes within `tolerance` of `target`, the optimum or else the best found.
+    With `out`, runs are saved in that folder as they end, and the same call resumes from them.
+    `scheduler` is the address of a Dask scheduler.
+    Ctrl-C, or a failure to save, carries the study so far as its `result` attribute.
+    """
+    plan = Plan(
+        problems,
+        algorithms,
+        sizes=sizes,
+        repeats=repeats,
+        steps=steps,
+        max_evaluations=max_evaluations,
+        seed=seed,
+        target=target,
+        tolerance=tolerance,
+        start=start,
+        backend=backend,
+        precision=precision,
+        first=first,
+        only=only,
+    )
+    return run_plan(plan, out=out, executor=executor, scheduler=scheduler, progress=progress)
+
+
+def run_plan(plan: Plan, *, progress: bool | None = None, **where: Any) -> Study:
+    """Takes `out`, `executor` and `scheduler` as `study` does."""
+    campaign = Campaign(plan, **where)
+    try:
+        with progress_bar("Study", progress) as bar:
+
+            def show() -> None:
+                now = campaign.progress
+                show_share(bar, now.share, f"{now.done:,} of {now.total:,} runs")
+
+            campaign.carry_out(show)
+    except BaseException as error:
+        error.result = campaign.snapshot()  # type: ignore[attr-defined]
+        raise
+    return campaign.snapshot()

@@ -1,0 +1,129 @@
+"""One algorithm's runs on one problem, measured against that problem's target."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from swarmscope.studies.cases import Case
+from swarmscope.studies.contenders import Contender
+from swarmscope.studies.plan import Plan
+from swarmscope.studies.statistics import expected_running_time, quantiles
+from swarmscope.studies.tasks import Key, Run
+
+KEYS = ("problem", "family", "size", "algorithm", "method")
+_TOLERANCE_ON_REALS, _ROUNDING = 1e-6, 1e-12
+
+
+@dataclass(frozen=True)
+class Target:
+    value: float
+    kind: str
+    """given, optimum or best found."""
+    tolerance: float
+    optimum: float
+    """NaN if it is not known."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    case: Case
+    contender: Contender
+    runs: Sequence[Run]
+    target: Target
+    budget: float
+    """What a failed run is charged, in evaluations."""
+    refusal: str | None
+
+    @property
+    def sign(self) -> float:
+        return self.case.problem.sign
+
+    @property
+    def keys(self) -> dict[str, Any]:
+        case, contender = self.case, self.contender
+        values = case.label, case.family, case.size, contender.label, contender.method
+        return dict(zip(KEYS, values, strict=True))
+
+    @cached_property
+    def failed(self) -> np.ndarray:
+        return np.array([run.error is not None for run in self.runs], dtype=bool)
+
+    @cached_property
+    def energies(self) -> np.ndarray:
+        """The final values, signed so that lower is better. A failed run is the worst possible."""
+        return np.where(self.failed, np.inf, [self.sign * run.best for run in self.runs])
+
+    @cached_property
+    def ranked(self) -> np.ndarray:
+        """The energies, with those that differ from the target only by its tolerance made equal."""
+        goal = self.sign * self.target.value
+        return np.where(abs(self.energies - goal) <= self.target.tolerance, goal, self.energies)
+
+    @cached_property
+    def hits(self) -> np.ndarray:
+        return self.times_to(self.target.value, "evaluations")
+
+    @cached_property
+    def ert(self) -> float:
+        spent = np.where(self.failed, self.budget, [run.spent("evaluations") for run in self.runs])
+        return expected_running_time(self.hits, spent)
+
+    @cached_property
+    def standing(self) -> tuple[float, ...]:
+        """Lower is better: the median, and to break ties, failures, the mean and the speed."""
+        median = float(quantiles(self.ranked, [0.5])[0])
+        return median, float(self.failed.mean()), float(self.ranked.mean()), self.ert
+
+    def times_to(self, value: float, clock: str) -> np.ndarray:
+        """When each run's history first shows that value. NaN if it never does, or if it failed."""
+        goal, times = self.sign * value + self.target.tolerance, np.full(len(self.runs), math.nan)
+        for k in np.flatnonzero(~self.failed).tolist():
+            history = self.runs[k].history
+            if (reached := self.sign * history["best"] <= goal).any():
+                times[k] = history[clock][reached.argmax()]
+        return times
+
+
+def samples(
+    plan: Plan, runs: Mapping[Key, Sequence[Run]], refusals: Mapping[Key, str]
+) -> dict[Case, list[Sample]]:
+    found: dict[Case, list[Sample]] = {}
+    for case in plan.cases:
+        keys = {each: (case.label, each.label) for owner, each in plan.pairs if owner is case}
+        sound = [run for key in keys.values() for run in runs[key] if run.error is None]
+        target = _target(plan, case, sound)
+        for contender, key in keys.items():
+            spent = [run.spent("evaluations") for run in runs[key] if run.error is None]
+            budget = plan.max_evaluations if plan.steps is None else max(spent, default=0)
+            sample = Sample(case, contender, runs[key], target, budget or 0, refusals.get(key))
+            found.setdefault(case, []).append(sample)
+    return found
+
+
+def chosen(group: Sequence[Sample]) -> list[Sample]:
+    """The best of each method, among samples on one problem."""
+    best: dict[str, Sample] = {}
+    for sample in group:
+        method = sample.contender.method
+        if sample.runs and (method not in best or sample.standing < best[method].standing):
+            best[method] = sample
+    return list(best.values())
+
+
+def _target(plan: Plan, case: Case, runs: Sequence[Run]) -> Target:
+    problem = case.problem
+    optimum = float(problem.optimum.value) if problem.optimum else math.nan
+    value, kind = plan.target_of(case), "given"
+    tolerance = 0.0 if problem.space or value is not None else _TOLERANCE_ON_REALS
+    if value is None and problem.optimum:
+        value, kind = optimum, "optimum"
+    elif value is None:
+        lowest = min((problem.sign * run.best for run in runs), default=math.nan)
+        value, kind = problem.sign * lowest, "best found"
+    if plan.tolerance is not None:
+        return Target(value, kind, plan.tolerance, optimum)
+    return Target(value, kind, max(tolerance, _ROUNDING * abs(value)), optimum)

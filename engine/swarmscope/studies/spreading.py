@@ -1,0 +1,87 @@
+"""Tasks on an executor, or on a Dask cluster."""
+
+import concurrent.futures as futures
+import contextlib
+import queue
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from swarmscope.errors import SwarmscopeError
+from swarmscope.studies.tasks import Outcome, Task, perform
+
+_POLL_SECONDS, _CONNECT_SECONDS = 0.05, 10
+
+
+def check_workers(executor: Any, scheduler: Any) -> None:
+    if executor is not None and scheduler is not None:
+        raise SwarmscopeError("There is both an executor and a scheduler. Give one of them.")
+    if not isinstance(executor, futures.Executor | None):
+        raise SwarmscopeError(
+            f"executor is {executor!r:.80}. Give a concurrent.futures.Executor; for a Dask "
+            "client, that is client.get_executor(pure=False)."
+        )
+    if scheduler is not None and not (isinstance(scheduler, str) and scheduler.strip()):
+        raise SwarmscopeError(
+            f"scheduler is {scheduler!r:.80}. Give the address that `dask scheduler` prints."
+        )
+
+
+@contextlib.contextmanager
+def cluster(address: str) -> Iterator[futures.Executor]:
+    try:
+        import distributed
+    except ImportError:
+        raise SwarmscopeError(
+            'A scheduler needs Dask. In the project\'s folder, run: pip install ".[dask]"'
+        ) from None
+    try:
+        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise SwarmscopeError(
+            f"Cannot reach a Dask scheduler at {address}: {error}. Give the address that "
+            "`dask scheduler` prints."
+        ) from error
+    try:
+        yield client.get_executor(pure=False)
+    finally:
+        client.close()
+
+
+def spread(
+    tasks: Sequence[Task], executor: futures.Executor, check: Callable[..., object]
+) -> Iterator[Outcome]:
+    """Outcomes as they arrive. `check` raises to stop, which withdraws the tasks not yet begun.
+
+    A task that the executor loses, with a crashed process for instance, counts as failed.
+    """
+    # Only threads can see this process's flag, and so stop in the middle of a task.
+    extra = (check,) if isinstance(executor, futures.ThreadPoolExecutor) else ()
+    waiting: dict[futures.Future[list[Outcome]], Task] = {}
+    ended: queue.SimpleQueue[futures.Future[list[Outcome]]] = queue.SimpleQueue()
+    try:
+        for task in tasks:
+            check()
+            try:
+                future = executor.submit(perform, task, *extra)
+            except Exception as error:
+                yield task.lost(error)
+            else:
+                waiting[future] = task
+                future.add_done_callback(ended.put)
+        while waiting:
+            try:
+                future = ended.get(timeout=_POLL_SECONDS)
+            except queue.Empty:
+                check()
+                continue
+            task = waiting.pop(future)
+            try:
+                outcomes = future.result()
+            except Exception as error:
+                outcomes = [task.lost(error)]
+            yield from outcomes
+            if ended.empty():
+                check()
+    finally:
+        for future in waiting:
+            future.cancel()

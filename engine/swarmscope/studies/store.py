@@ -1,0 +1,150 @@
+"""Finished runs on disk: a JSON description of the study, and an .npz file for each launch."""
+
+import contextlib
+import io
+import json
+import os
+import secrets
+from collections.abc import Iterator
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from swarmscope.errors import SwarmscopeError
+from swarmscope.studies.fingerprints import fingerprint
+from swarmscope.studies.plan import Plan
+from swarmscope.studies.tasks import CLOCKS, Outcome, Run
+
+FOLDER, _DESCRIPTION, _UNFINISHED = "saved-runs", "study.json", ".unfinished-"
+_FORMAT, _VERSION = "swarmscope study", 1
+_FACTS = ("repeat", "seed", "best", "settings", "stop_reason", "error", "together", "device")
+
+
+class Store:
+    """Only `saved-runs` inside the user's folder is read or written."""
+
+    def __init__(self, out: Any) -> None:
+        if not isinstance(out, str | os.PathLike) or not os.fspath(out) or "\0" in str(out):
+            raise SwarmscopeError(f"out is {out!r:.80}. Give the name of a folder.")
+        self.folder = Path(os.path.expanduser(out)).absolute() / FOLDER  # noqa: PTH111
+        self.damaged: list[str] = []
+
+    def choices(self) -> dict[str, Any]:
+        """The seed, backend and precision of the study that is saved here, if one is."""
+        saved = self._description()
+        return {name: saved[name] for name in ("seed", "backend", "precision")} if saved else {}
+
+    def claim(self, plan: Plan) -> None:
+        """Begin the folder, or make sure that it holds this same study."""
+        described, saved = json.loads(json.dumps(_described(plan))), self._description()
+        if saved is None:
+            with self._refusing():
+                self.folder.mkdir(parents=True, exist_ok=True)
+                self._write(_DESCRIPTION, json.dumps(described, indent=1).encode())
+        elif differing := [name for name in described if saved.get(name) != described[name]]:
+            raise SwarmscopeError(
+                f"{self.folder} holds another study, which differs in: {', '.join(differing)}. "
+                "Give another folder as out, or delete that one to start afresh."
+            )
+
+    def save(self, plan: Plan, outcome: Outcome) -> None:
+        """Runs that never began are left out, so that they are tried again."""
+        if not (runs := [run for run in outcome.runs if run.history]):
+            return
+        facts = [
+            {name: getattr(run, name) for name in _FACTS} | {"columns": list(run.history)}
+            for run in runs
+        ]
+        text = json.dumps({"pair": outcome.key, "runs": facts}, default=np.generic.item)
+        arrays: dict[str, Any] = {"facts": np.frombuffer(text.encode(), np.uint8)}
+        for k, run in enumerate(runs):
+            arrays[f"history_{k}"] = np.array(list(run.history.values()), dtype=float)
+            arrays |= {} if run.best_x is None else {f"best_x_{k}": run.best_x}
+        np.savez_compressed(content := io.BytesIO(), **arrays)
+        problem = [case.label for case in plan.cases].index(outcome.key[0])
+        algorithm = [each.label for each in plan.contenders].index(outcome.key[1])
+        name = f"runs-{problem}-{algorithm}-{runs[0].repeat}-{secrets.token_hex(4)}.npz"
+        with self._refusing():
+            self._write(name, content.getvalue())
+
+    def load(self) -> Iterator[Outcome]:
+        for path in sorted(self.folder.glob("runs-*.npz")):
+            try:
+                outcome = _read(path)
+            # NumPy, zipfile and zlib have many ways to report a broken file.
+            except Exception:
+                self.damaged.append(path.name)
+            else:
+                yield outcome
+
+    def _description(self) -> dict[str, Any] | None:
+        with self._refusing():
+            if not self.folder.exists():
+                return None
+            if all(path.name.startswith((_UNFINISHED, ".DS_")) for path in self.folder.iterdir()):
+                return None
+            path, saved = self.folder / _DESCRIPTION, None
+            with contextlib.suppress(FileNotFoundError, ValueError):
+                saved = json.loads(path.read_bytes())
+        if isinstance(saved, dict) and saved.get("format") == _FORMAT:
+            if saved.get("version") != _VERSION:
+                raise SwarmscopeError(
+                    f"{path} has version {saved.get('version')!r:.20}, and this SwarmScope reads "
+                    f"version {_VERSION}. Update SwarmScope, or give another folder as out."
+                )
+            if {"seed", "backend", "precision"} <= saved.keys():
+                return saved
+        raise SwarmscopeError(
+            f"{self.folder} has files, and no readable {_DESCRIPTION}. Give another folder as out."
+        )
+
+    def _write(self, name: str, content: bytes) -> None:
+        draft = self.folder / f"{_UNFINISHED}{secrets.token_hex(8)}"
+        try:
+            with draft.open("xb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(self.folder / name)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    @contextlib.contextmanager
+    def _refusing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise SwarmscopeError(
+                f"Cannot save the study in {self.folder}: {error.strerror or error}. Give a folder "
+                "that you can write to, on a disk with free space."
+            ) from error
+
+
+def _described(plan: Plan) -> dict[str, Any]:
+    """All that decides a run's numbers. Repeats can be added later, and targets changed."""
+    return {
+        "format": _FORMAT,
+        "version": _VERSION,
+        "swarmscope": metadata.version("swarmscope"),
+        "seed": plan.seed,
+        "backend": getattr(plan.backend, "backend", plan.backend),
+        "precision": plan.precision,
+        "steps": plan.steps,
+        "max_evaluations": plan.max_evaluations,
+        "problems": {case.label: fingerprint(case.problem, plan.start) for case in plan.cases},
+        "algorithms": {each.label: repr(each.algorithm) for each in plan.contenders},
+    }
+
+
+def _read(path: Path) -> Outcome:
+    with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
+        saved, runs = json.loads(arrays["facts"].tobytes()), []
+        for k, facts in enumerate(saved["runs"]):
+            history = dict(zip(facts["columns"], arrays[f"history_{k}"], strict=True))
+            history |= {name: history[name].astype(np.int64) for name in CLOCKS[:2]}
+            best_x = arrays.get(f"best_x_{k}")
+            runs.append(Run(history=history, best_x=best_x, **{n: facts[n] for n in _FACTS}))
+    problem, algorithm = saved["pair"]
+    return Outcome((problem, algorithm), tuple(runs))
