@@ -13,6 +13,10 @@ GUIDE = """
 built-in problems, and files, which can be dropped on the window. Each lane has a list of views
 beside its name. A round is one generation of a population and many steps of a local search, so
 compare lanes by evaluations, or give them all one <b>budget</b>.</p>
+<h3>Your own model</h3>
+<p>The same list has a trajectory, a curve fit and a network; drop a CSV file on the window for
+either of the last two. <b>Solve</b> finds the best point of any problem over reals, with no
+tuning, and lists the other basins. Click one to see it.</p>
 <h3>Settings</h3>
 <p>A setting that is left empty is chosen from the function, and shows the value in use after
 “auto”. Sliders act while the race runs. With <b>link</b> ticked, a change goes to every lane.</p>

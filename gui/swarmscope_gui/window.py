@@ -9,7 +9,7 @@ from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKe
 from PySide6.QtWidgets import QMainWindow, QMenu, QMenuBar, QMessageBox, QSplitter, QWidget
 
 from swarmscope.figures.overlays import OVERLAYS
-from swarmscope.problems import CATALOGUE, GENERATORS
+from swarmscope.problems import CATALOGUE, GENERATORS, SYSTEMS, damped_sine, two_moons
 from swarmscope_gui.controls.export_dialog import ExportDialog
 from swarmscope_gui.controls.fields import ElidedLabel, Message, column, row
 from swarmscope_gui.controls.lesson_panel import LessonPanel
@@ -25,8 +25,10 @@ from swarmscope_gui.model.status import pressing_note, status_line
 from swarmscope_gui.plots.arena import Arena
 from swarmscope_gui.plots.charts import Charts
 from swarmscope_gui.plots.table import ResultsTable
+from swarmscope_gui.solve_view import SolveView
 from swarmscope_gui.theory_view import TheoryView
 
+_MODELS = {**SYSTEMS, "damped_sine": damped_sine, "two_moons": two_moons}
 _TICK_MILLISECONDS = 8
 # Numbers that change faster than this cannot be read.
 _SECONDS_BETWEEN_READINGS = 0.2
@@ -55,10 +57,13 @@ class Window(QMainWindow):
         contents = "History, histograms and particles as CSV, and each plot."
         self.export_dialog = ExportDialog(session.export, contents, folder, self)
         self.lesson = LessonPanel(session, folder)
+        self.solve = SolveView(session, folder)
         self._lay_out()
         self._fill_menus()
         self.toolbar.theory.clicked.connect(self._toggle_theory)
-        self.toolbar.export_wanted.connect(self.export_dialog.show)
+        self.toolbar.export_wanted.connect(self._export)
+        self.toolbar.solve.clicked.connect(self.solve.solve)
+        self.solve.toggled.connect(self._race.setHidden)
 
         self._theory_is_open = False
         self._rows = 0
@@ -76,9 +81,10 @@ class Window(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         self._timer.stop()
         self.export_dialog.close()
-        self.sidebar.problem.data.dialog.close()
+        self.sidebar.problem.close_dialogs()
         # Hidden first, since a compile or an export may take a moment to end.
         self.hide()
+        self.solve.shut_down()
         self.lesson.shut_down()
         self.session.close()
         super().closeEvent(event)
@@ -91,7 +97,7 @@ class Window(QMainWindow):
     def dropEvent(self, event: QDropEvent) -> None:
         if files := [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]:
             event.acceptProposedAction()
-            self.sidebar.problem.data.open(Path(files[0]))
+            self.sidebar.problem.open(Path(files[0]))
 
     def _tick(self) -> None:
         session = self.session
@@ -125,17 +131,22 @@ class Window(QMainWindow):
         self.toolbar.poll()
         self.sidebar.problem.poll()
         self.lesson.poll()
+        self.solve.poll()
         if (session.error or "") != self.banner.text():
             self.banner.say(session.error)
 
     def _show_setup(self, setup: Setup) -> None:
         for part in (self.toolbar, self.sidebar, self.arena, self.charts, self.table):
             part.show_setup(setup)
+        self.solve_action.setEnabled(self.toolbar.solve.isEnabled())
         for action in self._for_reals:
             action.setEnabled(setup.has_landscape)
         if self.arena.rows != self._rows:
             self._rows = self.arena.rows
             self._share_height()
+
+    def _export(self) -> None:
+        (self if self.solve.isHidden() else self.solve).export_dialog.show()
 
     def _share_height(self) -> None:
         if self._theory_is_open:
@@ -184,7 +195,9 @@ class Window(QMainWindow):
         stage.setObjectName("stage")
         margin = row(self.table)
         margin.setContentsMargins(10, 2, 8, 0)
-        column(stage, self.banner, self.lesson, plots, margin, spacing=0).setStretch(2, 1)
+        self._race = QWidget()
+        column(self._race, self.banner, self.lesson, plots, margin, spacing=0).setStretch(2, 1)
+        column(stage, self._race, self.solve, spacing=0)
         body = QSplitter()
         body.addWidget(self.sidebar)
         body.addWidget(stage)
@@ -215,6 +228,9 @@ class Window(QMainWindow):
         self.discrete_examples = self.examples.addMenu("&Discrete problems")
         for name, generator in GENERATORS.items():
             self.discrete_examples.addAction(generator.title).setData(name)
+        self.models = self.examples.addMenu("&Trajectories, fits and networks")
+        for name in _MODELS:
+            self.models.addAction(name.replace("_", " ").capitalize()).setData(name)
         self.examples.addSeparator()
         for name in CATALOGUE:
             self.examples.addAction(name.replace("_", " ").capitalize()).setData(name)
@@ -224,6 +240,7 @@ class Window(QMainWindow):
         self._command(race, "&Run or pause", "F5", bar.run.click)
         self._command(race, "&Step", "F6", bar.step.click)
         self._command(race, "Rese&t", "Ctrl+R", bar.reset.click)
+        self.solve_action = self._command(race, "Sol&ve", "F7", bar.solve.click)
 
         view = self.view_menu = self.menus.addMenu("&View")
         self._for_reals = [
@@ -260,8 +277,8 @@ class Window(QMainWindow):
         return action
 
     def _open_example(self, action: QAction) -> None:
-        if action.data() in CATALOGUE:
-            self.session.change(self.session.setup.with_problem(CATALOGUE[action.data()]()))
+        if example := {**CATALOGUE, **_MODELS}.get(action.data()):
+            self.session.change(self.session.setup.with_problem(example()))
         elif action.data() in GENERATORS:
             self.session.loader.ask(BuiltInDraft(name=action.data()))
 

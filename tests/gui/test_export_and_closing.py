@@ -16,7 +16,7 @@ def test_export_writes_the_race_on_show(open_window, tmp_path):
     user.until(dialog.save.isEnabled)
     assert dialog.report.text().startswith("Wrote"), dialog.fault.text()
     suffixes = {path.suffix for path in (tmp_path / "talk").iterdir()}
-    assert suffixes == {".csv", ".npz", ".png", ".svg"}
+    assert suffixes >= {".csv", ".npz", ".png", ".svg"} and ".pdf" not in suffixes
     history = pd.read_csv(next((tmp_path / "talk").glob("*history*.csv")))
     assert history["step"].max() == 12
 

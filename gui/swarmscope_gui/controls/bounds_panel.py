@@ -23,13 +23,14 @@ from swarmscope_gui.model.setup import Setup
 
 # Each row costs about a millisecond to make.
 _MOST_ROWS = 100
+_TURNS = {-2 * math.pi: "-2π", -math.pi: "-π", math.pi: "π", 2 * math.pi: "2π"}
 
 
 class RangeRow(QWidget):
     changed = Signal(str, object)
     """The variable's name and its range."""
 
-    def __init__(self, name: str, panel: Panel) -> None:
+    def __init__(self, name: str, panel: Panel, *more: QWidget) -> None:
         super().__init__()
         self._name = name
         self._range = OPEN
@@ -41,14 +42,14 @@ class RangeRow(QWidget):
             field.refused.connect(panel.message.say)
         title = ElidedLabel(name)
         title.setFixedWidth(ems(self, 3.9))
-        self.setLayout(row(title, self.low, label("to", "muted"), self.high, spacing=4))
+        self.setLayout(row(title, self.low, label("to", "muted"), self.high, *more, spacing=4))
         self.low.entered.connect(self._set_low)
         self.high.entered.connect(self._set_high)
 
     def show_range(self, walls: Range) -> None:
         self._range = walls
         for field, wall in zip((self.low, self.high), walls, strict=True):
-            field.show_value(wall if math.isfinite(wall) else None)
+            field.show_value(_TURNS.get(wall, wall) if math.isfinite(wall) else None)
 
     # A refused end is kept, so that a range can move past its other end in two edits.
     def _set_low(self, low: float | None) -> None:

@@ -3,14 +3,17 @@
 from PySide6.QtWidgets import QDialog, QPushButton, QWidget
 
 import swarmscope as ss
-from swarmscope.problems import OpenQuestionError
+from swarmscope.problems import KINDS, OpenQuestionError
 from swarmscope_gui.controls.fields import Choice, Message, NumberField, column, ems, row
-from swarmscope_gui.model.drafts import DataDraft
+from swarmscope_gui.model.drafts import FitDraft, NetworkDraft
+from swarmscope_gui.model.drafts.data import FileDraft
 from swarmscope_gui.model.loader import Loader
 from swarmscope_gui.model.numbers import read_finite, read_whole
 
 NUMBERS = {"colors": read_whole, "capacity": read_finite}
 """How to read each answer that is a number."""
+FROM_TABLES = {kind.title: kind for kind in (FitDraft, NetworkDraft)}
+_ANY_TABLE = "Its header is not that of cities, edges or items. What is it for?"
 
 
 class FileDialog(QDialog):
@@ -19,7 +22,7 @@ class FileDialog(QDialog):
     def __init__(self, loader: Loader, parent: QWidget) -> None:
         super().__init__(parent)
         self._loader = loader
-        self._asked: tuple[DataDraft, OpenQuestionError] | None = None
+        self._asked: tuple[FileDraft, OpenQuestionError] | None = None
         self.question, self.fault = Message(""), Message()
         self.choice = Choice("Answer")
         self.number = NumberField("Answer", str)
@@ -37,10 +40,13 @@ class FileDialog(QDialog):
         self.cancel.clicked.connect(self.reject)
         self.confirm.clicked.connect(self._answer)
 
-    def explain(self, draft: DataDraft, error: ss.SwarmscopeError) -> None:
+    def explain(self, draft: FileDraft, error: ss.SwarmscopeError) -> None:
         """A number that was refused is asked for again, under the reason."""
         answering = self._asked and self._asked[0].path == draft.path and draft.answers
         if isinstance(error, OpenQuestionError):
+            if error.choices == KINDS:
+                kinds = {title: title for title in FROM_TABLES} | KINDS
+                error = OpenQuestionError(_ANY_TABLE, error.keyword, kinds)
             self._asked = draft, error
             self.choice.clear()
             self.choice.addItems(list(error.choices.values()))
@@ -72,4 +78,7 @@ class FileDialog(QDialog):
             self.fault.say(str(error))
         else:
             self.accept()
-            self._loader.ask(draft.answered(asked.keyword, answer))
+            if kind := FROM_TABLES.get(str(answer)):
+                self._loader.ask(kind(path=draft.path, answers=draft.answers))
+            else:
+                self._loader.ask(draft.answered(asked.keyword, answer))

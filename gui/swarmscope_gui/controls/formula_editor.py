@@ -65,14 +65,14 @@ class FormulaEditor(GrowingText):
     edited = Signal(str)
     submitted = Signal()
 
-    def __init__(self) -> None:
-        super().__init__("formula", most_lines=6)
+    def __init__(self, size: float = 1.1, most_lines: int = 6) -> None:
+        super().__init__("formula", most_lines)
         self.setAccessibleName("Formula")
         self.setAcceptRichText(False)
         self.setTabChangesFocus(True)
         font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
         font.setFamilies(["Cascadia Mono", "Consolas", "Menlo", "DejaVu Sans Mono", font.family()])
-        font.setPixelSize(ems(self, 1.1))
+        font.setPixelSize(ems(self, size))
         self.setFont(font)
         self._text = ""
         self._highlighter = _Highlighter(self.document())

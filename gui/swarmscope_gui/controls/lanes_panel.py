@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from itertools import groupby
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction
@@ -26,7 +25,7 @@ from swarmscope_gui.controls.fields import (
     row,
 )
 from swarmscope_gui.controls.repeats_panel import RepeatsPanel
-from swarmscope_gui.model.lanes import as_raced, effective_settings, refusal
+from swarmscope_gui.model.lanes import as_raced, effective_settings, families, refusal
 from swarmscope_gui.model.numbers import read_whole
 from swarmscope_gui.model.session import Session
 from swarmscope_gui.model.setup import Setup
@@ -142,10 +141,10 @@ class LanesPanel(QWidget):
         self.linked.setToolTip("A change to a setting goes to every lane that has that setting")
         self.add = QPushButton(theme.icon("add"), "Add")
         self.menu = QMenu(self.add)
-        for _, family in groupby(ss.ALGORITHMS.items(), key=lambda named: named[1].samples):
-            self.menu.addSeparator()
-            for name, kind in family:
-                self.menu.addAction(kind.title).setData(name)
+        for family, names in families().items():
+            self.menu.addSection(family)
+            for name in names:
+                self.menu.addAction(ss.ALGORITHMS[name].title).setData(name)
         self.menu.setToolTipsVisible(True)
         self.menu.triggered.connect(self._add)
         self.add.setMenu(self.menu)

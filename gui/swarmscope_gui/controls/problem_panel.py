@@ -1,14 +1,18 @@
 """The list of the kinds of problem, above the editor of the kind in use."""
 
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
 from swarmscope_gui.controls.editors.built_in import BuiltInEditor
-from swarmscope_gui.controls.editors.data import DataEditor
+from swarmscope_gui.controls.editors.data import DataEditor, is_table
 from swarmscope_gui.controls.editors.editor import Editor
+from swarmscope_gui.controls.editors.fit import FitEditor
 from swarmscope_gui.controls.editors.fitness import FitnessEditor
 from swarmscope_gui.controls.editors.function import FunctionEditor
+from swarmscope_gui.controls.editors.network import NetworkEditor
+from swarmscope_gui.controls.editors.shooting import ShootingEditor
 from swarmscope_gui.controls.fields import Choice, column, icon_button, label, row
 from swarmscope_gui.model.session import Session
 from swarmscope_gui.model.setup import Setup
@@ -20,7 +24,10 @@ class ProblemPanel(QWidget):
         self._session = session
         self.function, self.fitness = FunctionEditor(session), FitnessEditor(session)
         self.built_in, self.data = BuiltInEditor(session), DataEditor(session)
-        self._editors: list[Editor[Any]] = [self.function, self.fitness, self.built_in, self.data]
+        self.fit, self.network = FitEditor(session), NetworkEditor(session)
+        self.shooting = ShootingEditor(session)
+        self._editors: list[Editor[Any]] = [self.function, self.shooting, self.fit, self.network]
+        self._editors += self.fitness, self.built_in, self.data
         self._kinds = [editor.kind for editor in self._editors]
         self.kind = Choice("Kind of problem", *(kind.title for kind in self._kinds))
         self.kind.setProperty("role", "kind")
@@ -32,6 +39,19 @@ class ProblemPanel(QWidget):
         column(self, heading, *self._editors, self._start)
         self.unstart.clicked.connect(self._start_at_random)
         self.kind.activated.connect(self._choose)
+        self.data.chosen.connect(self.open)
+
+    def open(self, path: Path) -> None:
+        """A table goes to the fit or the network, if one is on show."""
+        for editor in self.fit, self.network:
+            if type(self._session.setup.draft) is editor.kind and is_table(path):
+                editor.open(path)
+                return
+        self.data.open(path)
+
+    def close_dialogs(self) -> None:
+        for editor in self.data, self.fit, self.network:
+            editor.dialog.close()
 
     def show_setup(self, setup: Setup) -> None:
         shown = self._kinds.index(type(setup.draft))

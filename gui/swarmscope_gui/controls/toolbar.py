@@ -15,6 +15,7 @@ from swarmscope_gui.controls.fields import NumberField, Slider, as_tip, ems, lab
 from swarmscope_gui.model.numbers import Scale, read_whole
 from swarmscope_gui.model.session import Session
 from swarmscope_gui.model.setup import Setup
+from swarmscope_gui.model.solver import unsolvable
 
 # Steps or rounds a second. The slider's last stretch, beyond `_FASTEST_PACE`, is flat out.
 _PACES = Scale(1, 16_000, log=True)
@@ -22,6 +23,7 @@ _FASTEST_PACE = 10_000
 _PRECISIONS = ("auto", "float32", "float64")
 _BACKENDS = {"numba": "Numba", "opencl": "OpenCL"}
 _LONGEST_REASON = 90
+_SOLVE = "Find the best point and the other basins, with no tuning (F7)"
 _THEORY = "Set the theory beside the race (Ctrl+T)"
 _NO_THEORY = "The theory is about functions of reals"
 _ROUND = (
@@ -113,6 +115,7 @@ class Toolbar(QFrame):
         self.run.setFixedWidth(ems(self, 6.6))
         self.step = self._button("step", "Step", "Take one step (F6)")
         self.reset = self._button("reset", "Reset", "Start again (Ctrl+R)")
+        self.solve = self._button("solve", "Solve", _SOLVE)
         self.theory = self._button("theory", "Theory", _THEORY)
         self.theory.setCheckable(True)
         self.export = self._button("export", "Export", "Save plots and data (Ctrl+E)")
@@ -134,7 +137,7 @@ class Toolbar(QFrame):
             (self.run, self.step, self.reset),
             (label("speed", "muted"), self.speed, self._pace),
             (label("seed", "muted"), self.seed, label(" device", "muted"), self.device),
-            (self.theory, self.export),
+            (self.solve, self.theory, self.export),
         ):
             layout.addStretch(1)
             for widget in group:
@@ -155,6 +158,8 @@ class Toolbar(QFrame):
         self.speed.show_value(self._session.pace or _PACES.high)
         self._show_pace()
         discrete = bool(setup.problem.space)
+        self.solve.setEnabled(not (reason := unsolvable(setup.problem)))
+        self.solve.setToolTip(as_tip(reason or _SOLVE))
         self.theory.setEnabled(setup.has_landscape)
         self.theory.setToolTip(_NO_THEORY if discrete else _THEORY)
         self.step.setToolTip(as_tip(_ROUND) if discrete else "Take one step (F6)")

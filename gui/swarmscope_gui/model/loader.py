@@ -1,5 +1,8 @@
 """Makes problems in the background, since reading a file or generating data can take seconds."""
 
+import math
+import time
+
 import swarmscope as ss
 from swarmscope_gui.model.drafts import Draft
 from swarmscope_gui.model.latest import Latest
@@ -10,13 +13,13 @@ class Loader:
 
     def __init__(self) -> None:
         self.pending: Draft | None = None
+        self._begin_at = math.inf
         self._fault: tuple[Draft, ss.SwarmscopeError] | None = None
         self._worker: Latest[ss.Problem] = Latest("errand-loader")
 
-    def ask(self, draft: Draft) -> None:
+    def ask(self, draft: Draft, delay: float = 0.0) -> None:
         self.forget()
-        self.pending = draft
-        self._worker.ask(draft.problem)
+        self.pending, self._begin_at = draft, time.monotonic() + delay
 
     def forget(self) -> None:
         self._worker.forget()
@@ -25,6 +28,9 @@ class Loader:
     def take(self) -> tuple[ss.Problem, Draft] | None:
         if (draft := self.pending) is None:
             return None
+        if time.monotonic() >= self._begin_at:
+            self._begin_at = math.inf
+            self._worker.ask(draft.problem)
         try:
             if (problem := self._worker.take()) is None:
                 return None
@@ -32,7 +38,7 @@ class Loader:
             self.pending, self._fault = None, (draft, error)
             return None
         self.pending = None
-        return problem, draft
+        return problem, draft.as_built(problem)
 
     def take_fault(self) -> tuple[Draft, ss.SwarmscopeError] | None:
         """The draft that made no problem, and why."""

@@ -20,6 +20,8 @@ _SHORTEST_MOVE, _LONGEST_TRAIL = 0.005, 0.5
 _LONGEST_GAP = 4
 # A new target's marginals cost more than all the rest of a frame, and cooling makes one each step.
 _SECONDS_BETWEEN_TARGETS = 0.2
+_SECONDS_OF_REST = 0.8
+PLAYBACK_FRAME_SECONDS = 1 / 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,23 @@ class Scene:
 
 def crowded(lane: ss.Algorithm) -> bool:
     return (lane.particles or 0) > _MOST_DOTS
+
+
+def plays(view: str) -> bool:
+    return view in figures.POINT_SCENES and figures.POINT_SCENES[view].plays
+
+
+def moment(problem: ss.Problem, began: float = 0.0) -> float:
+    """How far through its playback a system is. It rests at the end, and begins again."""
+    seconds = figures.playback_seconds(problem)
+    return min((time.monotonic() - began) % (seconds + _SECONDS_OF_REST) / seconds, 1.0)
+
+
+def _plate(view: str, frame: ss.Frame, colour: str) -> Plate:
+    if plays(view) and frame.best_x is not None:
+        now = moment(frame.problem)
+        return figures.point_scene(view, frame.problem, frame.best_x, colour, moment=now)
+    return figures.scene(view, frame, colour)
 
 
 class Trails:
@@ -95,7 +114,7 @@ class Sketcher:
             frames,
             views,
             tuple(
-                None if view == SWARM else figures.scene(view, frame, lane_colour(lane))
+                None if view == SWARM else _plate(view, frame, lane_colour(lane))
                 for lane, (view, frame) in enumerate(zip(views, frames, strict=True))
             ),
             tuple(

@@ -14,7 +14,7 @@ from swarmscope.figures.theory import Plate, Study
 from swarmscope_gui.model.camera import Camera
 from swarmscope_gui.model.latest import Latest
 from swarmscope_gui.model.loader import Loader
-from swarmscope_gui.model.scenes import Scene, Sketcher, crowded
+from swarmscope_gui.model.scenes import PLAYBACK_FRAME_SECONDS, Scene, Sketcher, crowded, plays
 from swarmscope_gui.model.setup import Setup
 from swarmscope_gui.model.theory import Desk
 
@@ -52,7 +52,7 @@ class Session:
         self._view: ss.View | None = None
         self._evolution: ss.theory.Evolution | None = None
         self._views: tuple[str, ...] = ()
-        self._start_at = 0.0
+        self._start_at = self._replay_at = 0.0
         self._painter: Latest[Scene] = Latest("pictures")
         self._sketcher = Sketcher(0)
         self._errands = ThreadPoolExecutor(4, thread_name_prefix="errand")
@@ -181,7 +181,9 @@ class Session:
         snapshot, evolution = self._race.snapshot(), self.theory.evolution
         views = self.setup.views
         news = snapshot is not self.snapshot or evolution is not self._evolution
+        news |= any(map(plays, views)) and time.monotonic() > self._replay_at
         if (news or views != self._views) and not self._painter.busy:
+            self._replay_at = time.monotonic() + PLAYBACK_FRAME_SECONDS
             self.snapshot, self._evolution, self._views = snapshot, evolution, views
             self.error = snapshot.error or self.error
             if snapshot.frames:

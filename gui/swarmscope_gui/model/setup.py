@@ -100,7 +100,8 @@ class Setup:
 
     def views_for(self, lane: ss.Algorithm) -> list[str]:
         """The views that suit a lane, the best first."""
-        return [SWARM] * (not self.problem.space) + scenes_for(self.problem, lane)
+        swarm, scenes = [SWARM] * (not self.problem.space), scenes_for(self.problem, lane)
+        return scenes + swarm if self.problem.model else swarm + scenes
 
     @cached_property
     def views(self) -> tuple[str, ...]:
@@ -120,7 +121,7 @@ class Setup:
             lanes, spare, budget = spare, lanes, None
         if all(refusal(type(lane), problem) for lane in lanes):
             lanes = (*lanes, *usual_lanes(problem))[:MAX_LANES]
-        alike = lanes == self.lanes and type(problem.instance) is type(self.problem.instance)
+        alike = lanes == self.lanes and type(problem.model) is type(self.problem.model)
         return replace(
             self,
             draft=draft or draft_of(problem),

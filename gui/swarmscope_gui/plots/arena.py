@@ -20,7 +20,7 @@ from swarmscope_gui.controls.fields import (
 from swarmscope_gui.model.camera import Backdrop
 from swarmscope_gui.model.scenes import Scene
 from swarmscope_gui.model.session import Session
-from swarmscope_gui.model.setup import Setup
+from swarmscope_gui.model.setup import SWARM, Setup
 from swarmscope_gui.model.ticks import round_range
 from swarmscope_gui.plots.canvas import Canvas, SliceCanvas, canvas_kind, overlaid
 from swarmscope_gui.plots.pane import Pane
@@ -76,7 +76,7 @@ class Arena(QWidget):
 
     def show_setup(self, setup: Setup) -> None:
         self._labels = lane_labels(setup.racing)
-        self._header.setVisible(setup.has_landscape)
+        self._header.setVisible(setup.has_landscape and SWARM in setup.views)
         if setup.problem.space:
             self._backdrop = None
         self._arrange(setup)

@@ -131,7 +131,8 @@ class Charts(QWidget):
     def show_frames(self, frames: tuple[ss.Frame, ...]) -> None:
         self._frames = frames
         if frames and not self._right_is_chosen:
-            self.right.choose("kl" if any(curve(frame, "kl") for frame in frames) else "mean")
+            sampled = not frames[0].problem.model and any(curve(frame, "kl") for frame in frames)
+            self.right.choose("kl" if sampled else "mean")
         self._redraw()
 
     def _keep_choice(self) -> None:

@@ -50,6 +50,8 @@ def pastel(colour: str) -> QColor:
 
 
 def _path(x: np.ndarray, y: np.ndarray) -> QPainterPath:
+    if not len(x):
+        return QPainterPath()
     if not (np.isfinite(x).all() and np.isfinite(y).all()):
         return pg.arrayToQPath(x, y, connect="finite")
     # Much the quicker way, for a curve that is unbroken.

@@ -3,6 +3,7 @@
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog, QPushButton, QWidget
 
 import swarmscope as ss
@@ -10,17 +11,24 @@ from swarmscope.figures import problem_summary
 from swarmscope.problems import SUFFIXES
 from swarmscope_gui.controls.editors.editor import Editor
 from swarmscope_gui.controls.fields import ElidedLabel, Message, NumberField, column, label, row
-from swarmscope_gui.controls.file_dialog import NUMBERS, FileDialog
+from swarmscope_gui.controls.file_dialog import FROM_TABLES, NUMBERS, FileDialog
 from swarmscope_gui.model.drafts import DataDraft
 from swarmscope_gui.model.session import Session
 from swarmscope_gui.model.setup import Setup
 
 _FILTERS = f"All files (*);;Problem files ({' '.join(f'*{each}' for each in SUFFIXES)})"
 _MOST_DOUBTS = 3
+_TABLES = (".csv", ".tsv")
+
+
+def is_table(path: Path) -> bool:
+    return path.suffix.lower() in _TABLES
 
 
 class DataEditor(Editor[DataDraft]):
     kind = DataDraft
+    chosen = Signal(Path)
+    """A file that the user has browsed to."""
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -43,6 +51,13 @@ class DataEditor(Editor[DataDraft]):
             self._lines[name].setLayout(row(label(title), self.fields[name], None))
             layout.addWidget(self._lines[name])
         layout.addWidget(self.message)
+        # Columns x and y are read as cities, and are as likely to be measurements.
+        self.instead = {title: QPushButton(title) for title in FROM_TABLES}
+        self._instead = QWidget()
+        self._instead.setLayout(row(label("open it as", "muted"), *self.instead.values(), None))
+        layout.addWidget(self._instead)
+        for title, other in self.instead.items():
+            other.clicked.connect(partial(self._open_as, title))
         button.clicked.connect(self.browse)
 
     def begin(self) -> None:
@@ -51,7 +66,8 @@ class DataEditor(Editor[DataDraft]):
     def browse(self) -> None:
         chosen, _ = QFileDialog.getOpenFileName(self, "Open a problem", str(self._folder), _FILTERS)
         if chosen:
-            self.open(Path(chosen))
+            self._folder = Path(chosen).parent
+            self.chosen.emit(Path(chosen))
 
     def open(self, path: Path) -> None:
         self._folder = path.parent
@@ -63,6 +79,7 @@ class DataEditor(Editor[DataDraft]):
         self.about.say(problem_summary(setup.problem))
         self.doubts.say("\n".join(draft.doubts[:_MOST_DOUBTS]))
         self.message.say(None)
+        self._instead.setVisible(bool(draft.path and is_table(draft.path)))
         for name, field in self.fields.items():
             self._lines[name].setVisible(name in draft.answers)
             field.show_value(draft.answers.get(name))
@@ -72,6 +89,9 @@ class DataEditor(Editor[DataDraft]):
             self.refuse(error)
         else:
             self.dialog.explain(draft, error)
+
+    def _open_as(self, title: str) -> None:
+        self.session.loader.ask(FROM_TABLES[title](path=self.draft.path))
 
     def _answer(self, name: str, number: float) -> None:
         self._edited = self.draft.answered(name, number)

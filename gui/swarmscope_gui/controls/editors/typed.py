@@ -3,16 +3,16 @@
 import html
 from typing import Any, TypeVar
 
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtWidgets import QCheckBox
 
 import swarmscope as ss
 from swarmscope.formula.styles import Html
-from swarmscope_gui.controls.dial import Dial
 from swarmscope_gui.controls.editors.editor import Editor
-from swarmscope_gui.controls.fields import NumberField, column, discard, ems, label, row
+from swarmscope_gui.controls.fields import NumberField, column, ems, label, row
 from swarmscope_gui.controls.formula_editor import Echo, FormulaEditor
+from swarmscope_gui.controls.param_dials import ParamDials
 from swarmscope_gui.model.drafts.typed import TypedDraft
-from swarmscope_gui.model.numbers import Scale, read_whole
+from swarmscope_gui.model.numbers import read_whole
 from swarmscope_gui.model.session import Session
 from swarmscope_gui.model.setup import Setup
 
@@ -28,9 +28,8 @@ class TypedEditor(Editor[D]):
         self.dim = NumberField("Dimension", read_whole)
         self.dim.setFixedWidth(ems(self, 4.1))
         self.dim.setToolTip("The length of the vector x, in a formula such as sum(x^2)")
-        self.params: dict[str, Dial] = {}
-        self._dials = QWidget()
-        self._dial_column = column(self._dials, spacing=3)
+        self._dials = ParamDials()
+        self.params = self._dials.dials
         self._loaded: ss.Problem | None = None
         self._empty = True
         self.corner.setLayout(row(label("d", "muted"), self.dim, self.maximize, spacing=3))
@@ -41,6 +40,8 @@ class TypedEditor(Editor[D]):
         self.maximize.clicked.connect(self._set_direction)
         self.dim.entered.connect(self._set_dim)
         self.dim.refused.connect(self.message.say)
+        self._dials.changed.connect(self._set_param)
+        self._dials.refused.connect(self.message.say)
 
     def show_setup(self, setup: Setup) -> None:
         problem = setup.problem
@@ -51,7 +52,7 @@ class TypedEditor(Editor[D]):
         self.dim.show_value(problem.dim)
         self.dim.setEnabled(problem.formula is not None)
         self.echo.setHtml(_typeset(problem))
-        self._show_params(problem)
+        self._dials.show_params(problem.params)
 
     def refuse(self, error: ss.SwarmscopeError) -> None:
         if isinstance(error, ss.FormulaError):
@@ -67,25 +68,7 @@ class TypedEditor(Editor[D]):
         )
         self.editor.show_fault(None)
         self.message.say(None)
-        while self.params:
-            discard(self.params.popitem()[1])
-
-    def _show_params(self, problem: ss.Problem) -> None:
-        for name in self.params.keys() - problem.params.keys():
-            discard(self.params.pop(name))
-        for index, (name, value) in enumerate(problem.params.items()):
-            if name not in self.params:
-                self.params[name] = dial = Dial(name, Scale.around(value))
-                dial.name.setMinimumWidth(ems(self, 3.9))
-                dial.name.setMaximumWidth(ems(self, 10))
-                dial.changed.connect(self._set_param)
-                dial.refused.connect(self.message.say)
-                self._dial_column.insertWidget(index, dial)
-            slider = self.params[name].slider
-            if not slider.scale.low <= value <= slider.scale.high:
-                slider.scale = Scale.around(value)
-            self.params[name].show_value(value)
-        self._dials.setVisible(bool(self.params))
+        self._dials.show_params({})
 
     def _type(self, text: str) -> None:
         self.editor.show_fault(None)
@@ -107,10 +90,8 @@ class TypedEditor(Editor[D]):
     def _set_direction(self, maximize: bool) -> None:
         self.session.change(self.session.setup.with_function(maximize=maximize))
 
-    def _set_param(self, value: float) -> None:
-        for name, dial in self.params.items():
-            if dial is self.sender():
-                self.session.change(self.session.setup.with_param(name, value))
+    def _set_param(self, name: str, value: float) -> None:
+        self.session.change(self.session.setup.with_param(name, value))
         if not self.editor.property("refused"):
             self.message.say(None)
 

@@ -6,10 +6,30 @@ from swarmscope_gui.model.drafts.data import DataDraft
 from swarmscope_gui.model.drafts.draft import Draft
 from swarmscope_gui.model.drafts.fitness import FitnessDraft
 from swarmscope_gui.model.drafts.function import FunctionDraft
+from swarmscope_gui.model.drafts.shooting import ShootingDraft
+from swarmscope_gui.model.drafts.tables import FitDraft, NetworkDraft
 
-__all__ = ["BuiltInDraft", "DataDraft", "Draft", "FitnessDraft", "FunctionDraft", "draft_of"]
+__all__ = [
+    "BuiltInDraft",
+    "DataDraft",
+    "Draft",
+    "FitDraft",
+    "FitnessDraft",
+    "FunctionDraft",
+    "NetworkDraft",
+    "ShootingDraft",
+    "draft_of",
+]
 
-_KINDS: tuple[type[Draft], ...] = (BuiltInDraft, DataDraft, FitnessDraft, FunctionDraft)
+_KINDS: tuple[type[Draft], ...] = (
+    ShootingDraft,
+    FitDraft,
+    NetworkDraft,
+    BuiltInDraft,
+    DataDraft,
+    FitnessDraft,
+    FunctionDraft,
+)
 
 
 def draft_of(problem: ss.Problem) -> Draft:

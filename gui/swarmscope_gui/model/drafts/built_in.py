@@ -24,10 +24,10 @@ class BuiltInDraft(Draft):
 
     @classmethod
     def of(cls, problem: ss.Problem) -> Self | None:
-        """A problem does not record its seed, so only one made with seed 0 is recognised."""
         if not (problem.space and problem.instance and problem.name in GENERATORS):
             return None
-        plain = cls(name=problem.name, size=problem.dim, origin=problem)
+        seed = problem.recipe.arguments.get("seed", 0) if problem.recipe else 0
+        plain = cls(name=problem.name, size=problem.dim, seed=seed, origin=problem)
         drafts = [plain, replace(plain, **plain.in_use(problem))] if plain.options else [plain]
         return next((each for each in drafts if each._makes(problem)), None)
 

@@ -1,4 +1,4 @@
-"""A discrete problem whose data came from a file, or from Python."""
+"""A problem from a file, or a model from Python that no other editor can show."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -8,23 +8,33 @@ from typing import Any, Self
 import swarmscope as ss
 from swarmscope_gui.model.drafts.draft import Draft
 
+_ANSWERS = ("kind", "colors", "capacity", "decimal")
+
 
 @dataclass(frozen=True, kw_only=True)
-class DataDraft(Draft):
-    title = "File or data"
-
+class FileDraft(Draft):
     path: Path | None = None
     answers: Mapping[str, Any] = field(default_factory=dict)
-    """What the file leaves open, as keywords of `problems.load`."""
+    """What the file leaves open, as keywords of its reader."""
+
+    def answered(self, keyword: str, answer: Any) -> Self:
+        return replace(self, answers={**self.answers, keyword: answer})
+
+
+@dataclass(frozen=True, kw_only=True)
+class DataDraft(FileDraft):
+    title = "File or data"
+
     doubts: list[str] = field(default_factory=list, init=False, compare=False)
     """What the reader remarked on."""
 
     @classmethod
     def of(cls, problem: ss.Problem) -> Self | None:
-        return cls(origin=problem) if problem.instance else None
-
-    def answered(self, keyword: str, answer: Any) -> Self:
-        return replace(self, answers={**self.answers, keyword: answer})
+        if problem.recipe and problem.recipe.maker == "load":
+            given = problem.recipe.arguments
+            answers = {name: given[name] for name in _ANSWERS if given.get(name) is not None}
+            return cls(path=Path(given["path"]), answers=answers, origin=problem)
+        return cls(origin=problem) if problem.model else None
 
     def _build(self) -> ss.Problem:
         if self.path is None:

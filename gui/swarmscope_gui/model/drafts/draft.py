@@ -10,7 +10,7 @@ import swarmscope as ss
 
 @dataclass(frozen=True, kw_only=True)
 class Draft(ABC):
-    """A problem as its editor holds it. The fields' defaults are the editor's first example."""
+    """A problem as its editor holds it."""
 
     title: ClassVar[str]
 
@@ -29,6 +29,10 @@ class Draft(ABC):
         if self.origin is not None and self == self.of(self.origin):
             return self.origin
         return self._build()
+
+    def as_built(self, problem: ss.Problem) -> Self:
+        """The draft to go on editing, once it has made `problem`."""
+        return self
 
     def same_ground(self, other: "Draft") -> bool:
         return replace(self, params={}) == replace(other, params={})

@@ -1,0 +1,57 @@
+"""What the editors of a fit and of a network share: the table, and what is said of it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar, cast
+
+from PySide6.QtWidgets import QFileDialog, QPushButton
+
+import swarmscope as ss
+from swarmscope.problems import Fit, Network, OpenQuestionError
+from swarmscope_gui.controls.editors.model import ModelEditor
+from swarmscope_gui.controls.fields import ElidedLabel, Message, row
+from swarmscope_gui.controls.file_dialog import FileDialog
+from swarmscope_gui.model.drafts.tables import TableDraft
+from swarmscope_gui.model.session import Session
+
+D = TypeVar("D", bound=TableDraft)
+
+_FILTERS = "Tables (*.csv *.tsv *.txt *.dat);;All files (*)"
+
+
+class TableEditor(ModelEditor[D]):
+    def __init__(self, session: Session, example: Callable[[], ss.Problem]) -> None:
+        super().__init__(session, example)
+        self._folder = Path()
+        self.dialog = FileDialog(session.loader, self)
+        self.source = ElidedLabel(role="muted")
+        self.about, self.notes = Message("muted"), Message("note")
+        self.button = QPushButton("Open CSV…")
+        self.button.setToolTip("A table with a row for each observation. You can also drop one.")
+        self.corner.setLayout(row(self.button))
+        self.button.clicked.connect(self._browse)
+
+    def open(self, path: Path) -> None:
+        self._folder = path.parent
+        problem = self.session.setup.problem
+        self.session.loader.ask(
+            replace(self.draft, path=path, data=None, answers={}, origin=problem)
+        )
+
+    def refuse_draft(self, draft: D, error: ss.SwarmscopeError) -> None:
+        if draft.data is None or isinstance(error, OpenQuestionError):
+            self.dialog.explain(draft, error)
+        else:
+            self.refuse(error)
+
+    def _show(self, problem: ss.Problem) -> None:
+        model = cast(Fit | Network, problem.model)
+        self.source.say(f"{model.data.name}: {', '.join(model.data.header)}")
+        self.about.say(model.summary)
+        self.notes.say("\n".join(model.notes))
+
+    def _browse(self) -> None:
+        chosen, _ = QFileDialog.getOpenFileName(self, "Open a table", str(self._folder), _FILTERS)
+        if chosen:
+            self.open(Path(chosen))

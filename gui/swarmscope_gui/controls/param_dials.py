@@ -1,0 +1,43 @@
+"""A slider for each of a problem's parameters."""
+
+from collections.abc import Mapping
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from swarmscope_gui.controls.dial import Dial
+from swarmscope_gui.controls.fields import column, discard, ems
+from swarmscope_gui.model.numbers import Scale
+
+
+class ParamDials(QWidget):
+    changed = Signal(str, float)
+    refused = Signal(str)
+
+    def __init__(self, name_ems: float = 3.9) -> None:
+        super().__init__()
+        self.dials: dict[str, Dial] = {}
+        self._name_width = ems(self, name_ems)
+        self._column = column(self, spacing=3)
+
+    def show_params(self, params: Mapping[str, float]) -> None:
+        for name in self.dials.keys() - params.keys():
+            discard(self.dials.pop(name))
+        for index, (name, value) in enumerate(params.items()):
+            if name not in self.dials:
+                self.dials[name] = dial = Dial(name, Scale.around(value))
+                dial.name.setMinimumWidth(self._name_width)
+                dial.name.setMaximumWidth(ems(self, 10))
+                dial.changed.connect(self._announce)
+                dial.refused.connect(self.refused)
+                self._column.insertWidget(index, dial)
+            slider = self.dials[name].slider
+            if not slider.scale.low <= value <= slider.scale.high:
+                slider.scale = Scale.around(value)
+            self.dials[name].show_value(value)
+        self.setVisible(bool(params))
+
+    def _announce(self, value: float) -> None:
+        for name, dial in list(self.dials.items()):
+            if dial is self.sender():
+                self.changed.emit(name, value)

@@ -1,0 +1,51 @@
+"""A system to steer, as the user has typed it."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Self
+
+import swarmscope as ss
+from swarmscope.formula import highlight
+from swarmscope.problems import ShootingError, shooting, shooting_fields
+from swarmscope_gui.model.drafts.draft import Draft
+
+FIELDS = ("dynamics", "cost", "final_cost", "start", "horizon", "bounds")
+"""The arguments of `shooting` that are typed."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShootingDraft(Draft):
+    title = "Trajectory"
+
+    dynamics: str
+    cost: str
+    final_cost: str
+    start: str
+    horizon: str
+    bounds: str
+
+    @classmethod
+    def of(cls, problem: ss.Problem) -> Self | None:
+        if (texts := shooting_fields(problem)) is None:
+            return None
+        return cls(**{n: texts[n] for n in FIELDS}, params=dict(problem.params), origin=problem)
+
+    def _build(self) -> ss.Problem:
+        formulas = "\n".join((self.dynamics, self.cost, self.final_cost))
+        words = {formulas[start:end] for start, end, _ in highlight(formulas)}
+        try:
+            return self._with_params([name for name in self.params if name in words])
+        except ShootingError:
+            # What was a parameter may have become a state, a control or a named part.
+            return self._with_params([])
+
+    def _with_params(self, names: Collection[str]) -> ss.Problem:
+        """Any other name that has no value becomes a parameter too."""
+        params = {name: self.params[name] for name in names}
+        while True:
+            try:
+                return shooting(*(getattr(self, name) for name in FIELDS), params=params)
+            except ShootingError as error:
+                if not error.missing or error.missing in params:
+                    raise
+                params[error.missing] = self.params.get(error.missing, 1.0)

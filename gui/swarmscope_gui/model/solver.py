@@ -1,0 +1,153 @@
+"""Runs `minimize` in the background, and draws what it finds. Only `close` waits for anything."""
+
+import time
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import swarmscope as ss
+from swarmscope.figures import Plate, lane_colour, point_scene, point_scenes
+from swarmscope.figures.solutions import solution_plate, solution_plots
+from swarmscope_gui.model.latest import Latest
+from swarmscope_gui.model.scenes import PLAYBACK_FRAME_SECONDS, moment, plays
+from swarmscope_gui.model.setup import Setup
+
+if TYPE_CHECKING:
+    from swarmscope.solving.solution import Solution
+
+LONGER = 5
+"""A longer search has so many times the last one's budget."""
+_SECONDS_BETWEEN_GLIMPSES = 0.2
+
+
+def unsolvable(problem: ss.Problem) -> str | None:
+    if problem.space:
+        return f"Solve is for real variables. On {problem.family}, race the lanes with a budget."
+    return None
+
+
+class _Abandoned(Exception):
+    pass
+
+
+@dataclass(eq=False)
+class Attempt:
+    """One call of `minimize`. Its thread writes `progress`, and reads the two wishes."""
+
+    setup: Setup
+    progress: Any = None
+    """What the callback was last given."""
+    stopped: bool = False
+    abandoned: bool = False
+
+    def run(self, evaluations: int | None) -> "Solution":
+        setup = self.setup
+        try:
+            return ss.minimize(
+                setup.problem,
+                max_evaluations=evaluations,
+                seed=setup.seed,
+                start=setup.start,
+                callback=self._hear,
+                progress=False,
+            )
+        except (ss.SwarmscopeError, _Abandoned):
+            raise
+        except Exception as error:
+            raise ss.SwarmscopeError(f"The search ended with {error!r:.300}.") from error
+
+    def _hear(self, progress: Any) -> bool:
+        if self.abandoned:
+            raise _Abandoned
+        self.progress = progress
+        return self.stopped
+
+
+class Solver:
+    """The view calls `poll` on a timer, and shows whichever attributes have become new objects."""
+
+    def __init__(self) -> None:
+        self.attempt: Attempt | None = None
+        self.solution: Solution | None = None
+        self.fault: str | None = None
+        self.plate: Plate | None = None
+        self.plot, self.basin = "", 0
+        self._search: Latest[Solution] = Latest("errand-solve")
+        self._painter: Latest[Plate] = Latest("pictures-solve")
+        self._writer = ThreadPoolExecutor(1, thread_name_prefix="errand-export")
+        self._looked_at = self._drawn_at = 0.0
+
+    @property
+    def running(self) -> bool:
+        return self._search.busy
+
+    def answers(self, setup: Setup) -> bool:
+        """Whether the attempt is at this problem, with these parameters."""
+        if self.attempt is None:
+            return False
+        tried = self.attempt.setup
+        return setup.same_ground(tried) and setup.problem.params == tried.problem.params
+
+    def start(self, setup: Setup, *, longer: bool = False) -> None:
+        last = self.attempt.progress if longer and self.attempt else None
+        evaluations = round(LONGER * last.nfev / last.share) if last else None
+        self.abandon()
+        self._painter.forget()
+        self.solution = self.fault = self.plate = None
+        self.attempt = Attempt(setup)
+        self._search.ask(partial(self.attempt.run, evaluations))
+
+    def stop(self) -> None:
+        """End the search early. What it has found is still verified."""
+        if self.attempt:
+            self.attempt.stopped = True
+
+    def abandon(self) -> None:
+        if self.attempt:
+            self.attempt.abandoned = True
+        self._search.forget()
+
+    def look(self, plot: str, basin: int) -> None:
+        self.plot, self.basin, self._looked_at = plot, basin, time.monotonic()
+        self._draw()
+
+    def export(self, folder: Path, formats: Sequence[str]) -> Future[list[Path]]:
+        if self.solution is None:
+            raise ss.SwarmscopeError("There is nothing to export. Wait for the solution.")
+        return self._writer.submit(self.solution.export, folder, formats=formats)
+
+    def poll(self) -> None:
+        try:
+            if (solution := self._search.take()) is not None:
+                self.solution, plots = solution, [*solution_plots(solution)]
+                self.look(self.plot if self.plot in plots else plots[0], 0)
+            self.plate = self._painter.take() or self.plate
+        except ss.SwarmscopeError as error:
+            self.fault = str(error)
+        gap = _SECONDS_BETWEEN_GLIMPSES if self.running else PLAYBACK_FRAME_SECONDS
+        moving = (self.running or plays(self.plot)) and not self.fault
+        if moving and not self._painter.busy and time.monotonic() > self._drawn_at + gap:
+            self._draw()
+
+    def close(self) -> None:
+        """An export in progress is finished."""
+        self.abandon()
+        self._search.close()
+        self._painter.close()
+        self._writer.shutdown()
+
+    def _draw(self) -> None:
+        """The chosen basin; or, during the search, a model's best point so far."""
+        self._drawn_at = time.monotonic()
+        if self.solution is not None:
+            problem = self.solution.problem
+            now = moment(problem, self._looked_at) if plays(self.plot) else None
+            draw = partial(solution_plate, self.plot, self.solution, self.basin, moment=now)
+            self._painter.ask(draw)
+        elif self.attempt and (progress := self.attempt.progress):
+            problem = self.attempt.setup.problem
+            for name in point_scenes(problem)[:1]:
+                self._painter.ask(partial(point_scene, name, problem, progress.x, lane_colour(0)))

@@ -1,0 +1,57 @@
+"""The table of a solution's basins."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableWidgetItem
+
+from swarmscope.figures.solutions import basin_columns, basin_rows
+from swarmscope_gui.controls.fields import as_tip, ems
+
+if TYPE_CHECKING:
+    from swarmscope.solving.solution import Solution
+
+# The last is cut in half, to show that the table goes on.
+_MOST_ROWS = 7.5
+
+
+class BasinTable(QTableWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName("Basins")
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setTabKeyNavigation(False)
+        self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
+        self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.verticalHeader().hide()
+        self.verticalHeader().setMinimumSectionSize(1)
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
+        header = self.horizontalHeader()
+        header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        header.setStretchLastSection(True)
+        header.setHighlightSections(False)
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+
+    def show_solution(self, solution: "Solution") -> None:
+        columns, rows = basin_columns(solution), basin_rows(solution)
+        self.clear()
+        self.setColumnCount(len(columns))
+        self.setRowCount(len(rows))
+        for k, (heading, meaning) in enumerate(columns):
+            last = k == len(columns) - 1
+            self.setHorizontalHeaderItem(k, _cell(heading, meaning))
+            for basin, cells in enumerate(rows):
+                self.setItem(basin, k, _cell(cells[k], cells[k] * last))
+            texts = [heading] if last else [heading, *(cells[k] for cells in rows)]
+            widest = max(map(self.fontMetrics().horizontalAdvance, texts))
+            self.setColumnWidth(k, widest + ems(self, 1.4))
+        height = min(len(rows), _MOST_ROWS) * self.verticalHeader().defaultSectionSize()
+        self.setFixedHeight(round(height) + self.horizontalHeader().sizeHint().height() + 4)
+
+
+def _cell(text: str, tip: str) -> QTableWidgetItem:
+    item = QTableWidgetItem(text)
+    item.setToolTip(as_tip(tip))
+    return item

@@ -1,0 +1,189 @@
+"""The Solve view: the search's progress, and then its evidence, its basins and their plots."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtWidgets import QProgressBar, QPushButton, QTabBar, QWidget
+
+from swarmscope.figures import Plate, number_text
+from swarmscope.figures.solutions import solution_plots
+from swarmscope_gui.controls.export_dialog import ExportDialog
+from swarmscope_gui.controls.fields import ElidedLabel, Message, column, ems, label, row
+from swarmscope_gui.model.session import Session
+from swarmscope_gui.model.solver import LONGER, Solver
+from swarmscope_gui.plots.basins import BasinTable
+from swarmscope_gui.plots.tile import PlateView
+
+if TYPE_CHECKING:
+    from swarmscope.solving.solution import Solution
+
+_CONTENTS = "The basins, the best point and its history as CSV, the evidence, and each plot."
+_CHANGED = "The problem has changed since this search. Press Solve (F7) to solve it as it is now."
+_STOPPED = "The search was stopped early."
+
+
+class SolveView(QWidget):
+    """It takes the place of the race, which waits while it is open."""
+
+    toggled = Signal(bool)
+
+    def __init__(self, session: Session, folder: Path) -> None:
+        super().__init__()
+        self._session, self.solver = session, Solver()
+        self.best, self.spent = label(role="title"), ElidedLabel(role="muted")
+        font = self.best.font()
+        font.setPixelSize(ems(self, 1.3))
+        self.best.setFont(font)
+        self.progress = QProgressBar(textVisible=False)
+        self.progress.setAccessibleName("Progress")
+        self.stop, self.longer = QPushButton("Stop"), QPushButton("Search longer")
+        self.stop.setToolTip("End the search now, and verify what it has found")
+        self.longer.setToolTip(f"Solve again with {LONGER} times the evaluations")
+        self.export, self.back = QPushButton("Export…"), QPushButton("Back to the race")
+        self.export_dialog = ExportDialog(self.solver.export, _CONTENTS, folder, self)
+        self.fault, self.evidence, self.notes = Message("banner"), Message(""), Message("note")
+        self.table, self.plate = BasinTable(), PlateView()
+        self.plots = QTabBar(drawBase=False, expanding=False)
+        self.plots.setAccessibleName("Plot")
+        self._lay_out()
+        self.hide()
+
+        self._wanted = self._raced = False
+        self._solution: Solution | None = None
+        self._plate: Plate | None = None
+        self._theory: str | None = None
+        self.stop.clicked.connect(self.solver.stop)
+        self.longer.clicked.connect(self._search_longer)
+        self.export.clicked.connect(self.export_dialog.show)
+        self.back.clicked.connect(self.leave)
+        self.plots.currentChanged.connect(self._look)
+        self.table.itemSelectionChanged.connect(self._look)
+
+    def solve(self) -> None:
+        """Open the view. A solution that still holds is shown again, if it was out of sight."""
+        session, solver = self._session, self.solver
+        found = solver.solution is not None and solver.answers(session.setup)
+        busy = solver.running and solver.answers(session.setup)
+        self._wanted = bool(session.loader.pending) or not (busy or (found and self.isHidden()))
+        if self.isHidden():
+            self._raced, self._theory = not session.paused, session.theory.topic
+            session.pause()
+            self.show()
+            self.toggled.emit(True)
+        self.poll()
+
+    def leave(self) -> None:
+        if not self.isHidden():
+            self.solver.abandon()
+            self.hide()
+            self.toggled.emit(False)
+            if self._raced:
+                self._session.resume()
+
+    def shut_down(self) -> None:
+        self.export_dialog.close()
+        self.solver.close()
+
+    def poll(self) -> None:
+        if self.isHidden():
+            return
+        session, solver, setup = self._session, self.solver, self._session.setup
+        # An edit that is still being built is the one to solve.
+        if self._wanted and not session.loader.pending and not setup.problem.space:
+            self._wanted = False
+            solver.start(setup)
+        if self._is_unwelcome():
+            self.leave()
+            return
+        current = self._wanted or solver.answers(setup)
+        if not current:
+            solver.abandon()
+        solver.poll()
+        if solver.solution is not self._solution:
+            self._solution = solver.solution
+            self._show_solution()
+        if solver.plate is not self._plate:
+            self._plate = solver.plate
+            self.plate.show_plate(solver.plate)
+            self.plate.setVisible(solver.plate is not None)
+        self._show_progress()
+        self.longer.setEnabled(current)
+        if (fault := (solver.fault or "") if current else _CHANGED) != self.fault.text():
+            self.fault.say(fault)
+
+    def _is_unwelcome(self) -> bool:
+        """Whether the user has turned to the race, to the theory or to another problem."""
+        session, attempt = self._session, self.solver.attempt
+        if not session.paused or session.theory.topic != self._theory:
+            return True
+        if self._wanted or attempt is None:
+            return bool(session.setup.problem.space)
+        now, then = session.setup.draft, attempt.setup.draft
+        return type(now) is not type(then) or now.origin is not then.origin
+
+    def _show_progress(self) -> None:
+        solver, attempt = self.solver, self.solver.attempt
+        running = solver.running or self._wanted
+        for part in self.progress, self.stop:
+            part.setVisible(running)
+        for part in self.longer, self.export:
+            part.setVisible(solver.solution is not None)
+        if (found := solver.solution) is not None:
+            best = f"Best value {number_text(found.fun, 12)}"
+            spent = f"{found.nfev:,} evaluations in {found.seconds:.2g} s, seed {found.seed}"
+        elif running and attempt and (now := attempt.progress):
+            best, spent = f"Best so far {number_text(now.fun, 12)}", f"{now.nfev:,} evaluations"
+            spent += ", verifying…" * attempt.stopped
+            self.progress.setRange(0, 1000)
+            self.progress.setValue(round(1000 * now.share))
+        else:
+            best, spent = ("Solving", "compiling…") if running else ("No solution", "")
+            self.progress.setRange(0, 0)
+        self.stop.setEnabled(bool(attempt and not attempt.stopped))
+        self.best.setText(best)
+        self.spent.say(spent)
+
+    def _show_solution(self) -> None:
+        solution, attempt = self._solution, self.solver.attempt
+        self.plots.setVisible(solution is not None)
+        self.table.setVisible(solution is not None and len(solution.basins) > 0)
+        if solution is None or attempt is None:
+            self.evidence.say(None)
+            self.notes.say(None)
+            return
+        self.evidence.say(" ".join([_STOPPED] * attempt.stopped + solution.evidence))
+        self.notes.say(" ".join(solution.notes))
+        plots = solution_plots(solution)
+        with QSignalBlocker(self.plots), QSignalBlocker(self.table):
+            while self.plots.count():
+                self.plots.removeTab(0)
+            for name, title in plots.items():
+                self.plots.setTabData(self.plots.addTab(title), name)
+            self.plots.setCurrentIndex(list(plots).index(self.solver.plot))
+            self.table.show_solution(solution)
+            self.table.selectRow(0)
+        self.table.scrollToTop()
+
+    def _look(self) -> None:
+        plot = self.plots.tabData(self.plots.currentIndex())
+        self.solver.look(plot, max(self.table.currentRow(), 0))
+
+    def _search_longer(self) -> None:
+        self.solver.start(self._session.setup, longer=True)
+
+    def _lay_out(self) -> None:
+        header = row(self.best, spacing=8)
+        header.addWidget(self.spent, 1)
+        for button in self.stop, self.longer, self.export, self.back:
+            header.addWidget(button)
+        words = QWidget()
+        parts = header, self.progress, self.fault, self.evidence, self.notes, self.table
+        top = column(words, *parts, self.plots, spacing=7)
+        top.setContentsMargins(ems(self, 1.2), 8, 0, 0)
+        layout = column(self, words, spacing=6)
+        layout.addWidget(self.plate, 1000)
+        layout.addStretch(1)
+        layout.setContentsMargins(0, 0, 10, 4)
+        for part in self.table, self.plots, self.plate:
+            part.hide()

@@ -1,0 +1,128 @@
+"""The editors of trajectories, fits and networks."""
+
+import numpy as np
+import pytest
+from PySide6.QtWidgets import QFileDialog
+
+import swarmscope as ss
+from swarmscope_gui.model.drafts import DataDraft, FitDraft, draft_of
+
+
+def settled(user):
+    user.until(lambda: not user.session.loader.pending)
+    return user.session.setup.problem
+
+
+def test_a_typed_system_shows_faults_at_their_fields_and_gets_sliders(open_window):
+    problem = ss.problems.shooting("s + u", "s^2 + u^2", "s^2", 1, 3, (-9, 9))
+    user = open_window(problem, [ss.QuasiNewton(particles=4)])
+    editor = user.sidebar.problem.shooting
+    user.sees(lambda frames: frames[0].best_value == pytest.approx(21 / 13))
+    assert user.session.setup.views == ("trajectories",)
+
+    user.enter(editor.fields["cost"], "s^2 + (u")
+    user.enter(editor.fields["horizon"], "1")
+    assert settled(user) is problem
+    assert [name for name, fault in editor.faults.items() if fault.isVisible()] == ["cost"]
+
+    # With one step the best is 1 + r/(1 + r).
+    user.enter(editor.fields["cost"], "s^2 + r*u^2")
+    user.sees(lambda frames: frames[0].best_value == pytest.approx(1.5))
+    assert not editor.faults["cost"].isVisible() and list(editor.dials.dials) == ["r"]
+    user.enter(editor.dials.dials["r"].field, "3")
+    user.sees(lambda frames: frames[0].best_value == pytest.approx(1.75))
+
+    user.click(user.window.toolbar.run)
+    user.choose(user.window.arena.tiles[0].chooser, "Playback")
+    titles = set()
+    user.sees(lambda _: titles.add(user.session.scene.plates[0].plots[0].title) or len(titles) > 1)
+
+    user.enter(editor.fields["start"], "s1 = 1, r = 2")
+    user.enter(editor.fields["dynamics"], "s1 += u")
+    user.enter(editor.fields["cost"], "r*u^2")
+    user.enter(editor.fields["final_cost"], "s1^2")
+    assert settled(user).value([1.0]) == 6 and not editor.dials.dials
+
+
+def test_a_fit_keeps_bounds_by_name_and_reports_rows_left_out(open_window, tmp_path):
+    (tmp_path / "line.csv").write_text("Time (s),Height\n0,1\n1,3\n2,\n3,7\n4,10\n")
+    user = open_window(ss.Problem("x^2"), [ss.QuasiNewton(particles=4)])
+    user.click(user.window.toolbar.run)
+    panel = user.sidebar.problem
+    user.drop(tmp_path / "line.csv", user.window.toolbar.seed)
+    user.choose(panel.data.dialog.choice, "Curve fit")
+    user.click(panel.data.dialog.confirm)
+    editor = panel.fit
+    assert settled(user).value([2, 1]) == 1
+    assert "1 of the 5 rows" in editor.notes.text() and editor.advice.isVisible()
+
+    user.enter(editor.rows["slope"].high, "2")
+    user.enter(editor.rows["slope"].low, "5")
+    assert settled(user).bounds[0, 0] == -np.inf and editor.message.isVisible()
+    user.enter(editor.rows["slope"].high, "6")
+    user.enter(editor.editor, "Weight ~ slope*Time")
+    assert "Weight is not a column" in (settled(user) and editor.fault.text())
+    user.enter(editor.editor, "Height ~ slope*Time")
+    user.choose(editor.loss, "Sum of absolute errors")
+    problem = settled(user)
+    assert problem.bounds.tolist() == [[5, 6]] and problem.value([5]) == 1 + 2 + 8 + 10
+    assert list(editor.rows) == ["slope"] and not editor.fault.isVisible()
+
+    (tmp_path / "words.csv").write_text("name,size\nash,1\noak,2\n")
+    user.drop(tmp_path / "words.csv", editor.editor)
+    assert "two columns of numbers" in editor.dialog.fault.text()
+    assert user.session.setup.problem is problem
+
+
+def test_a_student_trains_a_network_on_a_table(open_window, tmp_path, monkeypatch):
+    x, y = np.random.default_rng(0).normal(size=(2, 40))
+    rows = [f"{a:.3f},{b:.3f},{'up' if a > 0 else 'down'}" for a, b in zip(x, y, strict=True)]
+    (tmp_path / "signs.csv").write_text("\n".join(["x,y,sign", *rows]))
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (tmp_path / "signs.csv", ""))
+    user = open_window(ss.problems.two_moons(), [ss.Adam(particles=2)])
+    editor = user.sidebar.problem.network
+    user.click(editor.button)
+    assert settled(user).model.classes == ("down", "up") and editor.target.currentText() == "sign"
+
+    user.enter(editor.hidden, "two")
+    assert settled(user) and editor.message.isVisible()
+    user.enter(editor.hidden, "3, 2")
+    user.pick(editor.columns, "y")
+    user.enter(editor.held_out.field, "0.5")
+    model = settled(user).model
+    assert (model.sizes, model.held.sum(), model.inputs) == ((1, 3, 2, 1), 20, ("x",))
+    user.sees(lambda frames: frames[0].best_value < 0.1)
+    assert user.session.scene.views == ("learning",)
+
+    user.choose(editor.target, "x")
+    assert settled(user).model.inputs == ("sign",) and editor.task.currentText() == "a number"
+
+
+def test_columns_that_were_read_as_cities_can_be_fitted_instead(open_window, tmp_path):
+    (tmp_path / "points.csv").write_text("x,y\n0,1\n1,3\n2,5\n3,7\n")
+    user = open_window(ss.problems.load(tmp_path / "points.csv"), [ss.RandomSearch(particles=2)])
+    user.click(user.sidebar.problem.data.instead["Curve fit"])
+    assert settled(user).value([2, 1]) == 0
+
+
+@pytest.mark.parametrize("make", ["pendulum", "cart_pole", "car", "damped_sine", "two_moons"])
+def test_a_draft_builds_the_model_that_it_was_made_from(make):
+    problem = getattr(ss.problems, make)()
+    draft = draft_of(problem)
+    rebuilt, x = draft._build(), np.random.default_rng(0).uniform(*problem.bounds.T)
+    assert draft.problem() is problem and rebuilt is not problem
+    assert rebuilt.value(x) == problem.value(x) and rebuilt.params == problem.params
+    assert (rebuilt.bounds == problem.bounds).all() and rebuilt.periodic == problem.periodic
+
+
+def test_a_system_of_python_functions_is_kept_whole():
+    problem = ss.problems.shooting(lambda s, u: s + u, "u^2", "s^2", 1, 3, (-1, 1))
+    assert type(draft_of(problem)) is DataDraft and draft_of(problem).problem() is problem
+
+
+def test_a_fit_asks_for_a_decimal_mark_that_its_file_leaves_open(tmp_path):
+    (tmp_path / "marks.csv").write_text("t\ty\n1\t1,500\n2\t2,500\n3\t3,500\n")
+    draft = FitDraft(path=tmp_path / "marks.csv")
+    with pytest.raises(ss.problems.OpenQuestionError):
+        draft.problem()
+    assert draft.answered("decimal", ",").problem().value([1, 0.5]) == 0

@@ -1,0 +1,150 @@
+"""The Solve button, on a researcher's jobs."""
+
+import threading
+
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+
+import swarmscope as ss
+from swarmscope_resources import FOLDER
+
+ONE_LANE = [ss.RandomSearch(particles=2)]
+
+
+def solved(user):
+    view = user.window.solve
+    user.click(user.window.toolbar.solve)
+    user.until(lambda: view.solver.fault or (view.solver.solution and view.solver.plate))
+    assert view.solver.fault is None
+    return view
+
+
+def column(view, heading):
+    table = view.table
+    headings = [table.horizontalHeaderItem(k).text() for k in range(table.columnCount())]
+    return [table.item(k, headings.index(heading)).text() for k in range(table.rowCount())]
+
+
+def numbers(view, heading):
+    return [float(text) for text in column(view, heading)]
+
+
+def click_basin(user, basin):
+    view, before = user.window.solve, user.window.solve.solver.plate
+    place = view.table.visualItemRect(view.table.item(basin, 1)).center()
+    user.qtbot.mouseClick(view.table.viewport(), Qt.MouseButton.LeftButton, pos=place)
+    user.until(lambda: view.solver.plate is not before)
+    return view.solver.plate
+
+
+def test_the_damped_sine_from_a_dropped_file_and_then_a_tie(open_window, tmp_path):
+    user = open_window(ss.Problem("x^2"), ONE_LANE, seed=0)
+    panel, editor = user.sidebar.problem, user.sidebar.problem.fit
+    user.drop(FOLDER / "examples" / "damped_sine.csv", user.window.toolbar.seed)
+    user.click(panel.data.dialog.confirm)
+    user.until(editor.isVisible)
+    user.enter(editor.editor, "y ~ A*exp(-g*t)*sin(w*t + phi)")
+    user.until(lambda: "phi" in editor.rows)
+    for name, (low, high) in {"A": ("0", "5"), "g": ("0", "2"), "w": ("0.1", "30")}.items():
+        user.enter(editor.rows[name].low, low)
+        user.enter(editor.rows[name].high, high)
+    editor.periodic["phi"].click()
+    view = solved(user)
+    assert numbers(view, "value")[:4] == pytest.approx([16.651012, 43.20442, 46.064231, 46.282734])
+    assert column(view, "notes")[:2] == ["", "at g high"]
+    assert "not proof" in view.evidence.text() and user.session.paused
+    assert "43.204" in click_basin(user, 1).plots[0].title
+
+    user.click(user.window.toolbar.export)
+    dialog = view.export_dialog
+    dialog.folder.setText(str(tmp_path / "out"))
+    for box in dialog.formats.values():
+        box.setChecked(False)
+    user.click(dialog.save)
+    user.until(lambda: "Wrote" in dialog.report.text())
+    assert "16.6510122" in (tmp_path / "out" / "basins.csv").read_text()
+    dialog.close()
+
+    t = 0.25 * np.arange(40)
+    y = 2 * np.exp(-0.15 * t) * np.sin(7.3 * t + 0.8)
+    y += np.random.default_rng(20241).normal(0, 0.5, 40)
+    np.savetxt(tmp_path / "tie.csv", np.c_[t, y], "%.6f", ",", header="t,y", comments="")
+    user.drop(tmp_path / "tie.csv", user.window.toolbar.seed)
+    assert view.isHidden() and not user.session.paused
+    solved(user)
+    assert numbers(view, "value")[:2] == pytest.approx([10.2812487359] * 2)
+    assert sorted(numbers(view, "w")[:2]) == pytest.approx([7.299264, 17.833478], rel=1e-5)
+    assert column(view, "notes")[:2] == ["tie", "tie"] and "tie" in view.evidence.text()
+
+
+def test_the_pendulum_has_two_mirror_images_that_play(open_window):
+    user = open_window(ss.problems.one_max(8), ONE_LANE, seed=0)
+    button = user.window.toolbar.solve
+    assert not button.isEnabled() and "real variables" in button.toolTip()
+    user.pick(user.window.models, "Pendulum")
+    view = solved(user)
+    assert numbers(view, "value")[:2] == pytest.approx([7.4175107105] * 2)
+    assert sorted(numbers(view, "u_0")[:2]) == [-2.5, 2.5]
+
+    view.plots.setCurrentIndex([*map(view.plots.tabText, range(3))].index("Playback"))
+    titles = set()
+    user.until(lambda: titles.add(view.solver.plate.plots[0].title) or len(titles) > 3)
+
+    found = view.solver.solution
+    user.click(view.back)
+    assert user.window.arena.isVisible() and solved(user).solver.solution is found
+    user.enter(user.sidebar.problem.shooting.dials.dials["g"].field, "5")
+    assert "has changed" in view.fault.text() and view.table.isVisible()
+
+
+class Slow:
+    """A bowl whose search is held up until the test lets it go on."""
+
+    def __init__(self):
+        self.calls, self.broken, self.free = 0, False, threading.Event()
+
+    def __call__(self, x):
+        if threading.current_thread().name.startswith("errand-solve"):
+            self.calls += 1
+            if self.broken:
+                raise OSError("the instrument is off")
+            self.free.wait(0.05 * (self.calls > 5))
+        return (x[0] - 0.25) ** 2
+
+
+@pytest.fixture
+def searching(open_window):
+    bowl = Slow()
+    user = open_window(ss.Problem(bowl, (-1, 1), dim=1, trace=False), ONE_LANE, seed=0)
+    user.click(user.window.toolbar.solve)
+    user.until(lambda: "Best so far" in user.window.solve.best.text())
+    return user, user.window.solve, bowl
+
+
+def test_stop_ends_the_search_early_with_a_verified_answer(searching):
+    user, view, bowl = searching
+    user.click(view.stop)
+    bowl.free.set()
+    user.until(view.table.isVisible)
+    assert numbers(view, "x1") == [pytest.approx(0.25)] and view.solver.solution.nfev < 600
+    assert "stopped early" in view.evidence.text() and not view.stop.isVisible()
+
+
+def test_an_edit_abandons_the_search_and_so_does_closing(searching):
+    user, view, bowl = searching
+    user.enter(user.sidebar.function.bounds.box.low, "0.5")
+    assert "has changed" in view.fault.text() and not view.progress.isVisible()
+    user.click(user.window.toolbar.solve)
+    user.until(lambda: "Best so far" in view.best.text())
+    assert view.solver.attempt.progress.x[0] >= 0.5 and not view.fault.isVisible()
+    user.window.close()
+    assert bowl.calls < 600
+
+
+def test_an_error_in_the_function_is_shown(searching):
+    user, view, bowl = searching
+    bowl.broken = True
+    user.until(lambda: "the instrument is off" in view.fault.text())
+    user.click(user.window.toolbar.run)
+    assert view.isHidden() and user.window.arena.isVisible()
