@@ -33,6 +33,7 @@ from swarmscope.algorithms import (
 from swarmscope.backends.backend import Device
 from swarmscope.backends.devices import devices
 from swarmscope.errors import SwarmscopeError
+from swarmscope.experiments import Experiment
 from swarmscope.formula import Formula, FormulaError, parse
 from swarmscope.problems import Bits, Integers, Normal, Permutations, Problem
 from swarmscope.runs.frame import Frame, View
@@ -60,6 +61,7 @@ __all__ = [
     "DifferentialEvolution",
     "DoubleGreedy",
     "ExhaustiveSearch",
+    "Experiment",
     "Formula",
     "FormulaError",
     "Frame",

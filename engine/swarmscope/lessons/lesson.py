@@ -1,13 +1,20 @@
 """What a lesson is made of."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, fields
+from typing import Any, Self
 
 from swarmscope.algorithms import Algorithm
+from swarmscope.errors import SwarmscopeError
+from swarmscope.experiments import Experiment, shapes
+from swarmscope.experiments.algorithm_tables import read_algorithms
+from swarmscope.figures.scenes import SCENES
+from swarmscope.figures.theory import TOPICS, Question
 from swarmscope.problems import Problem
 from swarmscope.runs.result import Result
 from swarmscope.runs.run import run
+
+_SEARCH = {"label": shapes.TEXT, "algorithm": shapes.TABLE, "patience": shapes.WHOLE}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,6 +26,13 @@ class Search:
     """Each of its particles is one start."""
     patience: int
     """The steps that one start is given."""
+
+    @classmethod
+    def of(cls, table: Mapping[str, Any]) -> Self:
+        values = shapes.read_table(table, _SEARCH)
+        shapes.require(values, *_SEARCH)
+        [values["algorithm"]] = read_algorithms(values["algorithm"])
+        return cls(**values)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -46,8 +60,6 @@ class Lesson:
     """What the Theory view is asked."""
     searches: tuple[Search, ...] = ()
     """The figure shows what these cost in each dimension."""
-    generated: tuple[str, int, int] | None = None
-    """A built-in discrete problem's name in `GENERATORS`, its size and its seed."""
     scenes: tuple[str, ...] = ()
     """For each lane of a discrete problem, the one of `SCENES` to show."""
     more_scenes: tuple[str, ...] = ()
@@ -56,6 +68,50 @@ class Lesson:
     """Each lane's budget."""
     seeds: int = 0
     """The figure compares the lanes over so many seeds."""
+
+    @classmethod
+    def of(cls, experiment: Experiment) -> Self:
+        """From a race that has a [lesson] table."""
+        own, window = experiment.lesson, experiment.window
+        steps = experiment.conditions["steps"]
+        if experiment.kind != "race" or steps is None or "pace" not in window:
+            raise SwarmscopeError("A lesson needs steps under [race], and pace under [window].")
+        asked = [each.name for each in fields(Question)]
+        with shapes.within("[lesson]"):
+            shapes.require(own, "number", "exercise")
+            for key, known in ("topics", [*TOPICS]), ("more_views", [*SCENES]), ("question", asked):
+                for word in own.get(key, ()):
+                    shapes.choice(key, word, known)
+            searches = tuple(map(Search.of, own.get("search", ())))
+        return cls(
+            number=own["number"],
+            title=experiment.title,
+            text=experiment.text,
+            exercise=own["exercise"],
+            problem=experiment.problem,
+            algorithms=experiment.lanes,
+            start=experiment.start,
+            seed=experiment.seed or 0,
+            steps=steps,
+            pace=window["pace"],
+            earlier=tuple(own.get("earlier", ())),
+            overlays=tuple(window.get("overlays", ())),
+            topics=tuple(own.get("topics", ())),
+            question=own.get("question", {}),
+            searches=searches,
+            scenes=tuple(window.get("views", ())),
+            more_scenes=tuple(own.get("more_views", ())),
+            evaluations=experiment.max_evaluations,
+            seeds=own.get("seeds", 0),
+        )
+
+    @property
+    def generated(self) -> tuple[str, int, int] | None:
+        """A built-in discrete problem's name in `GENERATORS`, its size and its seed."""
+        recipe = self.problem.recipe
+        if not (recipe and recipe.generator and recipe.arguments.keys() <= {"n", "seed"}):
+            return None
+        return recipe.generator, self.problem.dim, recipe.arguments.get("seed", 0)
 
     @property
     def heading(self) -> str:

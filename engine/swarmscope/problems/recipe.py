@@ -99,4 +99,6 @@ def _copied(value: Any) -> Any:
         return value
     if hasattr(value, "__array__"):
         return np.array(value)
+    if isinstance(value, set):
+        value = sorted(value)
     return [each if type(each) in (int, float) else _copied(each) for each in value]

@@ -29,12 +29,14 @@ def run(
     precision: str = "auto",
     progress: bool | None = None,
     draws: int | None = None,
+    repeats: int | None = None,
 ) -> Result:
     """Run until the first limit is reached; with none, for 1,000 steps.
 
     `start` is a point, an (n, d) array or a `Normal`. `backend` is "auto", "numba", "opencl" or
     one of `devices()`. `progress` turns the bar on or off; by default it shows in a terminal.
     `draws` is about how many draws a sampler keeps of each tracked chain, warm-up included.
+    `repeats` runs so many seeds: the result is the first, and its history has their quartiles.
     Ctrl-C, or an error in the function, carries the result so far as its `result` attribute.
     """
     conditions = Conditions(
@@ -46,6 +48,7 @@ def run(
         backend=backend,
         precision=precision,
         draws=draws,
+        repeats=repeats,
     )
     runner = Runner(Job(problem, algorithm, conditions))
     try:

@@ -1,0 +1,9 @@
+"""A race, a solve or a study as a value, as a TOML file and as a Python script."""
+
+from swarmscope.experiments.examples import Example, examples
+from swarmscope.experiments.experiment import Experiment
+from swarmscope.experiments.lanes import default_lanes
+from swarmscope.experiments.record import experiment_file
+from swarmscope.experiments.storage import SUFFIX
+
+__all__ = ["SUFFIX", "Example", "Experiment", "default_lanes", "examples", "experiment_file"]

@@ -1,0 +1,81 @@
+"""An [[algorithm]] table, read into algorithms and written from them."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from swarmscope.algorithms import ALGORITHMS, Algorithm
+from swarmscope.errors import SwarmscopeError
+from swarmscope.experiments import shapes as s
+from swarmscope.studies.contenders import contenders, sweep
+
+_SHAPES = {int: s.WHOLE, float: s.NUMBER, bool: s.FLAG, str: s.TEXT}
+_NAMES = {kind: name for name, kind in ALGORITHMS.items()}
+
+
+def algorithm_kind(name: str) -> type[Algorithm]:
+    """By its short name or its class's, in any case."""
+    known = {kind.__name__.lower(): kind for kind in ALGORITHMS.values()} | ALGORITHMS
+    word = "".join(filter(str.isalnum, name[:80].lower()))
+    if word not in known:
+        guess = s.advice(word, known)
+        remedy = guess if guess.endswith("?") else ""
+        listed = f"Choose from {', '.join(ALGORITHMS)}."
+        raise SwarmscopeError(f"There is no algorithm {name!r:.80}. {listed} {remedy}".strip())
+    return known[word]
+
+
+def read_algorithms(
+    table: Mapping[str, Any], homes: Mapping[str, str] | None = None, *, swept: bool = False
+) -> list[Algorithm]:
+    """One algorithm; or, if `swept`, one for each combination of the settings that are lists."""
+    s.require(table, "name")
+    kind = algorithm_kind(s.read_table({"name": table["name"]}, {"name": s.TEXT})["name"])
+    shapes = {name: _SHAPES[setting.kind] for name, setting in kind.settings().items()}
+    for name, shape in shapes.items():
+        if swept:
+            shapes[name] = s.one_or_more(shape)
+        elif isinstance(table.get(name), list):
+            raise SwarmscopeError(f"{name} is a list. Give one value, or add [study] to sweep it.")
+    values = s.read_table(table, {"name": s.TEXT, **shapes}, homes)
+    del values["name"]
+    return sweep(kind(), **values) if swept else [kind(**values)]
+
+
+def usual_label(algorithms: Sequence[Algorithm]) -> str:
+    """What a study calls these when they are one method and have no label."""
+    return contenders([algorithms])[0].method
+
+
+def short_name(kind: type[Algorithm]) -> str:
+    if kind not in _NAMES:
+        raise SwarmscopeError(
+            f"{kind.__name__} is an algorithm of your own, which cannot be saved, because opening "
+            "a file never runs code. Keep your script."
+        )
+    return _NAMES[kind]
+
+
+def given_settings(algorithm: Algorithm) -> dict[str, Any]:
+    values = {name: getattr(algorithm, name) for name in algorithm.settings()}
+    return {name: v for name, v in values.items() if v != algorithm.settings()[name].default}
+
+
+def as_grids(algorithms: Sequence[Algorithm]) -> list[tuple[type[Algorithm], dict[str, Any]]]:
+    """One kind and its settings, with a list for each that varies, if they are a whole grid.
+
+    Otherwise there is an entry for each.
+    """
+    kind = type(algorithms[0])
+    if len(algorithms) > 1 and all(type(each) is kind for each in algorithms):
+        columns = {name: [getattr(each, name) for each in algorithms] for name in kind.settings()}
+        lists = {name: [*dict.fromkeys(column)] for name, column in columns.items()}
+        varied = [name for name, values in lists.items() if len(values) > 1]
+        varied.sort(key=lambda name: -columns[name].index(lists[name][1]))
+        rows = [*zip(*(columns[name] for name in varied), strict=True)]
+        product = itertools.product(*(lists[name] for name in varied))
+        whole = rows == [*itertools.islice(product, len(algorithms) + 1)] and varied
+        if whole and not any(None in lists[name] for name in varied):
+            fixed = {k: v for k, v in given_settings(algorithms[0]).items() if k not in varied}
+            return [(kind, fixed | {name: lists[name] for name in varied})]
+    return [(type(each), given_settings(each)) for each in algorithms]

@@ -1,0 +1,31 @@
+"""The experiments that ship with SwarmScope."""
+
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+
+from swarmscope.experiments.experiment import Experiment
+from swarmscope.experiments.reading import KINDS
+from swarmscope.experiments.storage import SUFFIX
+from swarmscope_resources import FOLDER
+
+
+@dataclass(frozen=True)
+class Example:
+    name: str
+    title: str
+    kind: str
+    path: Path
+
+    def load(self) -> Experiment:
+        return Experiment.load(self.path)
+
+
+def examples() -> list[Example]:
+    """Races, then solves, then studies. No problem is built until one is loaded."""
+    found = []
+    for path in (FOLDER / "examples").glob(f"*{SUFFIX}"):
+        document = tomllib.loads(path.read_text("utf-8"))
+        kind = next(kind for kind in KINDS if kind in document)
+        found.append(Example(path.stem, document["title"], kind, path))
+    return sorted(found, key=lambda example: ([*KINDS].index(example.kind), example.title))

@@ -1,0 +1,176 @@
+"""Everything that decides a race, a solve or a study."""
+
+import os
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any, Self
+
+from swarmscope.algorithms import Algorithm
+from swarmscope.backends.backend import Device
+from swarmscope.errors import SwarmscopeError
+from swarmscope.experiments import shapes, storage
+from swarmscope.experiments.lanes import default_lanes
+from swarmscope.experiments.reading import KINDS, read_experiment
+from swarmscope.experiments.script import script
+from swarmscope.experiments.writing import file_text
+from swarmscope.problems import Problem
+from swarmscope.runs.job import Conditions
+from swarmscope.runs.result import Result
+from swarmscope.runs.run import run
+from swarmscope.solving.minimize import minimize
+from swarmscope.studies import Plan, run_plan
+
+_SHARED = ("start", "seed", "steps", "max_evaluations", "max_seconds", "backend", "precision")
+_SUBJECTS = {
+    "race": ("problem", "algorithms"),
+    "solve": ("problem",),
+    "study": ("problems", "sizes", "algorithms"),
+}
+_ALWAYS = ("kind", "title", "text", "window", "lesson", "record", "path")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Experiment:
+    """Its fields are the arguments of `run`, `minimize` or `study`, according to its `kind`."""
+
+    kind: str = "race"
+    """race, solve or study."""
+    problem: Any = None
+    problems: Any = None
+    sizes: Any = None
+    algorithms: Any = ()
+    """A race with none has the `default_lanes`."""
+    start: Any = None
+    seed: int | None = None
+    steps: Any = None
+    """A race may have a number for each lane."""
+    max_evaluations: int | None = None
+    max_seconds: float | None = None
+    repeats: int | None = None
+    backend: str | Device = "auto"
+    precision: str = "auto"
+    target: Any = None
+    tolerance: float | None = None
+    first: int = 0
+    only: Mapping[str, Any] | None = None
+    title: str = ""
+    text: str = ""
+    window: Mapping[str, Any] = field(default_factory=dict)
+    """How the window shows it: its `views`, `pace` and `overlays`."""
+    lesson: Mapping[str, Any] = field(default_factory=dict)
+    record: Mapping[str, Any] = field(default_factory=dict)
+    """In an export's file, the versions, devices and seeds that made the results."""
+    path: Path | None = None
+    """The file that it was loaded from."""
+
+    def __post_init__(self) -> None:
+        shapes.choice("kind", str(self.kind), KINDS)
+        taken = (*_ALWAYS, *_SUBJECTS[self.kind], *KINDS[self.kind])
+        for each in fields(self):
+            if each.name not in taken and not _is_default(getattr(self, each.name), each.default):
+                raise SwarmscopeError(f"A {self.kind} takes no {each.name}. Leave it out.")
+        if self.kind == "study":
+            self.plan()
+            return
+        if not isinstance(self.problem, Problem):
+            raise SwarmscopeError(f"problem is {self.problem!r:.80}. Wrap it: Problem('x^2').")
+        lanes = self.algorithms if isinstance(self.algorithms, list | tuple) else [self.algorithms]
+        if not all(isinstance(lane, Algorithm) for lane in lanes):
+            raise SwarmscopeError(f"algorithms is {lanes!r:.80}. Give a list such as [MALA()].")
+        object.__setattr__(self, "algorithms", tuple(lanes))
+        for options in self._lane_options():
+            Conditions(**options)
+
+    @classmethod
+    def load(
+        cls, path: str | os.PathLike[str], warn: Callable[[str], object] = warnings.warn
+    ) -> Self:
+        """Read a file, and the data that it names. `warn` is told of doubts about that data."""
+        document, place = storage.read_document(path)
+        with shapes.within(Path(path).name):
+            return cls(**read_experiment(document, place.parent, warn), path=place)
+
+    @classmethod
+    def of_plan(cls, plan: Plan, **more: Any) -> Self:
+        given = {"problems": plan.problems, "algorithms": plan.algorithms, **plan.options, **more}
+        return cls(kind="study", **given)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The keywords that are given, of those that its kind takes."""
+        defaults = {each.name: each.default for each in fields(self)}
+        values = {name: getattr(self, name) for name in KINDS[self.kind]}
+        return {name: v for name, v in values.items() if not _is_default(v, defaults[name])}
+
+    @property
+    def conditions(self) -> dict[str, Any]:
+        """The keywords of a `Race`. Its lanes keep in step, so it goes as far as the longest."""
+        steps = max(self.steps) if isinstance(self.steps, list | tuple) else self.steps
+        return {name: getattr(self, name) for name in _SHARED} | {"steps": steps}
+
+    @property
+    def lanes(self) -> tuple[Algorithm, ...]:
+        return self.algorithms or default_lanes(self.problem)
+
+    def _lane_options(self) -> list[dict[str, Any]]:
+        if not isinstance(self.steps, list | tuple):
+            return [self.options] * len(self.lanes)
+        if len(self.steps) != len(self.lanes):
+            raise SwarmscopeError(
+                f"steps has {len(self.steps)} numbers, for {len(self.lanes)} algorithms. "
+                "Give one for all, or one for each."
+            )
+        return [self.options | {"steps": steps} for steps in self.steps]
+
+    def plan(self) -> Plan:
+        """A study's problems and algorithms, with their labels."""
+        if self.kind != "study":
+            raise SwarmscopeError(f"A {self.kind} has no plan. Only a study has one.")
+        return Plan(self.problems, self.algorithms, sizes=self.sizes, **self.options)
+
+    def seeded(self) -> Self:
+        """With a seed drawn, if it had none."""
+        return replace(self, seed=Conditions(seed=self.seed).seed)
+
+    def run(self, **keywords: Any) -> Any:
+        """A race's list of results, a `Solution` or a `Study`.
+
+        The keywords, such as `progress` or a study's `out`, are passed on. If a race is stopped,
+        the exception's `results` has the lanes so far.
+        """
+        if self.kind == "solve":
+            return minimize(self.problem, **self.options, **keywords)
+        if self.kind == "study":
+            return run_plan(self.plan(), **keywords)
+        for lane in self.lanes:
+            lane.check(self.problem)
+        results: list[Result] = []
+        try:
+            for lane, options in zip(self.lanes, self.seeded()._lane_options(), strict=True):
+                results.append(run(self.problem, lane, **options | keywords))
+        except BaseException as error:
+            unfinished = getattr(error, "result", None)
+            error.results = results + [unfinished] * (unfinished is not None)  # type: ignore[attr-defined]
+            raise
+        return results
+
+    def as_toml(self, folder: str | os.PathLike[str] = ".") -> str:
+        """The text of its file, for a file in that folder."""
+        return file_text(self, storage.real_path(folder))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the file, in place of any that is there. A failure leaves that one whole."""
+        place = storage.real_path(path)
+        storage.write_atomically(place, self.as_toml(place.parent))
+
+    def as_python(self) -> str:
+        """A script that gives the same numbers."""
+        return script(self)
+
+
+def _is_default(value: Any, default: Any) -> bool:
+    if default == ():
+        return isinstance(value, list | tuple) and not value
+    return value is default or (type(value) is type(default) and value == default)

@@ -1,0 +1,184 @@
+"""From a file's tables to an experiment's fields."""
+
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from swarmscope.backends.backend import Device
+from swarmscope.backends.devices import devices
+from swarmscope.errors import SwarmscopeError
+from swarmscope.experiments import shapes as s
+from swarmscope.experiments.algorithm_tables import read_algorithms, usual_label
+from swarmscope.experiments.problem_tables import read_problems
+from swarmscope.experiments.starts import START, read_start
+from swarmscope.studies.labels import distinct
+
+VERSION = 1
+
+_SEARCH = {"max_evaluations": s.WHOLE, "start": START, "seed": s.WHOLE}
+_SWARM = {"repeats": s.WHOLE, "backend": s.TEXT, "precision": s.TEXT}
+KINDS = {
+    "race": {
+        "steps": s.either(s.WHOLE, s.list_of(s.WHOLE, ""), wanted=s.WHOLE.wanted),
+        "max_seconds": s.NUMBER,
+        **_SEARCH,
+        **_SWARM,
+    },
+    "solve": {"max_seconds": s.NUMBER, **_SEARCH},
+    "study": {
+        "steps": s.WHOLE,
+        **_SEARCH,
+        **_SWARM,
+        "target": s.either(s.NUMBER, s.table_of(s.NUMBER, "a table with one for each problem")),
+        "tolerance": s.NUMBER,
+        "first": s.WHOLE,
+        "only": s.table_of(s.TEXTS, "a table with a list of algorithms for each problem"),
+    },
+}
+"""Each kind of experiment has a table of its name, with these keys."""
+
+_TABLES = s.one_or_more(s.TABLE, "a table, under a heading in square brackets")
+_TOP = {
+    "version": s.WHOLE,
+    "title": s.TEXT,
+    "text": s.TEXT,
+    "problem": _TABLES,
+    "algorithm": s.one_or_more(
+        s.either(s.TABLE, s.TEXT), "a list of names, or a table for each under [[algorithm]]"
+    ),
+    **dict.fromkeys([*KINDS, "window", "lesson", "record"], s.TABLE),
+}
+_WINDOW = {"views": s.TEXTS, "pace": s.NUMBER, "overlays": s.TEXTS}
+_LESSON = {
+    "number": s.WHOLE,
+    "exercise": s.TEXT,
+    "earlier": s.one_or_more(s.WHOLE),
+    "topics": s.TEXTS,
+    "question": s.table_of(s.NUMBER, "a table of numbers"),
+    "more_views": s.TEXTS,
+    "seeds": s.WHOLE,
+    "search": _TABLES,
+}
+_MOST_TABLES = 1000
+
+
+def read_experiment(
+    document: Mapping[str, Any], folder: Path, warn: Callable[[str], object]
+) -> dict[str, Any]:
+    _check_version(document)
+    kinds = [kind for kind in KINDS if kind in document] or ["race"]
+    if len(kinds) > 1:
+        raise SwarmscopeError(f"It has both [{kinds[0]}] and [{kinds[1]}]. Keep one.")
+    kind = kinds[0]
+    homes = dict.fromkeys(KINDS[kind], f"under [{kind}]")
+    homes |= dict.fromkeys(["version", "title", "text", "algorithm"], "above the first heading")
+    top = s.read_table(document, _TOP, homes | {"formula": "under [problem]"})
+    if "problem" not in top:
+        raise SwarmscopeError('It has no [problem]. Add that heading, then formula = "x^2".')
+    found = {key: value for key, value in top.items() if key in ("title", "text", "record")}
+    found["kind"] = kind
+    with s.within(f"[{kind}]"):
+        others = {key: f"in a {name}" for name in KINDS for key in KINDS[name]}
+        lists = {"sizes": "under [[problem]], as size = [20, 40]"}
+        lists["particles"] = "under [[algorithm]]"
+        found |= s.read_table(top.get(kind, {}), KINDS[kind], others | lists | homes)
+    with s.within("[window]"):
+        found["window"] = _window(top.get("window", {}))
+    with s.within("[lesson]"):
+        found["lesson"] = s.read_table(top.get("lesson", {}), _LESSON)
+    lanes = [{"name": each} if isinstance(each, str) else each for each in top.get("algorithm", [])]
+    if kind == "study":
+        found["algorithms"] = _methods(lanes, homes)
+        found["problems"] = _families(top["problem"], folder, warn, homes)
+    else:
+        found["algorithms"] = []
+        for place, table in _numbered("algorithm", lanes):
+            with s.within(place):
+                found["algorithms"] += read_algorithms(table, homes)
+        if len(top["problem"]) != 1:
+            raise SwarmscopeError(f"A {kind} has one [problem]. For several, add [study].")
+        with s.within("[problem]"):
+            [found["problem"]] = read_problems(top["problem"][0], folder, warn, homes)
+    with s.within(f"[{kind}]"):
+        if "start" in found:
+            found["start"] = read_start(found["start"], found.get("problem"))
+        if "backend" in found:
+            found["backend"] = _backend(found["backend"])
+    return found
+
+
+def _check_version(document: Mapping[str, Any]) -> None:
+    """Before anything else, since a newer file may have keys that this version lacks."""
+    if "version" not in document:
+        raise SwarmscopeError(
+            f"version is missing. If this is an experiment, begin it with version = {VERSION}."
+        )
+    version = s.read_table({"version": document["version"]}, _TOP)["version"]
+    if version != VERSION:
+        remedy = "Update SwarmScope." if version > VERSION else f"Write version = {VERSION}."
+        raise SwarmscopeError(
+            f"version is {version}, and this SwarmScope reads version {VERSION}. {remedy}"
+        )
+
+
+def _numbered(heading: str, tables: list[dict[str, Any]]) -> Iterator[tuple[str, dict[str, Any]]]:
+    if len(tables) > _MOST_TABLES:
+        raise SwarmscopeError(f"It has {len(tables):,} {heading}s. Give {_MOST_TABLES:,} at most.")
+    for number, table in enumerate(tables, 1):
+        yield f"[[{heading}]] number {number}", dict(table)
+
+
+def _label(table: dict[str, Any]) -> str | None:
+    given = {"label": table.pop("label")} if "label" in table else {}
+    return s.read_table(given, {"label": s.TEXT}).get("label")
+
+
+def _families(
+    tables: list[dict[str, Any]],
+    folder: Path,
+    warn: Callable[[str], object],
+    homes: Mapping[str, str],
+) -> dict[str, Any]:
+    """Tables with one label, by default the problem's name, are one family."""
+    families: dict[str, Any] = {}
+    for place, table in _numbered("problem", tables):
+        with s.within(place):
+            label = _label(table)
+            problems = read_problems(table, folder, warn, homes, sized=True)
+        families.setdefault(label or problems[0].name, []).extend(problems)
+    return families
+
+
+def _methods(tables: list[dict[str, Any]], homes: Mapping[str, str]) -> dict[str, Any]:
+    """Each table is a method, unless several have the same label."""
+    if not tables:
+        raise SwarmscopeError('A study needs algorithms. Add [[algorithm]], then name = "sa".')
+    groups: dict[str | int, Any] = {}
+    for number, (place, table) in enumerate(_numbered("algorithm", tables)):
+        with s.within(place):
+            label = _label(table) or number
+            groups.setdefault(label, []).extend(read_algorithms(table, homes, swept=True))
+    labels = (key if isinstance(key, str) else usual_label(each) for key, each in groups.items())
+    return dict(zip(distinct(labels), groups.values(), strict=True))
+
+
+def _window(table: Mapping[str, Any]) -> dict[str, Any]:
+    # A script that only optimises need not wait for the figures to load.
+    from swarmscope.figures import SCENES
+    from swarmscope.figures.overlays import OVERLAYS
+
+    window = s.read_table(table, _WINDOW)
+    for view in filter(None, window.get("views", ())):
+        s.choice("views", view, ["swarm", *SCENES])
+    for overlay in window.get("overlays", ()):
+        s.choice("overlays", overlay, OVERLAYS)
+    if not 0 < window.get("pace", 1) < 1e300:
+        raise SwarmscopeError("pace is in rounds a second. Give a finite number above 0.")
+    return window
+
+
+def _backend(name: str) -> str | Device:
+    if name.lower() in ("auto", "numba", "opencl"):
+        return name.lower()
+    named = {device.name: device for device in reversed(devices())}
+    return named[s.choice("backend", name, ["auto", "numba", "opencl", *named])]

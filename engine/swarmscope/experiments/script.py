@@ -1,0 +1,168 @@
+"""An experiment as a short Python script. Users' text appears only in string literals."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from swarmscope.algorithms import Algorithm
+from swarmscope.backends.backend import Device
+from swarmscope.backends.devices import devices
+from swarmscope.experiments.algorithm_tables import (
+    as_grids,
+    given_settings,
+    short_name,
+    usual_label,
+)
+from swarmscope.experiments.calls import FORMULA, Call, described, parameters, plain
+from swarmscope.experiments.layout import bracketed, number_text, pi_text
+from swarmscope.experiments.writing import backend_name
+from swarmscope.problems import Normal, Optimum, Problem
+from swarmscope.problems.spaces import Space
+
+if TYPE_CHECKING:
+    from swarmscope.experiments.experiment import Experiment
+
+
+@dataclass(frozen=True)
+class _Code:
+    """Source that is already written."""
+
+    text: str
+
+
+def script(experiment: Experiment) -> str:
+    writer = _Writer()
+    {"race": writer.race, "solve": writer.solve, "study": writer.study}[experiment.kind](experiment)
+    imports = ["import numpy as np"] * writer.uses_numpy + ["import swarmscope as ss", ""]
+    return "\n".join([*imports, *writer.lines]) + "\n"
+
+
+class _Writer:
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+        self.uses_numpy = False
+
+    def race(self, experiment: Experiment) -> None:
+        self._named("problem", described(experiment.problem))
+        self._assign("algorithms", [*experiment.lanes])
+        options, each = experiment.options, "algorithm in algorithms"
+        if isinstance(experiment.steps, list | tuple):
+            options["steps"] = _Code("steps")
+            each = f"algorithm, steps in zip(algorithms, {self._literal(plain(experiment.steps))})"
+        call = self._call("ss.run", [_Code("problem"), _Code("algorithm")], options)
+        body = f"result = {call.text}\nprint(result)".replace("\n", "\n    ")
+        self.lines += [f"for {each}:", f"    {body}"]
+
+    def solve(self, experiment: Experiment) -> None:
+        self._named("problem", described(experiment.problem))
+        self._assign("solution", self._call("ss.minimize", [_Code("problem")], experiment.options))
+        self.lines.append("print(solution)")
+
+    def study(self, experiment: Experiment) -> None:
+        plan = experiment.plan()
+        families = {label: self._family(problems) for label, problems in plan.problems.items()}
+        usual = all(each.name == label for label, of in plan.problems.items() for each in of)
+        self._assign("problems", [*families.values()] if usual else families)
+        methods = {label: self._method(each) for label, each in plan.algorithms.items()}
+        usual = all(label == usual_label(each) for label, each in plan.algorithms.items())
+        self._assign("algorithms", [*methods.values()] if usual else methods)
+        subjects = [_Code("problems"), _Code("algorithms")]
+        self._assign("study", self._call("ss.study", subjects, experiment.options))
+        self.lines.append("print(study)")
+
+    def _family(self, problems: Sequence[Problem]) -> Any:
+        calls = [*map(described, problems)]
+        for size in ("n", "dim"):
+            if len(calls) > 1 and all(size in c.arguments and not c.changes for c in calls):
+                sized = [replace(c, arguments={**c.arguments, size: _Code(size)}) for c in calls]
+                if len(texts := {self._problem(call).text for call in sized}) == 1:
+                    sizes = self._literal([call.arguments[size] for call in calls])
+                    return _Code(f"[{texts.pop()} for {size} in {sizes}]")
+        made = [
+            self._named(f"problem_{len(self.lines) + 1}", c) if c.changes else self._problem(c)
+            for c in calls
+        ]
+        return made if len(made) > 1 else made[0]
+
+    def _method(self, algorithms: Sequence[Algorithm]) -> Any:
+        grids = as_grids(algorithms)
+        if len(grids) == len(algorithms):
+            return [*algorithms] if len(algorithms) > 1 else algorithms[0]
+        [(kind, settings)] = grids
+        lists = {name: value for name, value in settings.items() if isinstance(value, list)}
+        fixed = {name: value for name, value in settings.items() if name not in lists}
+        return self._call("ss.sweep", [kind(**fixed)], lists)
+
+    def _named(self, name: str, call: Call) -> _Code:
+        self._assign(name, self._problem(call))
+        for part, value in call.changes.items():
+            if part == "params":
+                self._assign(name, _Code(f"{name}.with_params(**{self._literal(value)})"))
+            else:
+                self._assign(f"{name}.{part}", value)
+        return _Code(name)
+
+    def _problem(self, call: Call) -> _Code:
+        given = dict(call.arguments)
+        if "variables" in given:
+            declared = {"variables": given.pop("variables"), "params": [*given.get("params", ())]}
+            given["objective"] = self._call("ss.parse", [given["objective"]], declared)
+        if about := {k: given.pop(k) for k in ("decimal", "data_name") if {k, "data"} <= {*given}}:
+            about = {key.removeprefix("data_"): value for key, value in about.items()}
+            given["data"] = self._call("ss.problems.Dataset", [given["data"]], about)
+        first = next(iter(parameters(call.maker)), "")
+        leading = [given.pop(first)] if first in given.keys() - {"dim", "hidden", "horizon"} else []
+        function = "ss.Problem" if call.maker == FORMULA else f"ss.problems.{call.maker}"
+        return self._call(function, leading, given)
+
+    def _assign(self, name: str, value: Any) -> None:
+        self.lines.append(f"{name} = {self._literal(value)}")
+
+    def _call(self, function: str, leading: Sequence[Any], keywords: Mapping[str, Any]) -> _Code:
+        named = [f"{name}={self._literal(value)}" for name, value in keywords.items()]
+        return _Code(bracketed(f"{function}(", [*map(self._literal, leading), *named], ")"))
+
+    def _literal(self, value: Any) -> str:
+        match value:
+            case _Code():
+                return value.text
+            case str() | Path():
+                return _quoted(str(value))
+            case Algorithm():
+                short_name(type(value))
+                return self._call(f"ss.{type(value).__name__}", [], given_settings(value)).text
+            case Normal():
+                return self._call("ss.Normal", [value.mean, value.std], {}).text
+            case Optimum():
+                self.uses_numpy = True
+                x = self._call("np.array", [value.x], {})
+                return self._call("ss.problems.Optimum", [value.value, x], {}).text
+            case Space():
+                return f"ss.{value}"
+            case Device():
+                name = backend_name(value)
+                own = name != value.backend
+                return f"ss.devices()[{devices().index(value)}]" if own else _quoted(name)
+            case Mapping():
+                pairs = [f"{self._literal(k)}: {self._literal(v)}" for k, v in value.items()]
+                return bracketed("{", pairs, "}")
+            case list() | tuple():
+                fill = not any(isinstance(each, _Code | Algorithm) for each in value)
+                return bracketed("[", [*map(self._literal, value)], "]", fill=fill)
+        return self._number(value) if (simple := plain(value)) is value else self._literal(simple)
+
+    def _number(self, value: Any) -> str:
+        if isinstance(value, float) and (pi_text(value) or not math.isfinite(value)):
+            self.uses_numpy = True
+            name = pi_text(value) or repr(value)
+            return f"-np.{name[1:]}" if name[0] == "-" else f"np.{name}"
+        return number_text(value)
+
+
+def _quoted(text: str) -> str:
+    literal = repr(text)
+    return literal if '"' in text or "'" in text else f'"{literal[1:-1]}"'

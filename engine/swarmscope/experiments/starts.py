@@ -1,0 +1,44 @@
+"""A `start` in a file: a number, a point, rows of points, a point by name, or a normal law."""
+
+from typing import Any
+
+import numpy as np
+
+from swarmscope.experiments import shapes as s
+from swarmscope.experiments.calls import plain, tidy
+from swarmscope.problems import Normal, Problem
+
+START = s.either(
+    s.ARRAY,
+    s.table_of(s.either(s.NUMBER, s.ROW), ""),
+    wanted="a number, a point such as [1, -2], or { mean = 0, std = 1 }",
+)
+
+
+def read_start(value: Any, problem: Problem | None) -> Any:
+    """It is checked against the problem. A study has several, and checks it against each."""
+    if isinstance(value, dict):
+        names = problem.variables if problem else ()
+        if {*value} == {*names} and names and not any(map(np.ndim, value.values())):
+            value = [value[name] for name in names]
+        else:
+            with s.within("start"):
+                value = Normal(**s.read_table(value, {"mean": s.ARRAY, "std": s.ARRAY}))
+    elif problem and not isinstance(value, list):
+        value = [value] * problem.dim
+    if problem:
+        problem.starting(value)
+    return value
+
+
+def start_entry(start: Any, problem: Problem | None) -> Any:
+    if not isinstance(start, Normal):
+        return None if start is None else _tidied(np.array(start, float, ndmin=1).tolist())
+    # Two plain numbers would be read as these variables' values.
+    clash = problem is not None and {*problem.variables} == {"mean", "std"}
+    mean = np.resize(start.mean, 2) if clash else start.mean
+    return {"mean": _tidied(plain(mean)), "std": _tidied(plain(start.std))}
+
+
+def _tidied(value: Any) -> Any:
+    return [*map(_tidied, value)] if isinstance(value, list) else tidy(value)
