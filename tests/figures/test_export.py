@@ -132,7 +132,7 @@ def test_a_full_disk_leaves_the_tables_and_no_half_written_plot(descent, tmp_pat
     monkeypatch.setattr(Figure, "savefig", fill)
     with pytest.raises(ss.SwarmscopeError, match="No space left"):
         export([descent], tmp_path)
-    assert {path.stem for path in tmp_path.iterdir()} == TABLES
+    assert {path.stem for path in tmp_path.iterdir()} == TABLES | {"experiment"}
 
 
 def test_bad_requests_are_refused_before_anything_is_written(descent, sphere, tmp_path):

@@ -22,6 +22,7 @@ from swarmscope.figures.folders import (
     write_folder,
 )
 from swarmscope.figures.lanes import lane_labels
+from swarmscope.figures.records import experiment_writer
 from swarmscope.figures.scenes import SCENES
 from swarmscope.figures.scenes.points import POINT_TABLES
 
@@ -58,7 +59,7 @@ def export(
             "These results have different variables. Export each problem to its own folder."
         )
     labels = lane_labels([result.algorithm for result in results])
-    files = _tables(results, labels) | _chains(results)
+    files = _tables(results, labels) | _chains(results) | experiment_writer([*results])
     plots = result_drawers(results, labels) if formats else {}
     return write_folder(folder, files, plots, formats, kindred=_KINDRED)
 

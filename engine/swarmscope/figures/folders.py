@@ -104,7 +104,7 @@ def _refusing(folder: Folder) -> Iterator[None]:
 
 
 def _unused(folder: Path, names: Sequence[str]) -> Path:
-    if not any(os.path.lexists(folder / name) for name in names):
+    if not any(os.path.lexists(folder / name.partition("/")[0]) for name in names):
         return folder
     numbered = (folder / f"run-{number}" for number in itertools.count(2))
     fresh = next(place for place in numbered if not os.path.lexists(place))
@@ -115,6 +115,7 @@ def _unused(folder: Path, names: Sequence[str]) -> Path:
 @contextmanager
 def _new_file(path: Path) -> Iterator[BinaryIO]:
     """A file that did not exist, removed again if it is not written to the end."""
+    path.parent.mkdir(exist_ok=True)
     file = path.open("xb")
     try:
         with file:

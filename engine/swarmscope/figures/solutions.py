@@ -17,6 +17,7 @@ from swarmscope.figures.folders import FORMATS, Drawer, Folder, Writer, text_wri
 from swarmscope.figures.landscapes import Landscape, Profile, landscape
 from swarmscope.figures.lanes import lane_colour
 from swarmscope.figures.plates import GREY, INK, Plate, Plot, Series
+from swarmscope.figures.records import experiment_writer
 from swarmscope.figures.scenes import marks
 from swarmscope.figures.scenes.points import POINT_SCENES, point_scene, point_scenes, point_tables
 from swarmscope.figures.table import number_text, one_line
@@ -123,6 +124,7 @@ def export_solution(
         "best_point.csv": partial(write_table, table=best),
         "history.csv": partial(write_table, table=solution.history),
         "evidence.txt": text_writer(_evidence(solution)),
+        **experiment_writer(solution),
     }
     tables = [point_tables(problem, x) for x in places]
     for name in tables[0]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
@@ -201,14 +202,19 @@ def write_table(file: BinaryIO, table: pd.DataFrame) -> None:
     """Any table, less its index, with its text made inert."""
     table = table.copy(deep=False)
     for name in table.select_dtypes(exclude="number"):
-        table[name] = pd.Series([_inert(cell) for cell in table[name]], dtype=object)
+        table[name] = pd.Series(
+            [_inert(cell) for cell in table[name].tolist()], table.index, object
+        )
     table.rename(columns=_inert).to_csv(file, index=False, lineterminator="\n", encoding="utf-8")
 
 
 def _inert(cell: Any) -> Any:
     """The cell, with an apostrophe before any text that a spreadsheet would run as a formula."""
-    if not isinstance(cell, str):
-        return cell
+    return _inert_text(cell) if isinstance(cell, str) else cell
+
+
+@lru_cache(1024)
+def _inert_text(cell: str) -> str:
     # A bare carriage return would start a new row, and so a new cell.
     text = " ".join(cell.split())
     return f"'{text}" if text.startswith(_FORMULA_STARTS) else text

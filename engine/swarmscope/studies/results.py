@@ -20,7 +20,11 @@ from swarmscope.studies.samples import KEYS, Sample, chosen, samples
 from swarmscope.studies.tasks import CLOCKS, Key, Run
 
 if TYPE_CHECKING:
+    from os import PathLike
+    from pathlib import Path
+
     import pandas as pd
+    from matplotlib.figure import Figure
 
 _CLOCK = Setting(kind=str, choices=CLOCKS, default="evaluations")
 _TARGETS = Setting(kind=int, at_least=1, at_most=1000, default=1)
@@ -139,6 +143,18 @@ class Study:
         from swarmscope.studies.foreground import run_plan
 
         return run_plan(self.best_plan(repeats), **where)
+
+    def plot(self, kind: str | None = None, problem: str | None = None, **which: Any) -> Figure:
+        """One figure of `export`. For a sweep's, `algorithm` and `settings` say which."""
+        from swarmscope.figures.studies.pack import plot_study
+
+        return plot_study(self, kind, problem, **which)
+
+    def export(self, folder: str | PathLike[str], **options: Any) -> list[Path]:
+        """Write a report's figures and tables, never over existing files."""
+        from swarmscope.figures.studies.pack import export_study
+
+        return export_study(self, folder, **options)
 
     def __repr__(self) -> str:
         table = self.summary[_SHOWN].to_string(

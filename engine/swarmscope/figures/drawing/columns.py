@@ -5,6 +5,7 @@ The layout is worked out from the font's measures, because Matplotlib's takes mo
 
 import math
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -59,9 +60,11 @@ def draw_column(plate: Plate, heading: str = "") -> Figure:
         height = max(height, sum(_lines(text) * 10 + 3 for _, text in plot.ticks[1]))
         boxes.append((down + height, height))
         down += height + _bottom_margin(plot)
-    key, columns, rows = _flowed(plate.key)
-    key_top = down + 1
-    down += rows * (_LEADING * _SMALL + _ROW_GAP / 2) + 3 * bool(rows)
+    keys = []
+    for key, columns, rows in _blocks(plate.key):
+        keys.append((key, columns, down + 1))
+        down += rows * (_SMALL + _ROW_GAP)
+    down += 3 * bool(keys)
     down += write(plate.remark, _SMALL, 6, color="#4A5365")
     total = down + _EDGE
 
@@ -82,8 +85,8 @@ def draw_column(plate: Plate, heading: str = "") -> Figure:
         if all(plot.numbered) and not any(each.shape == "image" for each in plot.series):
             axes.grid(color=FAINT, linewidth=0.5)
             axes.set_axisbelow(True)
-    if key:
-        _add_key(figure, key, columns, 1 - key_top / total)
+    for key, columns, top in keys:
+        _add_key(figure, key, columns, 1 - top / total)
     return figure
 
 
@@ -105,6 +108,14 @@ def _add_key(figure: Figure, key: list[Series], columns: int, top: float) -> Non
     )
     for text in legend.get_texts():
         text.set(**TEXT | {"fontsize": _SMALL})
+
+
+def _blocks(key: list[Series]) -> list[tuple[list[Series], int, int]]:
+    """Apart from the lines, a long label for their bands does not force them into one column."""
+    lines = [each for each in key if each.shape == "line" and not each.thin]
+    ways = [key], [lines, [each for each in key if each not in lines]]
+    flowed = ([_flowed(block) for block in way if block] for way in ways)
+    return min(flowed, key=lambda blocks: sum(rows for *_, rows in blocks))
 
 
 def _flowed(key: list[Series]) -> tuple[list[Series], int, int]:
@@ -202,6 +213,7 @@ def _lines(text: str) -> int:
     return text.count("\n") + 1
 
 
+@lru_cache(4096)
 def _width(text: str, size: float) -> float:
     font = FontProperties(size=size)
     measure = text_to_path.get_text_width_height_descent
