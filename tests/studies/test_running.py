@@ -75,6 +75,18 @@ def test_a_failing_run_is_recorded_and_no_call_is_spent_outside_the_budget():
     assert study.plan.precision == "float64"
 
 
+def test_an_error_while_probing_fails_only_that_run():
+    errors = [OSError("busy")]
+
+    def objective(x):
+        if isinstance(x, np.ndarray) and errors:
+            raise errors.pop()
+        return x[0] ** 2
+
+    study = ss.study(ss.Problem(objective, (-1, 1), dim=1), **BOX | {"max_evaluations": 40})
+    assert study.runs.error.tolist() == ["OSError: busy", "", "", ""]
+
+
 def test_ctrl_c_keeps_what_is_done():
     def interrupt(call):
         if call == 25:

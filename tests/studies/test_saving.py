@@ -157,8 +157,15 @@ def test_fingerprints_follow_the_data_and_the_code():
     def shifted(by):
         return ss.Problem(lambda x: (x - by).sum(), dim=2)
 
+    def branching(by):
+        def dynamics(s, u):
+            return [s[0] + u[0] if s[0] > 0 else by]
+
+        return ss.problems.shooting(dynamics, None, lambda s: s[0], [1], 3, (-1, 1))
+
     def make():
         return [
+            *(branching(by) for by in (1, 2)),
             *(ss.problems.random_tsp(5, seed) for seed in (0, 1)),
             *(ss.problems.pendulum(horizon) for horizon in (20, 21)),
             *(ss.Problem("a*x", (0, high), params={"a": a}) for a in (1, 2) for high in (1, 2)),

@@ -22,11 +22,27 @@ def test_processes_give_the_local_numbers_and_lost_tasks_are_tried_again(
 ):
     with ProcessPoolExecutor(2, FORK) as broken:
         broken.submit(os._exit, 1).exception()
-        lost = ss.study(**small, executor=broken, out=tmp_path)
-    assert lost.runs.error.str.startswith("BrokenProcessPool").all()
+        with pytest.raises(ss.SwarmscopeError, match=r"workers stopped.*BrokenProcessPool"):
+            ss.study(**small, executor=broken, out=tmp_path)
+    with ThreadPoolExecutor(1) as faulty:
+        submit = faulty.submit
+        faulty.submit = lambda *task: submit(divmod, 1, 0)
+        lost = ss.study(**small, executor=faulty, out=tmp_path)
+    assert lost.runs.error.str.startswith("ZeroDivisionError").all()
     assert lost.summary.success_rate.tolist() == [0, 0, 0] and lost.bands().empty
     with ProcessPoolExecutor(2, FORK) as executor:
         same_numbers(ss.study(**small, executor=executor, out=tmp_path), local)
+
+
+def exit_on_the_left(x):
+    return os._exit(1) if x[0] < 0 else x[0]
+
+
+def test_a_crashed_pool_ends_the_study_and_blames_no_run():
+    problems = [ss.Problem(exit_on_the_left, (k, k + 1), dim=1, trace=False) for k in (0, -1)]
+    with ProcessPoolExecutor(1, FORK) as executor, pytest.raises(ss.SwarmscopeError) as caught:
+        ss.study(problems, ss.RandomSearch(), repeats=2, max_evaluations=9, executor=executor)
+    assert caught.value.result.summary.status.tolist() == ["ok", "pending"]
 
 
 def test_opencl_after_a_fork_is_refused(small, opencl):

@@ -14,12 +14,15 @@ import numpy as np
 
 from swarmscope.graph.node import Node, ordered
 from swarmscope.problems.problem import Problem
+from swarmscope.studies.cases import calls_python
 
 _STORES = ("STORE_GLOBAL", "STORE_DEREF", "STORE_ATTR")
 
 
 def fingerprint(problem: Problem, start: Any) -> str:
-    what = problem.graph if problem.formula or problem.model else problem.objective
+    what: Any = problem.objective if calls_python(problem) else problem.graph
+    if what is problem.model and problem.recipe:
+        what = problem.recipe.arguments
     start = problem.start if start is None else start
     if start is not None and not dataclasses.is_dataclass(start):
         start = np.asarray(start, dtype=object).tolist()

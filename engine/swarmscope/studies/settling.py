@@ -6,6 +6,7 @@ from typing import Any
 
 from swarmscope.backends import devices
 from swarmscope.runs.job import Conditions, Job
+from swarmscope.studies.cases import calls_python
 from swarmscope.studies.plan import Plan
 
 
@@ -43,7 +44,7 @@ def _jobs(plan: Plan, check: Callable[[], object]) -> Iterator[Job | None]:
         backend="auto" if plan.backend == "auto" else "numba",
         precision=plan.precision,
     )
-    if not all(case.problem.formula or case.problem.model for case in plan.cases):
+    if any(calls_python(case.problem) for case in plan.cases):
         yield None
         return
     for case, contender in plan.pairs:

@@ -52,22 +52,24 @@ def spread(
 ) -> Iterator[Outcome]:
     """Outcomes as they arrive. `check` raises to stop, which withdraws the tasks not yet begun.
 
-    A task that the executor loses, with a crashed process for instance, counts as failed.
+    A task that the executor cannot carry out counts as failed. An executor that breaks down is no
+    fault of the runs that were waiting, so it is an error, raised once the others have arrived.
     """
     # Only threads can see this process's flag, and so stop in the middle of a task.
     extra = (check,) if isinstance(executor, futures.ThreadPoolExecutor) else ()
     waiting: dict[futures.Future[list[Outcome]], Task] = {}
     ended: queue.SimpleQueue[futures.Future[list[Outcome]]] = queue.SimpleQueue()
+    breakdown: Exception | None = None
     try:
         for task in tasks:
             check()
             try:
                 future = executor.submit(perform, task, *extra)
             except Exception as error:
-                yield task.lost(error)
-            else:
-                waiting[future] = task
-                future.add_done_callback(ended.put)
+                breakdown = error
+                break
+            waiting[future] = task
+            future.add_done_callback(ended.put)
         while waiting:
             try:
                 future = ended.get(timeout=_POLL_SECONDS)
@@ -77,6 +79,8 @@ def spread(
             task = waiting.pop(future)
             try:
                 outcomes = future.result()
+            except (futures.BrokenExecutor, futures.CancelledError) as error:
+                outcomes, breakdown = [], error
             except Exception as error:
                 outcomes = [task.lost(error)]
             yield from outcomes
@@ -85,3 +89,8 @@ def spread(
     finally:
         for future in waiting:
             future.cancel()
+    if breakdown:
+        raise SwarmscopeError(
+            f"The workers stopped before the study ended: {breakdown!r:.200}. Start them again. "
+            "With out=, the same call resumes."
+        ) from breakdown

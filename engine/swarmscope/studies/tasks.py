@@ -15,6 +15,7 @@ from swarmscope.backends.backend import Device
 from swarmscope.errors import SwarmscopeError
 from swarmscope.problems.problem import Problem
 from swarmscope.runs.repeats import run_repeats
+from swarmscope.studies.cases import calls_python
 
 Key = tuple[str, str]
 """The labels of a problem and an algorithm."""
@@ -69,42 +70,58 @@ class Task:
 
     def outcomes(self, watch: Callable[[float], object] = lambda share: None) -> Iterator[Outcome]:
         """One for each launch. `watch` is told the share done, and may raise `Stopped`."""
-        waiting, launch, device = dict(self.seeds), list[Run](), None
+        waiting = dict(self.seeds)
         try:
-            watch(0.0)
             device = self._device()
-            seeds, conditions = list(waiting.values()), self.conditions | {"backend": device}
-            made = run_repeats(self.problem, self.algorithm, seeds, watch, **conditions)
-            for number, repeat in zip(self.seeds, made, strict=True):
-                used = repeat.algorithm
-                run = Run(
-                    repeat=number,
-                    seed=repeat.seed,
-                    best=repeat.best_value,
-                    best_x=repeat.best_x,
-                    history=repeat.history,
-                    settings={n: getattr(used, n) for n in used.settings(self.problem.family)},
-                    stop_reason=repeat.stop_reason,
-                    error=repeat.error,
-                    together=repeat.together,
-                    device=device.name,
-                )
-                launch.append(run)
-                if len(launch) == repeat.together:
-                    yield Outcome(self.key, tuple(launch))
-                    for run in launch:
+        except SwarmscopeError as error:
+            yield self.lost(error)
+            return
+        while waiting:
+            try:
+                for runs in self._launches(dict(waiting), device, watch):
+                    for run in runs:
                         del waiting[run.repeat]
-                    launch = []
-        except Exception as error:
-            if isinstance(error, SwarmscopeError) and device and waiting == self.seeds:
-                yield Outcome(self.key, refusal=str(error))
-            else:
-                yield self.lost(error, waiting)
+                    yield Outcome(self.key, runs)
+            except Exception as error:
+                if isinstance(error, SwarmscopeError) and waiting == self.seeds:
+                    yield Outcome(self.key, refusal=str(error))
+                    return
+                # A user's function that raised while it was probed may not raise the next time.
+                lost = [min(waiting)] if calls_python(self.problem) else list(waiting)
+                yield self.lost(error, {k: waiting.pop(k) for k in lost})
 
     def lost(self, error: BaseException, seeds: dict[int, int] | None = None) -> Outcome:
         told = f"{type(error).__name__}: {error}"
         runs = (Run(repeat=k, seed=seed, error=told) for k, seed in (seeds or self.seeds).items())
         return Outcome(self.key, tuple(runs))
+
+    def _launches(
+        self, seeds: dict[int, int], device: Device, watch: Callable[[float], object]
+    ) -> Iterator[tuple[Run, ...]]:
+        def told(share: float) -> None:
+            watch(1 - (1 - share) * len(seeds) / len(self.seeds))
+
+        told(0.0)
+        conditions, launch = self.conditions | {"backend": device}, []
+        made = run_repeats(self.problem, self.algorithm, list(seeds.values()), told, **conditions)
+        for number, repeat in zip(seeds, made, strict=True):
+            used = repeat.algorithm
+            run = Run(
+                repeat=number,
+                seed=repeat.seed,
+                best=repeat.best_value,
+                best_x=repeat.best_x,
+                history=repeat.history,
+                settings={name: getattr(used, name) for name in used.settings(self.problem.family)},
+                stop_reason=repeat.stop_reason,
+                error=repeat.error,
+                together=repeat.together,
+                device=device.name,
+            )
+            launch.append(run)
+            if len(launch) == repeat.together:
+                yield tuple(launch)
+                launch = []
 
     def _device(self) -> Device:
         if _forked_from_opencl and getattr(self.backend, "backend", self.backend) == "opencl":
