@@ -11,7 +11,7 @@ from swarmscope.graph.tracer import Tracer, lift
 
 
 class Model(ABC):
-    """It is never probed or called as a black box."""
+    """Its graph is trusted, and never probed."""
 
     variables: tuple[str, ...]
     verb = ""

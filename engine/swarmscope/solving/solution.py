@@ -48,13 +48,17 @@ class Solution(OptimizeResult):
         return solution_html(self)
 
     def __repr__(self) -> str:
-        point = np.array2string(self.x, precision=6, separator=", ", threshold=6)
+        point = np.array2string(
+            self.x, precision=6, separator=", ", threshold=6, max_line_width=200
+        )
         lines = [
             f"{self.problem.name}: best {self.fun:.12g} at {point}",
             *self.evidence,
             *self.notes,
         ]
-        table = self.basins.head(5).to_string(max_cols=12) if len(self.basins) else ""
+        table = (
+            self.basins.head(5).to_string(max_cols=12, max_colwidth=40) if len(self.basins) else ""
+        )
         return "\n  ".join([*lines, *table.splitlines()])
 
 
