@@ -105,7 +105,7 @@ def curve(
 
 
 def band_label(repeats: int) -> str:
-    return f"median and quartiles of {repeats:,} runs"
+    return f"median and quartiles of {repeats:,} run{'s' * int(repeats != 1)}"
 
 
 def spans_decades(curves: Iterable[Curve]) -> bool:

@@ -165,7 +165,8 @@ class Study:
     def _repr_html_(self) -> str:
         table = self.summary[_SHOWN].to_html(index=False, float_format="{:.6g}".format, max_rows=60)
         heading, *rest = (f"<p>{html.escape(text)}</p>" for text in (self._heading, *self.notes))
-        return "".join([heading, table, *rest])
+        # The classes keep MathJax from typesetting what lies between two dollar signs.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{heading}{table}{"".join(rest)}</div>'
 
     @property
     def _heading(self) -> str:

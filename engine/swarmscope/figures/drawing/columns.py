@@ -57,7 +57,8 @@ def draw_column(plate: Plate, heading: str = "") -> Figure:
         if plot.equal:
             across, up = np.ptp(plot.limits, axis=1)
             height = min(room * up / across, 1.5 * height)
-        height = max(height, sum(_lines(text) * 10 + 3 for _, text in plot.ticks[1]))
+        tallest = max((_lines(text) for _, text in plot.ticks[1]), default=0)
+        height = max(height, len(plot.ticks[1]) * (10 * tallest + 3))
         boxes.append((down + height, height))
         down += height + _bottom_margin(plot)
     keys = []

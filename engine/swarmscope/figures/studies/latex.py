@@ -93,7 +93,7 @@ def tests_latex(tests: pd.DataFrame) -> str:
         return [*names, _number(row.u, 7), *(_number(p, 2) for p in (row.p, row.p_holm, row.wins))]
 
     headings = ["First", "Second", "$U$", "$p$", "Holm's $p$", "First wins"]
-    return _tables(tests, 2 * _left(0.28) + "r" * 4, headings, cells, lambda rows: "")
+    return _tables(tests, 2 * _left(0.27) + "r" * 4, headings, cells, lambda rows: "")
 
 
 def _left(share: float) -> str:

@@ -152,11 +152,20 @@ def _by_size(subject: Subject, table: pd.DataFrame, middle: str, *edges: str) ->
             x, y, *band = numbers(part, "size", middle, *edges)
             bands += [look.band(x, *band)] if band else []
             lines += [look.line(x, y, one_line(method)), look.dots(x, y)]
+            # A lone point gets a stub of its dash, or in grey it could be anyone's.
+            known = np.pad(np.isfinite(y), 1)
+            for k in np.flatnonzero(known[1:-1] & ~known[:-2] & ~known[2:]):
+                stub = np.array([-1, 1]) * min(0.15 * x[k], 0.07 * np.ptp(_sizes(subject)))
+                lines.append(look.line(x[k] + stub, y[[k, k]]))
     return [*bands, *lines, *[subject.band_key()] * bool(edges)]
 
 
+def _sizes(subject: Subject) -> np.ndarray:
+    return np.unique([c.size for c in subject.study.plan.cases if c.family == subject.label])
+
+
 def _size_plot(subject: Subject, title: str, up: str, series: list[Series], log: bool) -> Plot:
-    sizes = np.unique([c.size for c in subject.study.plan.cases if c.family == subject.label])
+    sizes = _sizes(subject)
     plot = charts.chart(title, "size", up, series, (charts.wide(sizes, 8), log))
     ticks = tuple((float(size), f"{size:,}") for size in sizes)
     across = charts.extent(sizes.astype(float), plot.log[0])

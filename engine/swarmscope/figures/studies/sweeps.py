@@ -86,12 +86,12 @@ def heat_map(subject: Subject) -> Plate:
     room = 2.2 / max(map(len, words))
     limits = (-0.5, width - 0.5), (-0.5, height - 0.5)
     [best] = (place for place, row in cells.items() if row.chosen)
-    outline = best + 0.485 * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]])
+    outline = best + 0.42 * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]])
     series = (
         marks.image(shades, table, *limits),
         marks.texts(places[~dark], [*words[~dark]], INK, room=room),
         marks.texts(places[dark], [*words[dark]], marks.WHITE, room=room),
-        Series(outline[:, 0], outline[:, 1], INK),
+        Series(outline[:, 0], outline[:, 1], marks.WHITE if dark[ranks.argmax()] else INK),
     )
     across, up = map(setting_title, subject.settings)
     ticks = _ticks(values[0], np.arange(width)), _ticks(values[1], np.arange(height))
