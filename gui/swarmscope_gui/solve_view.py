@@ -9,7 +9,15 @@ from PySide6.QtWidgets import QProgressBar, QPushButton, QTabBar, QWidget
 from swarmscope.figures import Plate, number_text
 from swarmscope.figures.solutions import solution_plots
 from swarmscope_gui.controls.export_dialog import ExportDialog
-from swarmscope_gui.controls.fields import ElidedLabel, Message, column, ems, label, row
+from swarmscope_gui.controls.fields import (
+    ElidedLabel,
+    Message,
+    NumberField,
+    column,
+    ems,
+    label,
+    row,
+)
 from swarmscope_gui.model.session import Session
 from swarmscope_gui.model.solver import LONGER, Solver
 from swarmscope_gui.plots.basins import BasinTable
@@ -63,6 +71,9 @@ class SolveView(QWidget):
     def solve(self) -> None:
         """Open the view. A solution that still holds is shown again, if it was out of sight."""
         session, solver = self._session, self.solver
+        # A shortcut leaves the focus where it is, and so a number that was just typed unread.
+        if isinstance(field := self.window().focusWidget(), NumberField):
+            field.editingFinished.emit()
         found = solver.solution is not None and solver.answers(session.setup)
         busy = solver.running and solver.answers(session.setup)
         self._wanted = bool(session.loader.pending) or not (busy or (found and self.isHidden()))

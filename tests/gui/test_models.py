@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QFileDialog
 
 import swarmscope as ss
 from swarmscope_gui.model.drafts import DataDraft, FitDraft, draft_of
+from swarmscope_gui.model.setup import Setup
 
 
 def settled(user):
@@ -29,8 +30,10 @@ def test_a_typed_system_shows_faults_at_their_fields_and_gets_sliders(open_windo
     user.enter(editor.fields["cost"], "s^2 + r*u^2")
     user.sees(lambda frames: frames[0].best_value == pytest.approx(1.5))
     assert not editor.faults["cost"].isVisible() and list(editor.dials.dials) == ["r"]
+    # A slider that moves before an edit has been built does not lose it.
+    editor.fields["start"].setPlainText("s = 2")
     user.enter(editor.dials.dials["r"].field, "3")
-    user.sees(lambda frames: frames[0].best_value == pytest.approx(1.75))
+    user.sees(lambda frames: frames[0].best_value == pytest.approx(4 * 1.75))
 
     user.click(user.window.toolbar.run)
     user.choose(user.window.arena.tiles[0].chooser, "Playback")
@@ -113,6 +116,21 @@ def test_a_draft_builds_the_model_that_it_was_made_from(make):
     assert draft.problem() is problem and rebuilt is not problem
     assert rebuilt.value(x) == problem.value(x) and rebuilt.params == problem.params
     assert (rebuilt.bounds == problem.bounds).all() and rebuilt.periodic == problem.periodic
+
+
+def test_the_lanes_follow_the_kind_of_model_and_open_on_its_own_view():
+    setup = Setup.opening()
+    for make, first, view in (
+        (ss.problems.pendulum, ss.QuasiNewton, "trajectories"),
+        (ss.problems.two_moons, ss.Adam, "learning"),
+        (ss.problems.damped_sine, ss.QuasiNewton, "fit"),
+    ):
+        setup = setup.with_problem(make())
+        assert type(setup.racing[0]) is first and set(setup.views) == {view}
+
+
+def test_an_opened_problem_keeps_the_seed_that_made_it():
+    assert draft_of(ss.problems.random_tsp(9, seed=3)).seed == 3
 
 
 def test_a_system_of_python_functions_is_kept_whole():

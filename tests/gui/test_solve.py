@@ -78,11 +78,14 @@ def test_the_damped_sine_from_a_dropped_file_and_then_a_tie(open_window, tmp_pat
     assert column(view, "notes")[:2] == ["tie", "tie"] and "tie" in view.evidence.text()
 
 
+def test_a_discrete_problem_says_why_it_has_no_solve(open_window):
+    window = open_window(ss.problems.one_max(8), [ss.ULA()]).window
+    assert not (window.toolbar.solve.isEnabled() or window.solve_action.isEnabled())
+    assert "real variables" in window.toolbar.solve.toolTip()
+
+
 def test_the_pendulum_has_two_mirror_images_that_play(open_window):
-    user = open_window(ss.problems.one_max(8), ONE_LANE, seed=0)
-    button = user.window.toolbar.solve
-    assert not button.isEnabled() and "real variables" in button.toolTip()
-    user.pick(user.window.models, "Pendulum")
+    user = open_window(ss.problems.pendulum(), [ss.DoubleGreedy()], seed=0)
     view = solved(user)
     assert numbers(view, "value")[:2] == pytest.approx([7.4175107105] * 2)
     assert sorted(numbers(view, "u_0")[:2]) == [-2.5, 2.5]
@@ -135,8 +138,13 @@ def test_an_edit_abandons_the_search_and_so_does_closing(searching):
     user, view, bowl = searching
     user.enter(user.sidebar.function.bounds.box.low, "0.5")
     assert "has changed" in view.fault.text() and not view.progress.isVisible()
-    user.click(user.window.toolbar.solve)
+    high = user.sidebar.function.bounds.box.high
+    high.setFocus()
+    high.end(False)
+    user.qtbot.keyClicks(high, "0")
+    user.window.solve_action.trigger()
     user.until(lambda: "Best so far" in view.best.text())
+    assert view.solver.attempt.setup.problem.bounds.tolist() == [[0.5, 10]]
     assert view.solver.attempt.progress.x[0] >= 0.5 and not view.fault.isVisible()
     user.window.close()
     assert bowl.calls < 600

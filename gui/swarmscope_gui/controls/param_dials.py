@@ -23,14 +23,15 @@ class ParamDials(QWidget):
     def show_params(self, params: Mapping[str, float]) -> None:
         for name in self.dials.keys() - params.keys():
             discard(self.dials.pop(name))
+        widest = max(map(self.fontMetrics().horizontalAdvance, params), default=0)
+        width = min(max(widest + 2, self._name_width), ems(self, 10))
         for index, (name, value) in enumerate(params.items()):
             if name not in self.dials:
                 self.dials[name] = dial = Dial(name, Scale.around(value))
-                dial.name.setMinimumWidth(self._name_width)
-                dial.name.setMaximumWidth(ems(self, 10))
                 dial.changed.connect(self._announce)
                 dial.refused.connect(self.refused)
                 self._column.insertWidget(index, dial)
+            self.dials[name].name.setFixedWidth(width)
             slider = self.dials[name].slider
             if not slider.scale.low <= value <= slider.scale.high:
                 slider.scale = Scale.around(value)

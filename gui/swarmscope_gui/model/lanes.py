@@ -3,15 +3,10 @@
 from dataclasses import replace
 
 import swarmscope as ss
-from swarmscope.problems import Fit, MaxCut, Network, Shooting
+from swarmscope.experiments import default_lanes
 
 # Few enough that each particle is a dot to follow.
 _PARTICLES = 200
-# MIMIC weighs every pair of variables, and beyond so many it holds up the other lanes.
-_MOST_FOR_MIMIC = {"bits": 2000, "integers": 1000, "permutations": 500}
-_SUBMODULAR = ("coverage", "facility_location")
-# In rows times variables, over all of a lane's particles.
-_WORK_OF_A_STEP = 5_000_000
 _FAMILIES = {
     "Gradient methods": ("gd", "adam", "lbfgs"),
     "Annealing and local search": ("annealed", "sa", "hc"),
@@ -31,38 +26,7 @@ def families() -> dict[str, list[str]]:
 
 
 def usual_lanes(problem: ss.Problem) -> tuple[ss.Algorithm, ...]:
-    if problem.space:
-        sets = isinstance(problem.instance, MaxCut) or problem.name in _SUBMODULAR
-        first = (
-            ss.DoubleGreedy()
-            if sets and not ss.DoubleGreedy.refusal(problem)
-            else ss.HillClimbing()
-        )
-        mimic = [ss.MIMIC()] * (problem.dim <= _MOST_FOR_MIMIC[problem.family])
-        return first, ss.SimulatedAnnealing(), ss.GeneticAlgorithm(), *mimic
-    if problem.model:
-        return _model_lanes(problem)
-    if _lacks_gradient(problem):
-        return ss.SimulatedAnnealing(), ss.GeneticAlgorithm()
-    return ss.GradientDescent(particles=_PARTICLES), ss.ULA(particles=_PARTICLES)
-
-
-def _model_lanes(problem: ss.Problem) -> tuple[ss.Algorithm, ...]:
-    """A method that uses gradients, beside those that the field uses without."""
-    model = problem.model
-    if isinstance(model, Network):
-        few = _affordable(len(model.used) * problem.dim, 8)
-        return ss.Adam(particles=few), ss.SimulatedAnnealing(particles=few), ss.GeneticAlgorithm()
-    if isinstance(model, Fit):
-        starts = _affordable(model.rows * problem.dim, 64)
-        return ss.QuasiNewton(particles=starts), ss.DifferentialEvolution(particles=64)
-    descent = [ss.QuasiNewton(particles=64)] * (not _lacks_gradient(problem))
-    return *descent, ss.CMAES(), *[ss.MPPI()] * isinstance(model, Shooting)
-
-
-def _affordable(work: int, particles: int) -> int:
-    """So many particles, or fewer if an evaluation is much work."""
-    return min(max(_WORK_OF_A_STEP // work, 1), particles)
+    return default_lanes(problem, dots=_PARTICLES)
 
 
 def refusal(kind: type[ss.Algorithm], problem: ss.Problem) -> str | None:

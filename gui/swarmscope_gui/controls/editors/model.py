@@ -22,6 +22,7 @@ class ModelEditor(Editor[D]):
         super().__init__(session)
         self._example = example
         self._wanted: D | None = None
+        self._refused = False
 
     @property
     def wanted(self) -> D:
@@ -37,7 +38,14 @@ class ModelEditor(Editor[D]):
             self._load()
         if self.draft.same_ground(self.wanted):
             self._clear_fault()
+        elif not (self._refused or self.session.loader.pending):
+            # Another change overtook the edit while it was being built.
+            self.amend(settle=True)
         self._show(setup.problem)
+
+    def refuse_draft(self, draft: D, error: ss.SwarmscopeError) -> None:
+        self._refused |= draft is self._wanted
+        self._explain(draft, error)
 
     def amend(self, *, settle: bool = False, **changes: Any) -> None:
         """`settle` first waits for typing or dragging to end."""
@@ -54,7 +62,11 @@ class ModelEditor(Editor[D]):
         title.setToolTip(as_tip(tip))
         return title
 
+    def _explain(self, draft: D, error: ss.SwarmscopeError) -> None:
+        self.refuse(error)
+
     def _clear_fault(self) -> None:
+        self._refused = False
         self.message.say(None)
 
     def _load(self) -> None:

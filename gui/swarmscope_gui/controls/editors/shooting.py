@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QCheckBox
 
 import swarmscope as ss
 from swarmscope.figures import problem_summary
+from swarmscope.formula.styles import Html
 from swarmscope.problems import Shooting, ShootingError, pendulum
 from swarmscope_gui.controls.editors.model import TITLE_EMS, ModelEditor
 from swarmscope_gui.controls.fields import Message, as_tip, column, label, row
@@ -89,7 +90,7 @@ class ShootingEditor(ModelEditor[ShootingDraft]):
         for name, echo in self.echoes.items():
             echo.setVisible(self.typeset.isChecked())
             if self.typeset.isChecked():
-                echo.setHtml(echoes[name])
+                echo.setHtml(echoes[name].replace(Html.marks[";"], "<br>"))
         self.dials.show_params(problem.params)
         self.about.say(problem_summary(problem))
 
@@ -100,7 +101,4 @@ class ShootingEditor(ModelEditor[ShootingDraft]):
         self.amend(settle=True, **{name: text})
 
     def _set_param(self, name: str, value: float) -> None:
-        typing = self.session.loader.pending is self.wanted
         self.session.change(self.session.setup.with_param(name, value))
-        if typing:
-            self.amend(settle=True)

@@ -39,7 +39,7 @@ class TableEditor(ModelEditor[D]):
             replace(self.draft, path=path, data=None, answers={}, origin=problem)
         )
 
-    def refuse_draft(self, draft: D, error: ss.SwarmscopeError) -> None:
+    def _explain(self, draft: D, error: ss.SwarmscopeError) -> None:
         if draft.data is None or isinstance(error, OpenQuestionError):
             self.dialog.explain(draft, error)
         else:
