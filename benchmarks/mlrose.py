@@ -79,7 +79,7 @@ def main() -> int:
     ratios = []
     for name, (title, (make, sizes)) in itertools.product(options.algorithms, PROBLEMS.items()):
         algorithm, search = ALGORITHMS[name]
-        for problem in map(make, sizes):  # type: ignore[call-overload]
+        for problem in map(make, sizes):
             peer = their_rate(problem, search, options.seconds)
             ours = our_rate(problem, algorithm, options.seconds)
             ratios.append(ours / peer)

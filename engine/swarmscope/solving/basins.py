@@ -36,6 +36,7 @@ def find_basins(searches: Searches) -> list[Basin]:
     if ledger.rows and not (ends and ends[0].value <= ledger.best):
         ends.insert(0, End(ledger.best_x, ledger.best, ""))
     points, values = np.array([end.x for end in ends]), np.array([end.value for end in ends])
+    at_rest = np.array([not end.cut_short for end in ends], bool)
     waiting, basins = np.ones(len(ends), bool), []
 
     def claim(x: np.ndarray, value: float) -> np.ndarray:
@@ -45,10 +46,12 @@ def find_basins(searches: Searches) -> list[Basin]:
     with contextlib.suppress(Spent):
         if ends:
             searches.look_closely()
-        for _ in range(_MOST_POLISHED):
+        for turn in range(_MOST_POLISHED):
             if not waiting.any() or len(basins) == MOST_BASINS:
                 break
-            end = ends[int(waiting.argmax())]
+            # Most descents that were cut short lead to a known basin, so they get few turns.
+            wanted = waiting & at_rest if turn % 4 and (waiting & at_rest).any() else waiting
+            end = ends[int(wanted.argmax())]
             claimed = claim(end.x, end.value)
             minimum = settled(searches, end)
             # A run that ends on a plateau has only lost its way, unless none did better.
@@ -56,6 +59,9 @@ def find_basins(searches: Searches) -> list[Basin]:
             if minimum and not (minimum.plateau and minimum.value > ledger.best + slack):
                 basin = _home(searches, minimum, basins)
                 claimed |= claim(minimum.x, minimum.value)
+                offsets = oracle.offsets(points, minimum.x)
+                close = waiting & (abs(offsets) <= 0.02 * oracle.lengths(minimum.x)).all(axis=1)
+                claimed[close] |= minimum.explains(offsets[close], values[close])
                 if len(basin.members) >= 8:
                     # So many joined points show that this value is that of one flat floor.
                     slack = tolerance(minimum.value, searches.spread)

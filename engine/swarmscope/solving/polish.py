@@ -24,6 +24,15 @@ class Minimum:
     """Whether some direction has no curvature."""
     plateau: bool = False
     """Whether f is level in every direction."""
+    bowl: tuple[np.ndarray, np.ndarray] | None = None
+    """The slope and the curvature, where f is smooth."""
+
+    def explains(self, offsets: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """Which points, at these offsets from it, have the values that its bowl predicts."""
+        if self.bowl is None or self.flat:
+            return np.zeros(len(values), bool)
+        rises = offsets @ self.bowl[0] + ((offsets @ self.bowl[1]) * offsets).sum(axis=1) / 2
+        return abs(values - self.value - rises) <= 0.05 * rises
 
 
 def tolerance(value: float, spread: float) -> float:
@@ -98,7 +107,8 @@ def _newton(searches: Searches, x: np.ndarray, value: float) -> tuple[Minimum, b
         if gain > 0:
             x, value = oracle.wrapped(points[values.argmin()]), float(values.min())
         if gain <= enough:
-            return Minimum(x, value, flat, plateau), promise <= _PROMISED[oracle.black_box] * enough
+            smooth = promise <= _PROMISED[oracle.black_box] * enough
+            return Minimum(x, value, flat, plateau, (slope, curvature) if smooth else None), smooth
     return Minimum(x, value, flat), False
 
 
@@ -131,7 +141,8 @@ def _moves(
     oracle, lengths = searches.oracle, searches.oracle.lengths(x)
     radii = np.array([1e-3, -1e-3] if oracle.black_box else [1e-3, -1e-3, 1e-6, -1e-6])
     probes = [radius * np.diag(lengths)[:64] for radius in radii]
-    free = ~np.where(slope > 0, x <= oracle.low, (x >= oracle.high) & (slope < 0))
+    gaps = np.where(slope > 0, x - oracle.low, oracle.high - x)
+    free = (gaps > 1e-9 * lengths) | (slope == 0)
     curvature = curvature[np.ix_(free, free)]
     if not (np.isfinite(curvature).all() and np.isfinite(slope).all()):
         return np.concatenate(probes), math.inf, False

@@ -25,6 +25,8 @@ class End:
     method: str
     converged: bool = False
     """Whether it was a CMA-ES run that shrank to a point."""
+    cut_short: bool = False
+    """Whether it was a descent that was still going."""
 
 
 class Searches:
@@ -79,9 +81,9 @@ class Searches:
         points = np.where(open_sided, middle + (points - middle) * reach, points)
         return np.clip(points, oracle.low, oracle.high)
 
-    def add(self, x: np.ndarray, value: float, method: str, converged: bool = False) -> None:
+    def add(self, x: np.ndarray, value: float, method: str, **state: bool) -> None:
         if value < math.inf and (len(self.ends) < _MOST_ENDS or value <= self.ledger.best):
-            self.ends.append(End(self.oracle.wrapped(x), float(value), method, converged))
+            self.ends.append(End(self.oracle.wrapped(x), float(value), method, **state))
 
     def descents(self, first: np.ndarray) -> Spells:
         yield from self._descend(first, "quasi-Newton")
@@ -109,7 +111,7 @@ class Searches:
         for wave in _rounds():
             x = self.draw(1)[0] / 2 + oracle.box.mean(axis=1) / 2
             end = yield from self.evolve(x, 0.2 + 0.1 * (wave > 0), population, quits=True)
-            self.add(end.x, end.value, end.method, end.converged)
+            self.add(end.x, end.value, end.method, converged=end.converged)
             yield
             # A run takes some hundreds of generations, and the next must fit in what is left.
             affordable = min(self.ledger.left / (60 + 30 * oracle.dim), 2**18 / oracle.dim)
@@ -157,8 +159,9 @@ class Searches:
                     break
                 yield
         finally:
-            for x, value in zip(*map(lane.swarm.read, (lane.kernels.x, VALUE)), strict=True):
-                self.add(x, value, method)
+            fields = lane.kernels.x, VALUE, lane.kernels.memory["idle"]
+            for x, value, idle in zip(*map(lane.swarm.read, fields), strict=True):
+                self.add(x, value, method, cut_short=idle < _IDLE_STEPS / 2)
         yield
 
     def _swarm(self, wave: int, steps: int) -> int:
