@@ -11,6 +11,7 @@ import pytest
 
 import swarmscope as ss
 from swarmscope.cli import main
+from swarmscope.experiments import Experiment
 
 BOWL = ["run", "(x-3)^2 + y^2", "--bounds", "-1", "1", "--particles", "100"]
 
@@ -49,7 +50,7 @@ def test_the_reported_seed_repeats_every_lane(capsys):
 
 def test_the_folder_is_checked_before_running(tmp_path, monkeypatch, capsys):
     (tmp_path / "file").touch()
-    monkeypatch.setattr(ss, "run", lambda *_, **__: pytest.fail("It ran."))
+    monkeypatch.setattr(Experiment, "run", lambda *_, **__: pytest.fail("It ran."))
     assert main([*BOWL, "--out", str(tmp_path / "file" / "out")]) == 2
     assert "Cannot export" in capsys.readouterr().err
 

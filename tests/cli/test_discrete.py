@@ -53,13 +53,13 @@ def test_a_formula_is_not_taken_for_a_file():
 def test_every_discrete_problem_can_be_named_and_has_lanes_that_suit(name):
     options = parse_arguments([name])
     assert chosen(options).instance == ss.problems.GENERATORS[name]().instance
-    assert len(job.algorithms(options, chosen(options))) == 4
+    assert len(job.experiment(options).lanes) == 4
 
 
 def test_mimic_is_no_default_on_a_long_tour():
     options = parse_arguments(["tsp", "--size", "501"])
-    lanes = [type(lane) for lane in job.algorithms(options, chosen(options))]
-    assert lanes == [ss.SimulatedAnnealing, ss.HillClimbing, ss.GeneticAlgorithm]
+    lanes = [type(lane) for lane in job.experiment(options).lanes]
+    assert lanes == [ss.HillClimbing, ss.SimulatedAnnealing, ss.GeneticAlgorithm]
 
 
 def test_size_seed_and_colours():

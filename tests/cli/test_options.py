@@ -51,7 +51,7 @@ def test_every_catalogue_function_can_be_named_and_maximised(name):
 
 def test_each_a_adds_a_lane_with_its_own_settings():
     line = "x -a ula -a ULA:step_size=1e-2,temperature=0 -a mala:particles=7 --particles 1e5"
-    assert job.algorithms(options(line), None) == [
+    assert [*job.experiment(options(line)).lanes] == [
         ss.ULA(particles=100_000),
         ss.ULA(particles=100_000, step_size=0.01, temperature=0),
         ss.MALA(particles=7),

@@ -143,6 +143,7 @@ def test_forms_that_people_type(tmp_path, samples):
         (BOWL + "bounds = [0, .5]", "a digit on each side"),
         (BOWL + "name = “bowl”", "straight quotes"),
         (BOWL + 'name = "C:\\Users"', "backslash"),
+        ("```toml\n" + BOWL + "```", "backticks"),
         (BOWL + "[race]\nsteps = 10,000", "10_000"),
         (BOWL + "[algorithm]\n[algorithm]", "double brackets"),
         pytest.param(BOWL + "bounds = " + "[" * 5000, "nests too deeply", id="deep"),

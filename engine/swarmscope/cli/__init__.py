@@ -10,7 +10,7 @@ from swarmscope.errors import SwarmscopeError
 
 __all__ = ["main"]
 
-_COMMANDS = {"window": commands.open_window, "run": commands.run, "devices": commands.list_devices}
+_COMMANDS = {"window": commands.open_window, "devices": commands.list_devices}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -20,7 +20,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         options = parse_arguments(sys.argv[1:] if argv is None else argv)
-        return _COMMANDS[options.command](options)
+        return _COMMANDS.get(options.command, commands.run)(options)
     except SwarmscopeError as error:
         print(f"swarmscope: {error}", file=sys.stderr)
         return 2

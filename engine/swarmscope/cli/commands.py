@@ -1,53 +1,63 @@
-"""What the command does: open the window, run without one, or list the devices."""
+"""What the command does: open the window, carry out an experiment, or list the devices."""
 
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
 import swarmscope as ss
-from swarmscope.cli import job
-from swarmscope.cli.problem import chosen
-from swarmscope.cli.report import devices_report, results_report
+from swarmscope.cli import job, problem
+from swarmscope.cli.report import devices_report, results_report, solution_report, study_report
 from swarmscope.errors import SwarmscopeError
+from swarmscope.experiments import Experiment
 from swarmscope.figures import lane_labels
 from swarmscope.figures.export import export, prepare_folder
+
+_UNSET = dict.fromkeys(["start", "seed", "steps", "max_evaluations", "max_seconds"])
+_REPORTS = {"race": results_report, "solve": solution_report, "study": study_report}
 
 
 def open_window(options: Namespace) -> int:
     from swarmscope_gui.app import launch
 
-    problem = chosen(options, unset_parameter=1.0)
-    algorithms = job.algorithms(options, problem) if options.algorithms or options.particles else ()
-    conditions = job.conditions(options, problem)
+    keywords: dict[str, Any] = {**_UNSET, "backend": "auto", "precision": "auto"}
+    if options.problem is None:
+        # This refuses the options that need a problem.
+        shown, lanes = problem.chosen(options), job.window_lanes(options)
+        keywords |= job.conditions(options, None)
+    else:
+        made = _saved(job.experiment(options, unset_parameter=1.0), options)
+        filed = job.names_a_file(options.problem)
+        # The window's own choice of particles would not give a file's numbers.
+        own = made.lanes if filed or options.save else made.algorithms
+        shown, lanes = made.problem, [*own] if made.kind == "race" else []
+        keywords |= made.conditions if made.kind == "race" else {"seed": made.seed}
+        keywords |= {"repeats": made.repeats} if made.kind == "race" and made.repeats else {}
+        keywords |= {"experiment": made} if filed else {}
     out = None if options.out is None else prepare_folder(options.out)
-    return launch(problem, algorithms, **conditions, out=out)
+    return launch(shown, lanes or (), **keywords, out=out)
 
 
 def run(options: Namespace) -> int:
-    problem = chosen(options)
-    assert problem is not None
-    algorithms = job.algorithms(options, problem)
-    conditions = job.conditions(options, problem)
+    """Whatever was done by the time of an error or Ctrl-C is still printed and exported."""
+    made = job.experiment(options)
     if options.out is not None:
         prepare_folder(options.out)
-    results: list[ss.Result] = []
+    made = _saved(made, options)
+    keywords = {"out": options.out, "scheduler": options.scheduler} if made.kind == "study" else {}
+    outcome = None
     try:
-        for algorithm in algorithms:
-            results.append(ss.run(problem, algorithm, **conditions))
-            # A drawn seed serves every lane, so that one --seed repeats the whole run.
-            conditions["seed"] = results[0].seed
-    except KeyboardInterrupt as interrupt:
-        if (unfinished := getattr(interrupt, "result", None)) is not None:
-            results.append(unfinished)
-        raise
-    except SwarmscopeError as error:
+        outcome = made.run(**keywords)
+    except (KeyboardInterrupt, SwarmscopeError) as error:
+        outcome = getattr(error, "results" if made.kind == "race" else "result", None)
         # What the first lane meets is most often wrong for them all, such as a bad start.
-        if not results:
-            raise
-        raise SwarmscopeError(f"{lane_labels(algorithms)[len(results)]}: {error}") from error
+        if made.kind == "race" and outcome and isinstance(error, SwarmscopeError):
+            failed = len(outcome) - hasattr(error, "result")
+            raise SwarmscopeError(f"{lane_labels(made.lanes)[failed]}: {error}") from error
+        raise
     finally:
-        if results:
-            _hand_over(results, options.out)
+        if outcome is not None and (made.kind != "race" or outcome):
+            _hand_over(made.kind, outcome, options.out)
     return 0
 
 
@@ -56,13 +66,22 @@ def list_devices(options: Namespace) -> int:
     return 0
 
 
-def _hand_over(results: Sequence[ss.Result], out: str | None) -> None:
+def _saved(made: Experiment, options: Namespace) -> Experiment:
+    """The seed is drawn first, so that the file repeats this run."""
+    if options.save is not None:
+        job.save(made := made.seeded(), options.save)
+        print(f"Saved the experiment as {options.save}", file=sys.stderr)
+    return made
+
+
+def _hand_over(kind: str, outcome: Any, out: str | None) -> None:
     try:
-        print(results_report(results), flush=True)
+        print(_REPORTS[kind](outcome), flush=True)
     finally:
         # The files are written even if nobody reads the table.
         if out is not None:
             if sys.stderr.isatty():
                 print("Exporting...", end="\r", file=sys.stderr, flush=True)
-            paths = export(results, out)
-            print(f"Exported {len(paths)} files to {paths[0].parent}", file=sys.stderr)
+            paths = (partial(export, outcome) if kind == "race" else outcome.export)(out)
+            folder = min((path.parent for path in paths), key=lambda each: len(each.parts))
+            print(f"Exported {len(paths)} files to {folder}", file=sys.stderr)

@@ -10,8 +10,9 @@ from typing import Any, NoReturn
 
 import swarmscope as ss
 from swarmscope.cli import values
+from swarmscope.cli.problem import MODELS
 from swarmscope.errors import SwarmscopeError
-from swarmscope.problems import CATALOGUE, GENERATORS, KINDS
+from swarmscope.problems import CATALOGUE, GENERATORS, KINDS, LOSSES
 
 _EXAMPLES = """\
 examples:
@@ -23,7 +24,25 @@ examples:
   swarmscope run berlin52.tsp -a sa --max-seconds 2
   swarmscope run queens --size 30 -a hc:steepest=true
   swarmscope run "sum(x) - 3x1*x2" --bits 20 --maximize
+  swarmscope run experiment.toml --out results
+  swarmscope solve pendulum --out results
+  swarmscope solve "y ~ A*exp(-g*t)" --data decay.csv --bounds 0 10
+  swarmscope study four_peaks tsp --sizes 20,40 -a sa -a mimic:keep=0.2,0.5 --repeats 30
   swarmscope devices"""
+
+_USAGE = """\
+swarmscope [PROBLEM] [options]           open the window
+       swarmscope run PROBLEM [options]         run with no window and print the results
+       swarmscope solve PROBLEM [options]       find the best point, and list the other basins
+       swarmscope study PROBLEM... [options]    compare algorithms over many seeds
+       swarmscope devices                       list the devices"""
+_DESCRIPTIONS = {
+    "window": "Race swarms of particles to the minimum of a function.",
+    "run": "Race swarms of particles to the minimum of a function, or run an experiment file.",
+    "solve": "Search for the best point of a function of reals, and list its basins.",
+    "study": "Run each algorithm on each problem with many seeds, under one budget.",
+    "devices": "List the devices that can run a swarm, and say why the others cannot.",
+}
 
 _OPTION = re.compile(r"--[A-Za-z].*|--|-h|-a(=.*)?", re.DOTALL)
 # No real argument can hold a NUL, so it safely hides a leading minus from argparse.
@@ -37,16 +56,21 @@ class _Parser(argparse.ArgumentParser):
 
 
 def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
-    """The options, with `command` set to "window", "run" or "devices"."""
-    command = argv[0] if argv and argv[0] in ("run", "devices") else "window"
-    words = argv if command == "window" else argv[1:]
+    """The options, with `command` set to a key of `_DESCRIPTIONS`. One that is left out is None."""
+    command = argv[0] if argv and argv[0] in _DESCRIPTIONS else "window"
+    words = argv[1:] if argv and argv[0] == command else argv
     # argparse would take -1e3 and -x^2 for options.
     shielded = [
         _SHIELD + word if word.startswith("-") and not _OPTION.fullmatch(word) else word
         for word in words
     ]
     parser = _parser(command)
-    options, unknown = parser.parse_known_args(shielded, argparse.Namespace(command=command))
+    # Options of the other commands count as left out.
+    others = vars(_parser("window").parse_args([])) | dict.fromkeys(
+        ["sizes", "target", "scheduler"]
+    )
+    options = argparse.Namespace(**others, command=command)
+    options, unknown = parser.parse_known_intermixed_args(shielded, options)
     if unknown:
         hint = "" if command == "devices" else _hint(unknown[0].removeprefix(_SHIELD), parser)
         parser.error(f"unrecognized arguments: {' '.join(unknown)}. {hint}".strip())
@@ -65,37 +89,37 @@ def _hint(word: str, parser: _Parser) -> str:
 
 
 def _parser(command: str) -> _Parser:
+    prog = "swarmscope" if command == "window" else f"swarmscope {command}"
     if command == "devices":
-        return _Parser(
-            prog="swarmscope devices",
-            description="List the devices that can run a swarm, and say why the others cannot.",
-        )
-    headless = command == "run"
+        return _Parser(prog=prog, description=_DESCRIPTIONS[command])
+    lists = [_algorithms_help()] * (command != "solve")
     parser = _Parser(
-        prog="swarmscope run" if headless else "swarmscope",
-        usage="swarmscope [PROBLEM] [options]       open the window\n"
-        "       swarmscope run PROBLEM [options]     run with no window and print the results\n"
-        "       swarmscope devices                   list the devices",
-        description="Race swarms of particles to the minimum of a function.",
-        epilog="\n\n".join([_algorithms_help(), _catalogue_help(), _EXAMPLES]),
+        prog=prog,
+        usage=_USAGE,
+        description=_DESCRIPTIONS[command],
+        epilog="\n\n".join([*lists, _catalogue_help(), _EXAMPLES]),
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
-    _add_problem(parser.add_argument_group("problem").add_argument, required=headless)
-    _add_discrete(parser.add_argument_group("discrete problems").add_argument)
-    _add_lanes(parser.add_argument_group("lanes").add_argument)
-    _add_run(parser.add_argument_group("run").add_argument)
+    _add_problem(parser.add_argument_group("problem").add_argument, command)
+    _add_models(parser.add_argument_group("fits, networks and trajectories").add_argument)
+    if command != "solve":
+        _add_discrete(parser.add_argument_group("discrete problems").add_argument)
+        _add_lanes(parser.add_argument_group("algorithms").add_argument, command)
+    if command == "study":
+        _add_study(parser.add_argument_group("study").add_argument)
+    _add_run(parser.add_argument_group("run").add_argument, command)
     return parser
 
 
-def _add_problem(add: Callable[..., Any], *, required: bool) -> None:
+def _add_problem(add: Callable[..., Any], command: str) -> None:
     add(
-        "problem",
-        nargs=None if required else "?",
+        "problems" if command == "study" else "problem",
+        nargs={"window": "?", "study": "+"}.get(command),
         type=_read(str),
         metavar="PROBLEM",
-        help="a formula in quotes, a name from the catalogue, or a file",
+        help="a formula in quotes, a name from the catalogue, a data file or an experiment.toml",
     )
     add(
         "--bounds",
@@ -125,6 +149,17 @@ def _add_problem(add: Callable[..., Any], *, required: bool) -> None:
     )
 
 
+def _add_models(add: Callable[..., Any]) -> None:
+    text = _read(str)
+    add("--data", type=text, metavar="FILE", help='fit PROBLEM, such as "y ~ a*x", to this table')
+    add("--periodic", type=_read(values.names), metavar="NAME,...", help="parameters that wrap")
+    add("--loss", choices=[*LOSSES], help="of a fit's errors (default: squared)")
+    add("--predict", type=text, metavar="COLUMN", help="train a network on the table PROBLEM")
+    add("--hidden", type=text, metavar="N,...", help="the sizes of its hidden layers")
+    add("--decimal", choices=[*".,"], metavar="MARK", help="a CSV file's decimal mark, . or ,")
+    add("--horizon", type=_read(values.whole), metavar="N", help="the steps of a trajectory")
+
+
 def _add_discrete(add: Callable[..., Any]) -> None:
     whole = _read(values.whole)
     add("--bits", type=whole, metavar="N", help="the formula's x is N zeros and ones")
@@ -135,44 +170,51 @@ def _add_discrete(add: Callable[..., Any]) -> None:
     add("--kind", choices=[*KINDS], help="what a file holds, if it does not show")
     add("--colors", "--colours", type=whole, metavar="K", help="for colouring a graph")
     add("--capacity", type=_read(values.number), metavar="C", help="for a file of items")
-    add("--decimal", choices=[*".,"], metavar="MARK", help="a CSV file's decimal mark, . or ,")
 
 
-def _add_lanes(add: Callable[..., Any]) -> None:
+def _add_lanes(add: Callable[..., Any], command: str) -> None:
+    study = command == "study"
+    purpose = "add an algorithm, with a list of values to sweep" if study else "add a lane"
     add(
         "-a",
         "--algorithm",
         action="append",
         default=[],
-        type=_read(values.algorithm),
+        type=_read(values.sweep if study else values.algorithm),
         dest="algorithms",
         metavar="NAME[:SETTING=VALUE,...]",
-        help="add a lane; may be repeated (default: gd and ula; if discrete, sa, hc, ga and mimic)",
+        help=f"{purpose}; may be repeated (default: gd and ula; if discrete, hc, sa, ga and mimic)",
     )
     add("--particles", type=_read(values.whole), metavar="N", help="particles in each lane")
+    repeats = "seeds for each algorithm on each problem" if study else "seeds for each lane"
+    add("--repeats", type=_read(values.whole), metavar="K", help=repeats)
+
+
+def _add_study(add: Callable[..., Any]) -> None:
+    add("--sizes", type=_read(values.wholes), metavar="N,...", help="run each problem at each")
+    add("--target", type=_read(values.number), metavar="VALUE", help="what counts as a success")
+    add("--scheduler", type=_read(str), metavar="ADDRESS", help="spread it over a Dask cluster")
+
+
+def _add_run(add: Callable[..., Any], command: str) -> None:
+    whole, text = _read(values.whole), _read(str)
     add(
         "--start",
         type=_read(values.start),
         metavar="START",
         help="a point, such as 1 or 1,-2; or normal:MEAN,STD",
     )
-
-
-def _add_run(add: Callable[..., Any]) -> None:
-    whole = _read(values.whole)
-    add("--steps", type=whole, metavar="N", help="stop after so many steps")
-    add("--max-evaluations", type=whole, metavar="N", help="evaluations that each lane may use")
-    add("--max-seconds", type=_read(values.number), metavar="S", help="time that each lane may use")
+    add("--max-evaluations", type=whole, metavar="N", help="evaluations that each run may use")
+    if command != "study":
+        add("--max-seconds", type=_read(values.number), metavar="S", help="time that it may use")
     add("--seed", type=whole, metavar="N", help="drawn and reported if left out")
-    add(
-        "--backend",
-        default="auto",
-        type=_read(str),
-        metavar="BACKEND",
-        help="auto, numba, opencl, or a device's number in `swarmscope devices`",
-    )
-    add("--precision", default="auto", choices=("auto", "float32", "float64"))
-    add("--out", type=_read(str), metavar="FOLDER", help="where to export plots and CSV files")
+    if command != "solve":
+        add("--steps", type=whole, metavar="N", help="stop after so many steps")
+        add("--backend", type=text, help="auto, numba, opencl, or a number in `swarmscope devices`")
+        add("--precision", choices=("auto", "float32", "float64"))
+    resuming = "; a study that was stopped resumes from it" * (command == "study")
+    add("--out", type=text, metavar="FOLDER", help=f"where to export plots and tables{resuming}")
+    add("--save", type=text, metavar="FILE", help="also write this experiment as a .toml file")
 
 
 def _read(convert: Callable[[str], Any]) -> Callable[[str], Any]:
@@ -209,7 +251,11 @@ def _algorithms_help() -> str:
 
 
 def _catalogue_help() -> str:
-    lists = {"catalogue": [*CATALOGUE], "discrete catalogue": [*GENERATORS]}
+    lists = {
+        "catalogue": [*CATALOGUE],
+        "discrete catalogue": [*GENERATORS],
+        "trajectories, a fit and a network": [*MODELS],
+    }
     return "\n\n".join(
         f"{title}:\n{_wrapped(', '.join(each), '  ')}" for title, each in lists.items()
     )

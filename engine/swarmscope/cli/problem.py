@@ -1,27 +1,74 @@
-"""From options to the problem: a name, a file or a formula."""
+"""From options to the problem: a name, a file, a formula or a model of some data."""
 
 import math
 import os
 import sys
 from argparse import Namespace
+from collections.abc import Callable
 from difflib import get_close_matches
 from typing import Any
 
 import swarmscope as ss
 from swarmscope.errors import SwarmscopeError
 from swarmscope.formula import MissingDimensionError
-from swarmscope.problems import CATALOGUE, GENERATORS, SUFFIXES, OpenQuestionError
+from swarmscope.problems import CATALOGUE, GENERATORS, SUFFIXES, SYSTEMS, Dataset, OpenQuestionError
+
+MODELS: dict[str, Callable[..., ss.Problem]] = {
+    **SYSTEMS,
+    "damped_sine": ss.problems.damped_sine,
+    "two_moons": ss.problems.two_moons,
+}
 
 _SPACES = ("bits", "integers", "permutations")
 _FOR_FUNCTIONS = ("bounds", "dim", "variables", "param", "maximize")
 _FOR_FILES = ("kind", "colors", "capacity", "decimal")
 _FOR_GENERATORS = ("size", "problem_seed")
+_FOR_FITS = ("data", "periodic", "loss")
+_FOR_NETWORKS = ("predict", "hidden")
+_OWN = (*_FOR_FITS, *_FOR_NETWORKS, "horizon", "sizes")
 
 
 def chosen(options: Namespace, unset_parameter: float | None = None) -> ss.Problem | None:
     """The problem, if one is named. `unset_parameter` is the value of any name that has none."""
+    try:
+        return _chosen(options, unset_parameter)
+    except OpenQuestionError as error:
+        ways = " or ".join(f"--{error.keyword} {choice}" for choice in error.choices or ["N"])
+        raise SwarmscopeError(f"{error.question} Add {ways}") from None
+
+
+def studied(options: Namespace) -> list[ss.Problem]:
+    """Each of a study's problems, at each of --sizes if it has a size to set."""
+    spaced = {*_given(options)}.intersection([*_SPACES, *_FOR_FITS, *_FOR_NETWORKS])
+    if options.sizes and (clash := {*_given(options)} & {"size", "dim", "horizon", *spaced}):
+        raise SwarmscopeError(f"--sizes does not go with {_flag(min(clash))}. Leave one out.")
+    problems, sized = [], False
+    for text in options.problems:
+        one = Namespace(**vars(options) | {"problem": text, "sizes": None})
+        key = "size" if text in GENERATORS else "horizon" if text in SYSTEMS else "dim"
+        scales = options.sizes and (key != "dim" or not (text in MODELS or _is_file(one)))
+        sized |= bool(scales)
+        for change in [{key: size} for size in options.sizes] if scales else [{}]:
+            problems.append(chosen(Namespace(**vars(one) | change)))
+    if options.sizes and not sized:
+        raise SwarmscopeError("These problems have no size to set. Leave out --sizes.")
+    return [*filter(None, problems)]
+
+
+def refuse_options(options: Namespace, subject: str) -> None:
+    for name in _given(options):
+        raise SwarmscopeError(f"{subject} has its own problem. Leave out {_flag(name)}.")
+
+
+def warn(doubt: str) -> None:
+    print(f"swarmscope: {doubt}", file=sys.stderr)
+
+
+def _chosen(options: Namespace, unset_parameter: float | None) -> ss.Problem | None:
     text = options.problem
     if text is None:
+        if options.save is not None:
+            raise SwarmscopeError('--save needs a problem. Give one, such as "x^2 + y^2".')
         for name in _given(options):
             example = "x^2 + y^2" if name in _FOR_FUNCTIONS else "sum(x)"
             if name in _FOR_FILES + _FOR_GENERATORS:
@@ -33,6 +80,17 @@ def chosen(options: Namespace, unset_parameter: float | None = None) -> ss.Probl
         return _from_catalogue(options)
     if text in GENERATORS:
         return _from_generator(options)
+    if text in MODELS:
+        return _from_model(options)
+    if options.data is not None:
+        _allow(options, "A fit", *_FOR_FITS, "bounds", "variables", "decimal")
+        return _from_fit(options)
+    if options.predict is not None:
+        _allow(options, "A network", *_FOR_NETWORKS, "decimal")
+        layers = {} if options.hidden is None else {"hidden": options.hidden}
+        return ss.problems.network(Dataset(text, options.decimal), options.predict, **layers)
+    if "~" in text[1:] and not _is_file(options):
+        raise SwarmscopeError("A model such as y ~ a*x needs its table. Add --data FILE.")
     if _is_file(options):
         _allow(options, "A file", *_FOR_FILES)
         return _from_file(options)
@@ -46,7 +104,7 @@ def chosen(options: Namespace, unset_parameter: float | None = None) -> ss.Probl
 
 
 def _given(options: Namespace) -> list[str]:
-    names = (*_SPACES, *_FOR_FUNCTIONS, *_FOR_FILES, *_FOR_GENERATORS)
+    names = (*_SPACES, *_FOR_FUNCTIONS, *_FOR_FILES, *_FOR_GENERATORS, *_OWN)
     values = {name: getattr(options, name) for name in names}
     return [name for name, value in values.items() if value not in (None, [])]
 
@@ -59,7 +117,7 @@ def _allow(options: Namespace, subject: str, *names: str) -> None:
     """No option is passed over in silence."""
     for name in _given(options):
         if name not in names:
-            allowed = ", ".join(map(_flag, names))
+            allowed = ", ".join(map(_flag, names)) or "no options of its own"
             raise SwarmscopeError(f"{subject} takes no {_flag(name)}. It takes {allowed}.")
 
 
@@ -76,15 +134,21 @@ def _is_file(options: Namespace) -> bool:
 
 def _from_file(options: Namespace) -> ss.Problem:
     answers = {name: getattr(options, name) for name in _FOR_FILES}
-    try:
-        return ss.problems.load(
-            options.problem,
-            **answers,
-            warn=lambda doubt: print(f"swarmscope: {doubt}", file=sys.stderr),
-        )
-    except OpenQuestionError as error:
-        ways = " or ".join(f"--{error.keyword} {choice}" for choice in error.choices or ["N"])
-        raise SwarmscopeError(f"{error.question} Add {ways}") from None
+    return ss.problems.load(options.problem, **answers, warn=warn)
+
+
+def _from_model(options: Namespace) -> ss.Problem:
+    name = options.problem
+    own = ("horizon", "param") if name in SYSTEMS else ("hidden",) * (name == "two_moons")
+    _allow(options, f"The problem {name}", *own)
+    given = {key: getattr(options, key) for key in _given(options) if key != "param"}
+    return MODELS[name](**given).with_params(**dict(options.param))
+
+
+def _from_fit(options: Namespace) -> ss.Problem:
+    data = Dataset(options.data, options.decimal)
+    given = {key: getattr(options, key) for key in _given(options) if key in ("periodic", "loss")}
+    return ss.problems.fit(options.problem, data, _bounds(options), **given)
 
 
 def _from_generator(options: Namespace) -> ss.Problem:
@@ -156,9 +220,8 @@ def _from_formula(options: Namespace, unset_parameter: float | None) -> ss.Probl
 def _misspelt(text: str) -> str | None:
     """The catalogue's name that a lone word resembles."""
     word = text.strip().lower().replace("-", "_")
-    close = (
-        get_close_matches(word, [*CATALOGUE, *GENERATORS], 1, 0.75) if word.isidentifier() else []
-    )
+    names = [*CATALOGUE, *GENERATORS, *MODELS]
+    close = get_close_matches(word, names, 1, 0.75) if word.isidentifier() else []
     return close[0] if close else None
 
 

@@ -3,12 +3,19 @@
 import shutil
 import textwrap
 from collections.abc import Sequence
+from typing import Any
 
 import swarmscope as ss
 from swarmscope.cli.solution import solution_lines
 from swarmscope.figures import COLUMNS, lane_labels, number_text, problem_summary, table_row
+from swarmscope.figures.solutions import basin_columns, basin_rows
+from swarmscope.figures.table import one_line
 
-_LEFT_ALIGNED = ("algorithm", "where", "device", "backend", "kind", "float64", "precision")
+_LEFT_ALIGNED = (
+    *("problem", "algorithm", "where", "methods", "notes"),
+    *("device", "backend", "kind", "float64", "precision"),
+)
+_MOST_BASINS, _MOST_VARIABLES = 10, 8
 
 
 def results_report(results: Sequence[ss.Result]) -> str:
@@ -19,6 +26,11 @@ def results_report(results: Sequence[ss.Result]) -> str:
     for label, result in zip(labels, results, strict=True):
         row = dict(zip(COLUMNS, table_row(label, result.frame), strict=True))
         del row["notes"]
+        if result.frame.repeats > 1:
+            ends = {
+                name: result.frame.history[f"best_{name}"][-1] for name in ("q25", "median", "q75")
+            }
+            row |= {name: number_text(value, 8) for name, value in ends.items()}
         rows.append(row | {"seconds": f"{result.seconds:.3f}", "precision": result.precision})
         for note in result.notes:
             noted_by.setdefault(note, []).append(label)
@@ -28,6 +40,10 @@ def results_report(results: Sequence[ss.Result]) -> str:
     ]
     devices = dict.fromkeys(result.device.name for result in results)
     footer = f"Seed {results[0].seed}. {'; '.join(devices)}."
+    if (repeats := results[0].frame.repeats) > 1:
+        notes.append(
+            f"q25, median and q75 are of {repeats:,} seeds' bests. The rest is of the first."
+        )
     problem, solution = results[0].problem, []
     if problem.space:
         best = min(results, key=lambda result: problem.sign * result.best_value)
@@ -39,6 +55,46 @@ def results_report(results: Sequence[ss.Result]) -> str:
     if (optimum := problem.optimum) is not None:
         footer = f"The optimum is {number_text(optimum.value, 8)}. {footer}"
     parts = [_table(rows), "\n".join(notes), "\n".join(map(_paragraph, solution)), footer]
+    return "\n\n".join(filter(None, parts))
+
+
+def solution_report(solution: Any) -> str:
+    """The best point, the evidence for it, and the table of basins."""
+    problem = solution.problem
+    pairs = zip(problem.variables[:_MOST_VARIABLES], solution.x, strict=False)
+    point = ", ".join(f"{name} = {number_text(value, 8)}" for name, value in pairs)
+    point += ", ..." * (problem.dim > _MOST_VARIABLES)
+    lines = [f"The best is {number_text(solution.fun, 12)}, at {point}"]
+    lines += [*solution.evidence, *solution.notes]
+    headings = [heading for heading, _ in basin_columns(solution)]
+    rows = basin_rows(solution)
+    footer = f"{solution.nfev:,} evaluations, {solution.seconds:.3g} s. Seed {solution.seed}."
+    if len(rows) > _MOST_BASINS:
+        footer = f"These are {_MOST_BASINS} of {len(rows):,} basins; --out lists all. {footer}"
+    table = _columns([headings, *rows[:_MOST_BASINS]]) if rows else ""
+    return "\n\n".join(filter(None, ["\n".join(map(_paragraph, lines)), table, footer]))
+
+
+def study_report(study: Any) -> str:
+    """A row for each algorithm on each problem, and the study's notes."""
+    rows = []
+    for pair in study.summary.itertuples():
+        ran = pair.status == "ok"
+        spread = {name: number_text(getattr(pair, name), 6) for name in ("median", "q25", "q75")}
+        figures = spread | {
+            "best": number_text(pair.best, 6),
+            "success": f"{pair.success_rate:.0%}",
+            "ERT": f"{pair.ert:,.0f}",
+            "seconds": f"{pair.seconds:.3g}",
+        }
+        rows.append(
+            {"problem": one_line(pair.problem), "algorithm": one_line(pair.algorithm)}
+            | {"runs": f"{pair.runs:,}"}
+            | {name: text if ran else "" for name, text in figures.items()}
+            | {"notes": "" if ran else pair.status}
+        )
+    footer = f"Seed {study.plan.options['seed']}. " + "".join(f"{d}. " for d in study.devices)
+    parts = [_table(rows), "\n".join(map(_paragraph, study.notes)), footer.strip()]
     return "\n\n".join(filter(None, parts))
 
 
@@ -61,12 +117,15 @@ def devices_report(devices: Sequence[ss.Device]) -> str:
 
 
 def _table(rows: Sequence[dict[str, str]]) -> str:
-    """Aligned columns under their headings, less those that are empty in every row."""
+    return _columns([[*rows[0]], *([*row.values()] for row in rows)])
+
+
+def _columns(lines: Sequence[Sequence[str]]) -> str:
+    """Aligned under the first line's headings, less those that are empty in every other."""
     columns = []
-    for heading in rows[0]:
-        cells = [heading, *(row[heading] for row in rows)]
+    for cells in zip(*lines, strict=True):
         if any(cells[1:]):
-            align = str.ljust if heading in _LEFT_ALIGNED else str.rjust
+            align = str.ljust if cells[0] in _LEFT_ALIGNED else str.rjust
             columns.append([align(cell, max(map(len, cells))) for cell in cells])
     return "\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True))
 

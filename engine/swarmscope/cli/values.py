@@ -1,29 +1,18 @@
 """The values of single options, read from their text."""
 
-import math
+import re
 from collections.abc import Callable
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
 import swarmscope as ss
+from swarmscope import studies
 from swarmscope.errors import SwarmscopeError
+from swarmscope.experiments.algorithm_tables import algorithm_kind
+from swarmscope.experiments.shapes import typed_number as number
 
 _LARGEST_WHOLE = 2**64
 _TRUE, _FALSE = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
-
-
-def number(text: str) -> float:
-    """A number such as -1e3 or inf, or a multiple of pi."""
-    factor, pi, rest = text.strip().replace("−", "-").replace("π", "pi").partition("pi")
-    if pi and factor in ("", "+", "-"):
-        factor += "1"
-    try:
-        value = float(factor.removesuffix("*") if pi else factor) * (math.pi if pi else 1)
-    except ValueError:
-        value = math.nan
-    if rest or math.isnan(value):
-        raise SwarmscopeError(f"{text!r} is not a number. Write it as 0.5, -1e3 or 2pi.")
-    return value
 
 
 def whole(text: str) -> int:
@@ -69,26 +58,35 @@ def start(text: str) -> list[float] | ss.Normal:
     return ss.Normal(number(moments[0]), number(moments[1]))
 
 
+def wholes(text: str) -> list[int]:
+    return [*map(whole, text.split(","))]
+
+
 def algorithm(text: str) -> ss.Algorithm:
     """`name` or `name:setting=value,...`, checked against the algorithm's declared settings."""
-    name, _, listed = text.partition(":")
-    known = {kind.__name__.lower(): kind for kind in ss.ALGORITHMS.values()} | ss.ALGORITHMS
-    kind = known.get(name.strip().lower())
-    if kind is None:
+    if len(swept := sweep(text)) > 1:
         raise SwarmscopeError(
-            f"There is no algorithm {name!r}. Choose from {', '.join(ss.ALGORITHMS)}."
+            f"{text!r} has several values for a setting. Write it as NAME=VALUE and repeat -a, or "
+            "sweep it with `swarmscope study`."
         )
+    return swept[0]
+
+
+def sweep(text: str) -> list[ss.Algorithm]:
+    """Like `algorithm`, but a setting may list its values, as in `keep=0.1,0.5`."""
+    name, _, listed = text.partition(":")
+    kind = algorithm_kind(name)
     declared = kind.settings()
     readers: dict[type, Callable[[str], Any]] = {int: whole, float: number, bool: truth}
-    given: dict[str, Any] = {}
-    for key, value in map(_sides, listed.split(",") if listed else ()):
+    given: dict[str, list[Any]] = {}
+    for key, value in map(_sides, re.split(r",(?=[^,=]*=)", listed) if listed else ()):
         key = key.replace("-", "_")
         if key not in declared:
             raise SwarmscopeError(f"{name} has no setting {key!r}. It has {', '.join(declared)}.")
         if key in given:
             raise SwarmscopeError(f"{key} is set twice. To compare values, repeat -a {name}.")
-        given[key] = readers.get(declared[key].kind, str.strip)(value)
-    return kind(**given)
+        given[key] = [*map(readers.get(declared[key].kind, str.strip), value.split(","))]
+    return studies.sweep(kind(), **given)
 
 
 def _sides(text: str) -> tuple[str, str]:

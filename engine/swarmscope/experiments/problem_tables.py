@@ -208,9 +208,8 @@ def problem_table(call: Call, problem: Problem, folder: Path) -> dict[str, Any]:
 def _relative(path: Path, folder: Path) -> str:
     # The file's own name may be a link's, and it names the problem.
     path = path.parent.resolve() / path.name
-    try:
-        name = Path(os.path.relpath(path, folder)).as_posix()
-    except ValueError:
-        # It is on another drive.
+    if path.parts[:2] != folder.parts[:2]:
+        # With no folder in common, the two cannot be moved together.
         return path.as_posix()
+    name = Path(os.path.relpath(path, folder)).as_posix()
     return f"./{name}" if name.startswith("~") else name

@@ -7,6 +7,7 @@ from dataclasses import replace
 from importlib import metadata
 from typing import Any
 
+from swarmscope.backends.devices import cpu
 from swarmscope.errors import SwarmscopeError
 from swarmscope.experiments.experiment import Experiment
 from swarmscope.experiments.reading import KINDS
@@ -101,7 +102,7 @@ def _facts(made: Any) -> dict[str, Any]:
         precisions = [result.precision for result in made]
         seeds = [s for r in made for s in repeat_seeds(r.seed, min(r.frame.repeats, _MOST_SEEDS))]
     else:
-        return {"seeds": [made.seed]}
+        return {"devices": [cpu().name], "seeds": [made.seed]}
     lists = {"devices": devices, "precisions": precisions, "seeds": seeds[:_MOST_SEEDS]}
     return {name: [*dict.fromkeys(values)] for name, values in lists.items()}
 

@@ -17,6 +17,7 @@ MOST_BYTES = 5_000_000
 """Python reads TOML at about a megabyte a second. Larger data belongs in a file of its own."""
 
 _HINTS = (
+    (r"^\s*```", "Delete the lines of backticks."),
     (r"[“”‘’]", 'Use straight quotes, as in "x^2".'),
     (r'"[^"]*\\', "In a path, write / for each backslash, or use 'single quotes'."),
     (r"=\s*(True|False|TRUE|FALSE)\b", "Write true or false in lower case."),

@@ -1,6 +1,7 @@
 """Tables as TOML, laid out as a person would type them. tomli-w spells each key and text."""
 
 from collections.abc import Iterator, Mapping
+from datetime import date, time
 from typing import Any
 
 import tomli_w
@@ -51,6 +52,6 @@ def _value(value: Any, angles: bool) -> str:
         value = pi_text(value) or value
     if type(value) in (int, float):
         return number_text(value)
-    if not isinstance(value, str | bool):
+    if not isinstance(value, str | bool | date | time):
         raise SwarmscopeError(f"{value!r:.80} cannot be saved. Give numbers, texts and lists.")
     return tomli_w.dumps({"k": value}).removeprefix("k = ").removesuffix("\n")
