@@ -5,11 +5,13 @@ import signal
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import swarmscope as ss
 from swarmscope_gui.display import obstacle
+from swarmscope_gui.model.experiments import Opened
 from swarmscope_gui.model.session import Session
 from swarmscope_gui.model.setup import Setup
 
@@ -33,23 +35,32 @@ def launch(
     steps: int | None = None,
     max_evaluations: int | None = None,
     max_seconds: float | None = None,
+    repeats: int | None = None,
     out: str | Path | None = None,
+    experiment: ss.Experiment | None = None,
 ) -> int:
     """Show a race until the window is closed, and return an exit status.
 
     With no problem, gradient descent races ULA on `two_wells`. A race pauses at the first limit
-    that it reaches. `out` is the folder that the export dialog offers first.
+    that it reaches. `out` is the folder that the export dialog offers first. An `experiment`
+    is shown as File > Open shows it, in place of the other arguments.
     """
     setup = Setup.opening(
         problem, algorithms, start=start, seed=seed, backend=backend, precision=precision
     )
     limits = {"steps": steps, "max_evaluations": max_evaluations, "max_seconds": max_seconds}
+    given = None if experiment is None else Opened.of(experiment)
+    setup, limits = (
+        (given.applied(setup), {}) if given else (replace(setup, repeats=repeats), limits)
+    )
     if fault := obstacle():
         print(fault, file=sys.stderr)
         return 1
     from PySide6.QtCore import QEventLoop, QTimer
 
     with opened(setup, limits, None if out is None else Path(out).absolute()) as window:
+        if given:
+            window.experiments.show(given)
         loop = QEventLoop()
         window.closed.connect(loop.quit)
         # The handler runs in the middle of whatever Python is doing, so it only asks for a close.
@@ -94,6 +105,8 @@ def opened(
                 yield window
             finally:
                 collector.timer.stop()
+                # There is no event loop left in which to ask.
+                window.pages.may_discard = True
 
 
 @contextmanager

@@ -25,6 +25,10 @@ tuning, and lists the other basins. Click one to see it.</p>
 lines are the trails of a few particles. The dark line is the density that an exact sampler
 would reach. KL and TV say how far the particles are from it; below the dashed noise floor
 they cannot be told from exact samples.</p>
+<h3>Studies and files</h3>
+<p><b>Study</b> compares and tunes algorithms over many seeds and sizes, and exports the figures and
+tables of a report. <b>File &gt; Save</b> keeps the race, the solve or the study that is on show as
+a file, which <code>swarmscope run</code> repeats.</p>
 <h3>Theory</h3>
 <p><b>Theory</b> sets the exact diffusion, the bounds and the particles needed beside the race, for
 the temperature of the lane that it follows. Each line and number says whether it is exact, a bound,

@@ -15,17 +15,19 @@ from swarmscope_gui.controls.fields import ElidedLabel, Message, column, row
 from swarmscope_gui.controls.lesson_panel import LessonPanel
 from swarmscope_gui.controls.sidebar import Sidebar
 from swarmscope_gui.controls.toolbar import Toolbar
+from swarmscope_gui.experiment_menu import ExperimentMenu
 from swarmscope_gui.help import GUIDE
 from swarmscope_gui.model.camera import Backdrop
 from swarmscope_gui.model.drafts import BuiltInDraft
 from swarmscope_gui.model.scenes import Scene
 from swarmscope_gui.model.session import Session
 from swarmscope_gui.model.setup import Setup
-from swarmscope_gui.model.status import pressing_note, status_line
+from swarmscope_gui.model.status import ABOUT_SECONDS, pressing_note, status_line
 from swarmscope_gui.plots.arena import Arena
 from swarmscope_gui.plots.charts import Charts
 from swarmscope_gui.plots.table import ResultsTable
 from swarmscope_gui.solve_view import SolveView
+from swarmscope_gui.study.pages import Pages
 from swarmscope_gui.theory_view import TheoryView
 
 _MODELS = {**SYSTEMS, "damped_sine": damped_sine, "two_moons": two_moons}
@@ -58,12 +60,19 @@ class Window(QMainWindow):
         self.export_dialog = ExportDialog(session.export, contents, folder, self)
         self.lesson = LessonPanel(session, folder)
         self.solve = SolveView(session, folder)
+        self.pages = Pages(session, self._lay_out_race(), folder)
+        self.experiments = ExperimentMenu(self)
         self._lay_out()
         self._fill_menus()
         self.toolbar.theory.clicked.connect(self._toggle_theory)
         self.toolbar.export_wanted.connect(self._export)
         self.toolbar.solve.clicked.connect(self.solve.solve)
         self.solve.toggled.connect(self._race.setHidden)
+        self.toolbar.study.clicked.connect(self.pages.show_study)
+        self.pages.toggled.connect(self.toolbar.show_study)
+        for name in ("step", "reset", "solve", "theory"):
+            getattr(self.toolbar, name).pressed.connect(self.pages.show_race)
+        self.sidebar.problem.experiment_chosen.connect(self.experiments.open)
 
         self._theory_is_open = False
         self._rows = 0
@@ -79,12 +88,17 @@ class Window(QMainWindow):
         self.toolbar.run.setFocus()
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if self.pages.objects_to_closing():
+            event.ignore()
+            return
         self._timer.stop()
         self.export_dialog.close()
         self.sidebar.problem.close_dialogs()
         # Hidden first, since a compile or an export may take a moment to end.
         self.hide()
         self.solve.shut_down()
+        self.pages.shut_down()
+        self.experiments.shut_down()
         self.lesson.shut_down()
         self.session.close()
         super().closeEvent(event)
@@ -126,11 +140,14 @@ class Window(QMainWindow):
             for reader in readers[:1] if self._theory_is_open else readers:
                 reader.show_frames(scene.frames if scene else ())
         if self._readings_due is None:
-            self.status.say(status_line(session))
-            self.note.say(pressing_note(session))
+            studying = self.pages.studying
+            self.status.say(ABOUT_SECONDS if studying else status_line(session))
+            self.note.say("" if studying else pressing_note(session))
         self.toolbar.poll()
         self.sidebar.problem.poll()
         self.lesson.poll()
+        self.experiments.poll()
+        self.pages.poll()
         self.solve.poll()
         if (session.error or "") != self.banner.text():
             self.banner.say(session.error)
@@ -146,7 +163,13 @@ class Window(QMainWindow):
             self._share_height()
 
     def _export(self) -> None:
-        (self if self.solve.isHidden() else self.solve).export_dialog.show()
+        if self.pages.studying:
+            self.pages.study.export_dialog.show()
+        else:
+            (self if self.solve.isHidden() else self.solve).export_dialog.show()
+
+    def _run(self) -> None:
+        (self.pages.study.form if self.pages.studying else self.toolbar).run.click()
 
     def _share_height(self) -> None:
         if self._theory_is_open:
@@ -187,7 +210,7 @@ class Window(QMainWindow):
         if action.data() in OVERLAYS:
             self.session.theory.overlay(action.data(), action.isChecked())
 
-    def _lay_out(self) -> None:
+    def _lay_out_race(self) -> QWidget:
         plots = self._plots = QSplitter(Qt.Orientation.Vertical)
         plots.addWidget(self.arena)
         plots.addWidget(self.charts)
@@ -206,8 +229,11 @@ class Window(QMainWindow):
         for splitter in (plots, body):
             splitter.setChildrenCollapsible(False)
             splitter.setHandleWidth(3)
+        return body
+
+    def _lay_out(self) -> None:
         page = QWidget()
-        column(page, self.toolbar, body, spacing=0).setStretch(1, 1)
+        column(page, self.toolbar, self.pages, spacing=0).setStretch(1, 1)
         self.setCentralWidget(page)
         self.status.setContentsMargins(8, 0, 8, 0)
         self.note.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
@@ -220,11 +246,15 @@ class Window(QMainWindow):
         bar = self.toolbar
         file = self.file_menu = self.menus.addMenu("&File")
         self._command(file, "&Open…", "Ctrl+O", self.sidebar.problem.data.browse)
+        self._command(file, "&Save", "Ctrl+S", self.experiments.save)
+        self._command(file, "Save &As…", "Ctrl+Shift+S", self.experiments.save_as)
+        self._command(file, "&Copy as Python", "Ctrl+Shift+C", self.experiments.copy_as_python)
         self._command(file, "&Export…", "Ctrl+E", bar.export.click)
         self._command(file, "&Quit", "Ctrl+Q", self.close)
 
         self.examples = self.menus.addMenu("&Examples")
         self.examples.addMenu(self.lesson.menu)
+        self.examples.addMenu(self.experiments.examples)
         self.discrete_examples = self.examples.addMenu("&Discrete problems")
         for name, generator in GENERATORS.items():
             self.discrete_examples.addAction(generator.title).setData(name)
@@ -237,7 +267,7 @@ class Window(QMainWindow):
         self.examples.triggered.connect(self._open_example)
 
         race = self.menus.addMenu("&Race")
-        self._command(race, "&Run or pause", "F5", bar.run.click)
+        self._command(race, "&Run or pause", "F5", self._run)
         self._command(race, "&Step", "F6", bar.step.click)
         self._command(race, "Rese&t", "Ctrl+R", bar.reset.click)
         self.solve_action = self._command(race, "Sol&ve", "F7", bar.solve.click)
@@ -247,6 +277,7 @@ class Window(QMainWindow):
             self._command(view, "T&heory", "Ctrl+T", bar.theory.click),
             self._command(view, "&Fit view", "Ctrl+0", self.arena.fit.click),
         ]
+        self._command(view, "Stud&y", "F8", bar.study.click)
         self._command(view, "F&ull screen", "F11", self._toggle_full_screen)
         view.addSeparator()
         self._overlays = {name: view.addAction(title) for name, title in OVERLAYS.items()}

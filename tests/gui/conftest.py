@@ -13,7 +13,7 @@ from swarmscope_gui.model.setup import Setup
 from swarmscope_gui.window import Window
 
 PATIENCE = 60_000
-OUR_THREADS = ("landscape", "pictures", "errand", "race", "theory")
+OUR_THREADS = ("landscape", "pictures", "errand", "race", "theory", "study")
 
 
 class User:

@@ -1,7 +1,6 @@
 """The list of lanes, each with a form made from its algorithm's declared settings."""
 
 import re
-from dataclasses import replace
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction
@@ -14,7 +13,6 @@ from swarmscope_gui.controls.dial import Dial, Selector, Switch
 from swarmscope_gui.controls.fields import (
     ElidedLabel,
     Message,
-    NumberField,
     Swatch,
     as_tip,
     column,
@@ -24,9 +22,8 @@ from swarmscope_gui.controls.fields import (
     label,
     row,
 )
-from swarmscope_gui.controls.repeats_panel import RepeatsPanel
+from swarmscope_gui.controls.spending_panel import SpendingPanel
 from swarmscope_gui.model.lanes import as_raced, effective_settings, families, refusal
-from swarmscope_gui.model.numbers import read_whole
 from swarmscope_gui.model.session import Session
 from swarmscope_gui.model.setup import Setup
 
@@ -149,18 +146,10 @@ class LanesPanel(QWidget):
         self.menu.triggered.connect(self._add)
         self.add.setMenu(self.menu)
         heading = row(label("ALGORITHMS", "heading"), None, self.linked, self.add, spacing=10)
-        self.budget = NumberField("Budget", read_whole, optional=True)
-        self.budget.setPlaceholderText("none")
-        self.budget.setToolTip("Each lane waits once it has spent this. Annealing cools within it.")
-        self.message = Message()
-        self._spending = QWidget()
-        line = row(label("budget"), self.budget, label("evaluations a lane", "muted"))
-        column(self._spending, line, self.message, spacing=3)
-        self.budget.entered.connect(self._set_budget)
-        self.budget.refused.connect(self.message.say)
-        self.repeats = RepeatsPanel(session)
+        self.spending = SpendingPanel(session)
+        self.budget, self.repeats = self.spending.budget, self.spending.repeats
         top = QWidget()
-        column(top, heading, self._spending, self.repeats, spacing=5)
+        column(top, heading, self.spending, spacing=5)
         self._column = column(self, top, spacing=5)
         for index, algorithm in enumerate(session.setup.lanes):
             self._add_card(algorithm, index)
@@ -176,10 +165,7 @@ class LanesPanel(QWidget):
             card.show_lane(setup, index)
         self.add.setEnabled(len(kinds) < MAX_LANES)
         self._offer(setup.problem)
-        self.budget.show_value(setup.budget)
-        self.repeats.show_setup(setup)
-        self.message.say(None)
-        self._spending.setVisible(bool(setup.problem.space or setup.budget))
+        self.spending.show_setup(setup)
 
     def show_frames(self, frames: tuple[ss.Frame, ...]) -> None:
         for card in self.cards:
@@ -197,9 +183,6 @@ class LanesPanel(QWidget):
             self.cards.remove(card)
             self._column.removeWidget(card)
             discard(card)
-
-    def _set_budget(self, budget: int | None) -> None:
-        self.session.change(replace(self.session.setup, budget=budget or None))
 
     def _offer(self, problem: ss.Problem) -> None:
         """Grey out what does not suit, with the reason's first clause, and all of it as a tip."""

@@ -3,8 +3,10 @@
 from pathlib import Path
 from typing import Any
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from swarmscope.experiments import SUFFIX
 from swarmscope_gui.controls.editors.built_in import BuiltInEditor
 from swarmscope_gui.controls.editors.data import DataEditor, is_table
 from swarmscope_gui.controls.editors.editor import Editor
@@ -19,6 +21,8 @@ from swarmscope_gui.model.setup import Setup
 
 
 class ProblemPanel(QWidget):
+    experiment_chosen = Signal(Path)
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
@@ -43,6 +47,9 @@ class ProblemPanel(QWidget):
 
     def open(self, path: Path) -> None:
         """A table goes to the fit or the network, if one is on show."""
+        if path.suffix.lower() == SUFFIX:
+            self.experiment_chosen.emit(path)
+            return
         for editor in self.fit, self.network:
             if type(self._session.setup.draft) is editor.kind and is_table(path):
                 editor.open(path)

@@ -7,7 +7,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction, QActionGroup
-from PySide6.QtWidgets import QFrame, QMenu, QMenuBar, QPushButton, QSizePolicy, QToolTip
+from PySide6.QtWidgets import QFrame, QMenu, QMenuBar, QPushButton, QSizePolicy, QToolTip, QWidget
 
 import swarmscope as ss
 from swarmscope_gui import theme
@@ -24,6 +24,7 @@ _PRECISIONS = ("auto", "float32", "float64")
 _BACKENDS = {"numba": "Numba", "opencl": "OpenCL"}
 _LONGEST_REASON = 90
 _SOLVE = "Find the best point and the other basins, with no tuning (F7)"
+_STUDY = "Compare and tune algorithms over many seeds, and export a report (F8)"
 _THEORY = "Set the theory beside the race (Ctrl+T)"
 _NO_THEORY = "The theory is about functions of reals"
 _ROUND = (
@@ -118,30 +119,35 @@ class Toolbar(QFrame):
         self.solve = self._button("solve", "Solve", _SOLVE)
         self.theory = self._button("theory", "Theory", _THEORY)
         self.theory.setCheckable(True)
+        self.study = self._button("study", "Study", _STUDY)
+        self.study.setCheckable(True)
         self.export = self._button("export", "Export", "Save plots and data (Ctrl+E)")
         self.speed = Slider("Speed", _PACES)
         self.speed.setMaximumWidth(ems(self, 14))
         self._pace = label()
         self._pace.setFixedWidth(ems(self, 8.8))
         self.seed = NumberField("Seed", read_whole, optional=True)
-        self.seed.setFixedWidth(ems(self, 10.6))
+        self.seed.setMinimumWidth(ems(self, 5))
+        self.seed.setMaximumWidth(ems(self, 10.6))
         self.seed.setToolTip(
             "The same seed gives the same race. Leave empty for a new one each time."
         )
         self.device = DeviceButton(session)
         menus.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
 
+        speed = label("speed", "muted"), self.speed, self._pace
+        self._for_race: list[QWidget] = [self.run, self.step, self.reset, *speed]
         layout = row(menus)
         layout.setContentsMargins(4, 5, 10, 5)
         for group in (
-            (self.run, self.step, self.reset),
-            (label("speed", "muted"), self.speed, self._pace),
+            self._for_race[:3],
+            self._for_race[3:],
             (label("seed", "muted"), self.seed, label(" device", "muted"), self.device),
-            (self.solve, self.theory, self.export),
+            (self.solve, self.theory, self.study, self.export),
         ):
             layout.addStretch(1)
             for widget in group:
-                layout.addWidget(widget, 6 if widget is self.speed else 0)
+                layout.addWidget(widget, 6 if widget in (self.speed, self.seed) else 0)
         self.setLayout(layout)
 
         self.run.clicked.connect(self._toggle)
@@ -165,13 +171,19 @@ class Toolbar(QFrame):
         self.step.setToolTip(as_tip(_ROUND) if discrete else "Take one step (F6)")
         self._pace.setToolTip(as_tip(_ROUND) if discrete else "")
 
+    def show_study(self, shown: bool) -> None:
+        self.study.setChecked(shown)
+        for widget in self._for_race:
+            widget.setHidden(shown)
+
     def poll(self) -> None:
         session = self._session
         text = "Run" if session.paused or session.error else "Pause"
         if text != self.run.text():
             self.run.setText(text)
             self.run.setIcon(theme.icon(text.lower()))
-        self.export.setEnabled(session.scene is not None and not session.error)
+        racing = session.scene is not None and not session.error
+        self.export.setEnabled(racing or self.study.isChecked())
         seed = f"auto {session.snapshot.seed}" if session.snapshot else "auto"
         self.seed.setPlaceholderText(seed)
         self.device.poll()

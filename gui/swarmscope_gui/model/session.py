@@ -67,6 +67,18 @@ class Session:
         """Whether every lane has come to its own end."""
         return self.scene is not None and all(frame.finished for frame in self.scene.frames)
 
+    @property
+    def limits(self) -> dict[str, Any]:
+        """The steps and the seconds at which the race pauses."""
+        return {**self._limits, **self.setup.limits}
+
+    @property
+    def conditions(self) -> dict[str, Any]:
+        """The backend, the precision and the seed, which may be one that the race drew."""
+        setup = self.setup
+        seed = self.snapshot.seed if self.snapshot else setup.seed
+        return {"seed": seed, "backend": setup.backend, "precision": setup.precision}
+
     def change(self, setup: Setup, *, settle: bool = False) -> None:
         """Adjust the race, or start another. `settle` first waits for typing or dragging to end."""
         old, self.setup = self.setup, setup
@@ -212,7 +224,7 @@ class Session:
             paused=self._held,
             max_evaluations=setup.budget,
             repeats=setup.repeats,
-            **self._limits,
+            **self.limits,
         )
 
     def _retire(self) -> None:

@@ -38,6 +38,9 @@ class Setup:
     """The evaluations after which a lane waits."""
     repeats: int | None = None
     """How many seeds each lane runs with."""
+    limits: Mapping[str, Any] = field(default_factory=dict)
+    solve_limits: Mapping[str, Any] = field(default_factory=dict)
+    """An experiment file's other limits for the race, and for Solve. They end with its problem."""
     chosen_views: Mapping[int, str] = field(default_factory=dict)
     """By the lane's index."""
     shelf: Mapping[type[Draft], Shelved] = field(default_factory=dict)
@@ -94,6 +97,10 @@ class Setup:
         """Whether some lane races among reals. The theory and the overlays need that."""
         return bool(self.racing) and not self.problem.space
 
+    @property
+    def has_own_start(self) -> bool:
+        return self.start is not None and self.start is not self.problem.start
+
     def place(self, index: int) -> int | None:
         """Where a lane is among those that race."""
         return None if self.refusals[index] else self.refusals[:index].count(None)
@@ -129,6 +136,8 @@ class Setup:
             start=as_start(problem.start),
             lanes=lanes,
             budget=budget,
+            limits={},
+            solve_limits={},
             chosen_views=self.chosen_views if alike else {},
             shelf={**self.shelf, type(self.draft): Shelved(self.draft, self.problem, self.start)},
             spare_lanes=spare,
@@ -217,7 +226,7 @@ class Setup:
             self.same_ground(other)
             and (self.seed, self.backend, self.precision, self.budget)
             == (other.seed, other.backend, other.precision, other.budget)
-            and self.repeats == other.repeats
+            and (self.repeats, self.limits) == (other.repeats, other.limits)
             and list(map(_fixed_part, self.racing)) == list(map(_fixed_part, other.racing))
         )
 

@@ -1,7 +1,7 @@
 """Runs `minimize` in the background, and draws what it finds. Only `close` waits for anything."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -38,17 +38,18 @@ class Attempt:
     """One call of `minimize`. Its thread writes `progress`, and reads the two wishes."""
 
     setup: Setup
+    limits: Mapping[str, Any]
     progress: Any = None
     """What the callback was last given."""
     stopped: bool = False
     abandoned: bool = False
 
-    def run(self, evaluations: int | None) -> "Solution":
+    def run(self) -> "Solution":
         setup = self.setup
         try:
             return ss.minimize(
                 setup.problem,
-                max_evaluations=evaluations,
+                **self.limits,
                 seed=setup.seed,
                 start=setup.start,
                 callback=self._hear,
@@ -97,8 +98,9 @@ class Solver:
         self.abandon()
         self._painter.forget()
         self.solution = self.fault = self.plate = None
-        self.attempt = Attempt(setup)
-        self._search.ask(partial(self.attempt.run, evaluations))
+        limits = {"max_evaluations": evaluations} if evaluations else setup.solve_limits
+        self.attempt = Attempt(setup, limits)
+        self._search.ask(self.attempt.run)
 
     def stop(self) -> None:
         """End the search early. What it has found is still verified."""

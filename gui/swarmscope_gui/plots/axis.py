@@ -1,12 +1,18 @@
 """An axis whose labels never overlap or run off its edge."""
 
+from itertools import pairwise
 from typing import Any
 
 import pyqtgraph as pg
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QFont, QFontMetrics
 
 from swarmscope_gui import theme
 from swarmscope_gui.model.ticks import Ticks, linear_ticks, log_ticks
+
+_ELIDE = Qt.TextElideMode.ElideRight
+_WIDEST_NAME = 11
+"""In heights of a line."""
 
 
 class Axis(pg.AxisItem):
@@ -17,6 +23,7 @@ class Axis(pg.AxisItem):
         self._log = False
         self._labelled = True
         self._whole = False
+        self._given: Ticks = []
         self._ticks: Ticks | None = None
         super().__init__(side, pen=theme.EDGE, textPen=theme.MUTED)
         self.setTickFont(font)
@@ -30,6 +37,12 @@ class Axis(pg.AxisItem):
             self._log, self._labelled, self._whole = log, labelled, whole
             self._mark()
 
+    def show_only(self, ticks: Ticks) -> None:
+        """Mark these places, if there are any, and no others."""
+        if ticks != self._given:
+            self._given = ticks
+            self._mark()
+
     def setRange(self, low: float, high: float) -> None:
         super().setRange(low, high)
         self._mark()
@@ -40,7 +53,9 @@ class Axis(pg.AxisItem):
 
     def _mark(self) -> None:
         line = self._metrics.height()
-        if self.orientation == "left":
+        if self._given:
+            ticks = self._fitted()
+        elif self.orientation == "left":
             ticks = self._spread(self.height(), 1.2 * line + self.height() / 14)
         else:
             gap = 2.2 * line + self.width() / 30
@@ -51,6 +66,16 @@ class Axis(pg.AxisItem):
             self.setTicks([ticks])
             if self.orientation == "left":
                 self.setWidth(max(self._widest(ticks), line) + line)
+
+    def _fitted(self) -> Ticks:
+        """The given ticks, each cut to the room that it has."""
+        places = sorted(at for at, _ in self._given)
+        low, high = self.range
+        gap = min((b - a for a, b in pairwise(places)), default=high - low)
+        room = self.width() * gap / (high - low) - 4
+        if self.orientation == "left":
+            room = _WIDEST_NAME * self._metrics.height()
+        return [(at, self._metrics.elidedText(text, _ELIDE, int(room))) for at, text in self._given]
 
     def _spread(self, length: float, gap: float) -> Ticks:
         if not self._labelled:

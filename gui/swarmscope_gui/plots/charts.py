@@ -15,11 +15,12 @@ from swarmscope.figures import (
     quantities_for,
     spans_decades,
 )
+from swarmscope.figures.curves import band_label
 from swarmscope_gui import theme
 from swarmscope_gui.controls.fields import Choice, ElidedLabel, column, ems, label, row
 from swarmscope_gui.model.setup import Setup
 from swarmscope_gui.model.ticks import round_range
-from swarmscope_gui.plots.marks import Dots, Line, Mark, tint
+from swarmscope_gui.plots.marks import FAINT_BAND, Band, Dots, Line, Mark, Tag, tint
 from swarmscope_gui.plots.pane import Sheet
 
 _MOST_POINTS = 250
@@ -75,7 +76,8 @@ class Chart(QWidget):
         across = round_range([each.x for each in curves.values()], log_x)
         optimum = _optimum(frames[0].problem, self.chosen)
         goal = _scaled(np.array([] if optimum is None else [optimum] * 2, float), log_y)
-        up = round_range([*(each.y for each in curves.values()), *floors, goal], log_y, margin=0.04)
+        heights = [y for each in curves.values() for y in (each.y, *(each.band or ()))]
+        up = round_range([*heights, *floors, goal], log_y, margin=0.04)
         for k, (limits, log) in enumerate(((across, log_x), (up, log_y))):
             self.pane.span(k, *limits)
             self._axes[k].show_scale(log=log)
@@ -86,10 +88,14 @@ class Chart(QWidget):
             colour = lane_colour(lane)
             if each.floor is not None:
                 marks.insert(0, Line(each.x, each.floor, tint(colour), dash=(5, 4)))
+            if each.band:
+                marks.insert(0, Band(each.x, *each.band, tint(colour, FAINT_BAND)))
             marks.append(Line(each.x, each.y, tint(colour), bold=True))
             if each.infinite.size:
                 top = np.full_like(each.infinite, up[1] - 0.03 * (up[1] - up[0]))
                 marks.append(Dots(np.column_stack([each.infinite, top]), colour, 6))
+        if any(each.band for each in curves.values()):
+            marks.append(Tag(band_label(frames[0].repeats), low_right=frames[0].problem.maximize))
         self.pane.show_marks(marks)
         infinite = any(each.infinite.size for each in curves.values())
         key = ["- - noise floor"] * bool(floors) + ["● infinite"] * infinite
@@ -157,6 +163,7 @@ def _plotted(data: Curve, log_x: bool, log_y: bool) -> Curve:
         y=_scaled(data.y, log_y),
         floor=None if data.floor is None else _scaled(data.floor, log_y),
         infinite=_scaled(data.infinite, log_x),
+        band=data.band and (_scaled(data.band[0], log_y), _scaled(data.band[1], log_y)),
     )
 
 

@@ -30,6 +30,8 @@ _BOLD = ((0.0, 0.0), (-0.45, -0.45), (0.45, -0.45), (-0.45, 0.45), (0.45, 0.45))
 _FAR = 1e5
 _INSET, _BESIDE = QPointF(3, 2), 7
 _NARROWEST_BAR, _MOST_SPIKES = 4, 16
+FAINT_BAND = 0.18
+"""The opacity of a band that others overlap."""
 
 
 class Mark(Protocol):

@@ -10,7 +10,19 @@ from PySide6.QtWidgets import QGridLayout, QLabel, QScrollArea, QWidget
 from swarmscope.figures import Plate, Plot, Series
 from swarmscope_gui import theme
 from swarmscope_gui.controls.fields import ElidedLabel, Message, as_tip, column, ems, label
-from swarmscope_gui.plots.marks import Band, Bars, Dots, Image, Line, Mark, Tag, Words, pastel, tint
+from swarmscope_gui.plots.marks import (
+    FAINT_BAND,
+    Band,
+    Bars,
+    Dots,
+    Image,
+    Line,
+    Mark,
+    Tag,
+    Words,
+    pastel,
+    tint,
+)
 from swarmscope_gui.plots.pane import Sheet
 
 _BAND_OPACITY = 0.35
@@ -47,6 +59,7 @@ class PlotView(QWidget):
             words.setVisible(bool(text))
         for k, axis in enumerate(self._axes):
             axis.show_scale(log=plot.log[k], labelled=not plot.absent, whole=plot.whole[k])
+            axis.show_only([(float(plot.placed(k, [at])[0]), text) for at, text in plot.ticks[k]])
             if axis.isVisible() != plot.numbered[k]:
                 axis.show() if plot.numbered[k] else axis.hide()
         self._draw()
@@ -81,7 +94,8 @@ class PlotView(QWidget):
     def _mark(self, plot: Plot, series: Series, scales: np.ndarray) -> Mark | None:
         x, y = plot.placed(0, series.x), plot.placed(1, series.y)
         if series.top is not None:
-            return Band(x, y, plot.placed(1, series.top), tint(series.colour, _BAND_OPACITY))
+            fill = tint(series.colour, FAINT_BAND if series.thin else _BAND_OPACITY)
+            return Band(x, y, plot.placed(1, series.top), fill)
         if series.pixels is not None:
             return Image(series.pixels, (x[0], y[0]), (x[1], y[1]), smooth=False)
         if series.shape == "bars":

@@ -1,0 +1,205 @@
+"""Opens, saves and copies experiments, in the background."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QMessageBox
+
+import swarmscope as ss
+from swarmscope.experiments import SUFFIX, examples
+from swarmscope.lessons import Lesson
+from swarmscope_gui.model import experiments
+from swarmscope_gui.model.experiments import Opened
+from swarmscope_gui.model.setup import Setup
+from swarmscope_gui.model.study.design import Design
+
+if TYPE_CHECKING:
+    from swarmscope_gui.window import Window
+
+_HEADINGS = {"race": "Race", "solve": "Solve", "study": "Study"}
+_NO_LIMIT = " It has no budget, so a run without the window will choose where to stop."
+_NOTICE_MILLISECONDS = 8000
+_MOST_DOUBTS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class _Home:
+    """The file that Save replaces, while the window holds the same `subject`."""
+
+    path: Path
+    subject: object
+    title: str = ""
+    text: str = ""
+
+
+class ExperimentMenu(QObject):
+    """What is saved is what is on show: the race, the solve or the study."""
+
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self._window, self._session = window, window.session
+        self._homes: dict[str, _Home] = {}
+        self._folder = Path()
+        self._worker = ThreadPoolExecutor(1, thread_name_prefix="errand-experiment")
+        self._errands: list[tuple[Future[Any], Callable[[Any], None], str]] = []
+        self.examples = QMenu("E&xperiments", window)
+        self.examples.aboutToShow.connect(self._list_examples)
+        self.notice = QMessageBox(window)
+        self.notice.setTextFormat(Qt.TextFormat.PlainText)
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._errands)
+
+    def open(self, path: Path) -> None:
+        self._folder = path.parent
+        self._ask(partial(Opened.load, path), self.show, "The file cannot be opened")
+
+    def show(self, opened: Opened, *, example: bool = False) -> None:
+        window, session, experiment = self._window, self._session, opened.experiment
+        setup = opened.applied(session.setup)
+        if isinstance(opened.source, Design):
+            session.change(setup)
+            window.pages.show_study()
+            window.pages.study.bench.open(opened.source)
+        else:
+            window.pages.show_race()
+            window.solve.leave()
+            self._show_race(experiment, setup)
+        self._homes.pop(experiment.kind, None)
+        if experiment.path and not (example or experiment.lesson):
+            home = _Home(experiment.path, self._subject, experiment.title, experiment.text)
+            self._homes[experiment.kind] = home
+        self._say(" ".join(f"{experiment.title}\n{experiment.text}".split()))
+        if opened.doubts:
+            self._tell("The file is open, but check its data", *opened.doubts[:_MOST_DOUBTS])
+
+    def save(self) -> None:
+        if home := self._home:
+            self._save(home)
+        else:
+            self.save_as()
+
+    def save_as(self) -> None:
+        home = self._home or _Home(self._folder / f"{self._kind}{SUFFIX}", self._subject)
+        chosen, _ = QFileDialog.getSaveFileName(
+            self._window, f"Save the {self._kind}", str(home.path), f"Experiments (*{SUFFIX})"
+        )
+        if not chosen:
+            return
+        path = Path(chosen if chosen.lower().endswith(SUFFIX) else chosen + SUFFIX)
+        # The dialog asks before replacing only the name that was typed.
+        if path != Path(chosen) and path.exists():
+            self._tell("Nothing was saved", f"{path} exists. To replace it, type its whole name.")
+            return
+        self._folder = path.parent
+        self._save(replace(home, path=path))
+
+    def copy_as_python(self) -> None:
+        def copy(script: str) -> None:
+            QApplication.clipboard().setText(script)
+            self._say(f"Copied the {kind} as {len(script.splitlines())} lines of Python.")
+
+        kind, make = self._kind, self._maker()
+        self._ask(lambda: make().as_python(), copy, "Nothing was copied")
+
+    def poll(self) -> None:
+        while self._errands and self._errands[0][0].done():
+            future, then, failure = self._errands.pop(0)
+            try:
+                then(future.result())
+            except ss.SwarmscopeError as error:
+                self._tell(failure, str(error))
+        title = f"{home.path.name} – SwarmScope" if (home := self._home) else "SwarmScope"
+        if title != self._window.windowTitle():
+            self._window.setWindowTitle(title)
+
+    def shut_down(self) -> None:
+        """A file that is being saved is finished."""
+        self.notice.close()
+        self._worker.shutdown()
+
+    @property
+    def _kind(self) -> str:
+        if self._window.pages.studying:
+            return "study"
+        return "race" if self._window.solve.isHidden() else "solve"
+
+    @property
+    def _subject(self) -> object:
+        """It stays the same through edits, and changes when something else is loaded."""
+        if self._kind == "study":
+            return self._window.pages.study.bench.origin
+        draft = self._session.setup.draft
+        return type(draft), draft.origin, *(getattr(draft, n, None) for n in ("name", "path"))
+
+    @property
+    def _home(self) -> _Home | None:
+        home = self._homes.get(self._kind)
+        return home if home and home.subject == self._subject else None
+
+    def _maker(self) -> Callable[[], ss.Experiment]:
+        """It holds things as they are now, and may be slow."""
+        session, window = self._session, self._window
+        if self._kind == "study":
+            plan = window.pages.study.bench.planner(seeded=True)
+            return lambda: ss.Experiment.of_plan(plan())
+        if self._kind == "solve":
+            return experiments.solve_experiment(session.setup, window.solve.solver)
+        return experiments.race_experiment(session)
+
+    def _show_race(self, experiment: ss.Experiment, setup: Setup) -> None:
+        window, session = self._window, self._session
+        if experiment.lesson:
+            window.lesson.classroom.open(Lesson.of(experiment))
+            return
+        session.change(setup)
+        session.resume()
+        experiments.show_as_saved(session, experiment.window)
+        if experiment.kind == "solve":
+            window.solve.solve()
+
+    def _save(self, home: _Home) -> None:
+        def write() -> ss.Experiment:
+            experiment = replace(make(), title=home.title, text=home.text)
+            experiment.save(home.path)
+            return experiment
+
+        def saved(experiment: ss.Experiment) -> None:
+            self._homes[experiment.kind] = home
+            limited = {"steps", "max_evaluations", "max_seconds"} & experiment.options.keys()
+            endless = experiment.kind == "race" and not limited
+            self._say(f"Saved the {experiment.kind} as {home.path}." + _NO_LIMIT * endless)
+
+        make = self._maker()
+        self._ask(write, saved, "Nothing was saved")
+
+    def _list_examples(self) -> None:
+        if self.examples.isEmpty():
+            for kind, group in groupby(examples(), key=lambda example: example.kind):
+                self.examples.addSeparator()
+                for example in group:
+                    text = f"{example.title}\t{_HEADINGS[kind]}".replace("&", "&&")
+                    action = self.examples.addAction(text)
+                    action.triggered.connect(partial(self._open_example, example.path))
+
+    def _open_example(self, path: Path) -> None:
+        show = partial(self.show, example=True)
+        self._ask(partial(Opened.load, path), show, "The example cannot be opened")
+
+    def _ask(self, work: Callable[[], Any], then: Callable[[Any], None], failure: str) -> None:
+        self._errands.append((self._worker.submit(work), then, failure))
+
+    def _say(self, text: str) -> None:
+        self._window.statusBar().showMessage(text, _NOTICE_MILLISECONDS)
+
+    def _tell(self, heading: str, *lines: str) -> None:
+        self.notice.setWindowTitle(heading)
+        self.notice.setText("\n\n".join((f"{heading}.", *lines)))
+        self.notice.open()

@@ -1,0 +1,103 @@
+"""Turns what the window holds into experiments, and back."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import swarmscope as ss
+from swarmscope.figures.overlays import OVERLAYS
+from swarmscope_gui.model.drafts import Draft, draft_of
+from swarmscope_gui.model.lanes import usual_lanes
+from swarmscope_gui.model.session import Session
+from swarmscope_gui.model.setup import Setup, as_start
+from swarmscope_gui.model.solver import Solver
+from swarmscope_gui.model.study.design import Design
+
+
+@dataclass(frozen=True, eq=False)
+class Opened:
+    """An experiment, with the parts that are slow to make."""
+
+    experiment: ss.Experiment
+    source: Draft | Design
+    doubts: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, experiment: ss.Experiment, doubts: tuple[str, ...] = ()) -> "Opened":
+        if experiment.kind == "study":
+            return cls(experiment, Design.of_plan(experiment.plan()), doubts)
+        return cls(experiment, draft_of(experiment.problem), doubts)
+
+    @classmethod
+    def load(cls, path: Path) -> "Opened":
+        doubts: list[str] = []
+        experiment = ss.Experiment.load(path, warn=doubts.append)
+        return cls.of(experiment, tuple(doubts))
+
+    def applied(self, setup: Setup) -> Setup:
+        """A study changes only the seed and the device."""
+        given = self.experiment
+        shared = replace(setup, seed=given.seed, backend=given.backend, precision=given.precision)
+        if isinstance(self.source, Design):
+            return shared
+        start = as_start(given.problem.start if given.start is None else given.start)
+        setup = replace(shared.with_problem(given.problem, self.source), start=start)
+        if given.kind == "solve":
+            return replace(setup, solve_limits=_given(given.options, "max_evaluations"))
+        return replace(
+            setup,
+            lanes=given.lanes,
+            budget=given.max_evaluations,
+            repeats=given.repeats,
+            limits=_given(given.conditions, "steps"),
+            chosen_views=dict(enumerate(given.window.get("views", ()))),
+        )
+
+
+def show_as_saved(session: Session, window: Mapping[str, Any]) -> None:
+    if "pace" in window:
+        session.set_pace(window["pace"], lent=True)
+    session.theory.show(None, [name for name in window.get("overlays", ()) if name in OVERLAYS])
+
+
+def race_experiment(session: Session) -> Callable[[], ss.Experiment]:
+    setup = session.setup
+    window: dict[str, Any] = {
+        "views": list(setup.views) if setup.chosen_views else None,
+        "pace": session.pace,
+        "overlays": sorted(session.theory.overlays) if setup.has_landscape else None,
+    }
+    return partial(
+        ss.Experiment,
+        problem=setup.problem,
+        algorithms=setup.racing or usual_lanes(setup.problem),
+        start=_own_start(setup),
+        max_evaluations=setup.budget,
+        repeats=setup.repeats,
+        window={name: value for name, value in window.items() if value},
+        **session.conditions,
+        **session.limits,
+    )
+
+
+def solve_experiment(setup: Setup, solver: Solver) -> Callable[[], ss.Experiment]:
+    """With the seed and the budget of the search on show."""
+    attempt = solver.attempt if solver.answers(setup) else None
+    return partial(
+        ss.Experiment,
+        kind="solve",
+        problem=setup.problem,
+        start=_own_start(setup),
+        seed=solver.solution.seed if attempt and solver.solution else setup.seed,
+        **attempt.limits if attempt else setup.solve_limits,
+    )
+
+
+def _own_start(setup: Setup) -> Any:
+    return setup.start if setup.has_own_start else None
+
+
+def _given(options: Mapping[str, Any], limit: str) -> dict[str, Any]:
+    return {n: options[n] for n in (limit, "max_seconds") if options.get(n) is not None}

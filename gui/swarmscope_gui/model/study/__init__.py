@@ -1,0 +1,1 @@
+"""A study as the window holds it: its design, its runs and what is shown of them."""

@@ -1,0 +1,171 @@
+"""The design in the form, and every study that was run from it."""
+
+import math
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import swarmscope as ss
+from swarmscope.figures import MAX_LANES
+from swarmscope.studies import Background, Plan
+from swarmscope_gui.model.lanes import refusal
+from swarmscope_gui.model.latest import Latest
+from swarmscope_gui.model.session import Session
+from swarmscope_gui.model.study.design import Design
+from swarmscope_gui.model.study.entries import Entry
+from swarmscope_gui.model.study.families import Family
+from swarmscope_gui.model.study.trial import Trial
+
+
+class Bench:
+    """One study runs at a time, and each is kept until the window closes.
+
+    No method but `close` waits for anything.
+    """
+
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.design = self.origin = Design.of_race(session.setup)
+        """`origin` is the design before any edits."""
+        self.trials: list[Trial] = []
+        self.fault = ""
+        """Why the last study could not start."""
+        self.export_share = 0.0
+        self._as_raced: Design | None = self.design
+        self._seen = session.setup
+        self._planner: Latest[Trial] = Latest("errand-plan")
+        self._writer = ThreadPoolExecutor(1, thread_name_prefix="errand-report")
+
+    @property
+    def busy(self) -> bool:
+        return self._planner.busy or any(trial.job.running for trial in self.trials[-1:])
+
+    def edit(self, design: Design) -> None:
+        self.design, self.fault = design, ""
+
+    def copy_race(self) -> None:
+        self.open(Design.of_race(self.session.setup))
+        self._as_raced = self.design
+
+    def follow_race(self) -> None:
+        """Take the race's set-up, unless that would lose edits or the race has nothing new."""
+        has_run = any(trial.design is self.design for trial in self.trials)
+        other_problem = not self.session.setup.same_ground(self._seen)
+        if self.design is self._as_raced or (has_run and other_problem):
+            self.copy_race()
+
+    def open(self, design: Design) -> None:
+        self.edit(design)
+        self.origin, self._seen = design, self.session.setup
+
+    def add(self, family: Family) -> None:
+        """An untouched copy of a race gives way to a problem that none of its lanes suits."""
+        design, problem = self.design, family.given[0]
+        if design is self._as_raced and all(refusal(e.kind, problem) for e in design.entries):
+            design = Design(families=(), entries=())
+        self.edit(design.with_family(family))
+
+    def usual_value(self, entry: Entry, name: str) -> Any:
+        """A setting's value, or else what auto makes of it in the race, if that is known."""
+        if (value := getattr(entry.first, name)) is not None:
+            return value
+        if name == "particles" and self.design.unit == "max_evaluations":
+            # The race has no need to fit its swarms to this budget.
+            return 1 if entry.kind.independent else round(math.sqrt(self.design.budget))
+        frames = self.session.scene.frames if self.session.scene else ()
+        raced = (getattr(f.algorithm, name) for f in frames if type(f.algorithm) is entry.kind)
+        value = next(raced, None)
+        return float(f"{value:.2g}") if isinstance(value, float) else value
+
+    def planner(self, *, seeded: bool = False) -> Callable[[], Plan]:
+        """Makes the design's plan, which may be slow. The seed and the device are the toolbar's.
+
+        With no seed there, the study draws one, or takes its folder's. `seeded` gives it the seed
+        that it last ran with instead, or else the race's.
+        """
+        conditions = self.session.conditions
+        if self.session.setup.seed is None:
+            used = [each.job.snapshot().seed for each in self.trials if each.design is self.design]
+            conditions["seed"] = [conditions["seed"], *used][-1] if seeded else None
+        return partial(self.design.plan, **conditions)
+
+    def run(self, out: Path | None = None) -> None:
+        labels = [family.label for family in self.design.families]
+        more = f" and {len(labels) - 1} more" * (len(labels) > 1)
+        title = f"{1 + sum(not each.confirms for each in self.trials)}. {''.join(labels[:1])}{more}"
+        self._seen, self._as_raced = self.session.setup, None
+        self._begin(self.planner(), partial(Trial, title, self.design), out)
+
+    def use_best(self, trial: Trial) -> None:
+        title = f"{trial.title.partition('.')[0]}. Best settings, on fresh seeds"
+        make = partial(Trial, title, trial.design, confirms=True)
+        self._begin(trial.job.snapshot().best_plan, make, trial.out)
+
+    def cancel(self) -> None:
+        self._planner.forget()
+        for trial in self.trials:
+            if trial.job.running:
+                trial.cancelled = True
+                trial.job.cancel()
+
+    def put_in_lanes(self, plan: Plan, problem: str, labels: Sequence[str]) -> None:
+        """Race on that problem and budget. Each takes a lane of its own kind, or a new one."""
+        case = next(each for each in plan.cases if each.label == problem)
+        setup = self.session.setup
+        if case.problem is not setup.problem:
+            setup = setup.with_problem(case.problem)
+        lanes, taken = list(setup.lanes), set()
+        for tuned in [each.algorithm for each in plan.contenders if each.label in labels][
+            :MAX_LANES
+        ]:
+            free = [k for k in range(len(lanes)) if k not in taken]
+            alike = [k for k in free if type(lanes[k]) is type(tuned)]
+            index = alike[0] if alike else len(lanes) if len(lanes) < MAX_LANES else free[-1]
+            lanes[index : index + 1] = [tuned]
+            taken.add(index)
+        budget = plan.max_evaluations
+        self.session.change(replace(setup, lanes=tuple(lanes), budget=budget))
+        self._seen = self.session.setup
+
+    def export(self, trial: Trial, folder: Path, formats: Sequence[str]) -> Future[list[Path]]:
+        """Write the results as they are now."""
+        study = trial.job.snapshot()
+
+        def write() -> list[Path]:
+            watch = partial(setattr, self, "export_share")
+            paths = study.export(folder, formats=formats, watch=watch)
+            trial.exported = study
+            return paths
+
+        self.export_share = 0.0
+        return self._writer.submit(write)
+
+    def poll(self) -> None:
+        try:
+            if trial := self._planner.take():
+                self.trials.append(trial)
+                trial.job.start()
+        except ss.SwarmscopeError as error:
+            self.fault = str(error)
+        for last in self.trials[-1:]:
+            # One that ended with nothing to show, as when its folder was refused, is not kept.
+            if not (last.job.running or last.job.progress.done):
+                self.fault = self.trials.pop().fault
+
+    def close(self) -> None:
+        """Stop the study, and wait for the threads. An export in progress is finished."""
+        self.cancel()
+        self._planner.close()
+        for trial in self.trials:
+            trial.job.wait()
+        self._writer.shutdown()
+
+    def _begin(
+        self, plan: Callable[[], Plan], make: Callable[..., Trial], out: Path | None
+    ) -> None:
+        if not self.busy:
+            self.fault = ""
+            self._planner.ask(lambda: make(Background(plan(), out=out), out))

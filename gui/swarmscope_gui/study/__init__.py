@@ -1,0 +1,1 @@
+"""The Study view: the form on the left, and the results on the right."""
