@@ -101,11 +101,13 @@ def test_a_student_trains_a_network_on_a_table(open_window, tmp_path, monkeypatc
     assert settled(user).model.inputs == ("sign",) and editor.task.currentText() == "a number"
 
 
-def test_columns_that_were_read_as_cities_can_be_fitted_instead(open_window, tmp_path):
+def test_columns_read_as_cities_can_be_fitted_instead_and_then_solved(open_window, tmp_path):
     (tmp_path / "points.csv").write_text("x,y\n0,1\n1,3\n2,5\n3,7\n")
-    user = open_window(ss.problems.load(tmp_path / "points.csv"), [ss.RandomSearch(particles=2)])
+    user = open_window(ss.problems.load(tmp_path / "points.csv"), [ss.ULA()])
+    solve = user.window.toolbar.solve
+    assert not solve.isEnabled() and "real variables" in solve.toolTip()
     user.click(user.sidebar.problem.data.instead["Curve fit"])
-    assert settled(user).value([2, 1]) == 0
+    assert settled(user).value([2, 1]) == 0 and solve.isEnabled()
 
 
 @pytest.mark.parametrize("make", ["pendulum", "cart_pole", "car", "damped_sine", "two_moons"])

@@ -7,6 +7,7 @@ import pytest
 from PySide6.QtCore import Qt
 
 import swarmscope as ss
+from swarmscope_gui.model.session import Session
 from swarmscope_resources import FOLDER
 
 ONE_LANE = [ss.RandomSearch(particles=2)]
@@ -38,7 +39,9 @@ def click_basin(user, basin):
     return view.solver.plate
 
 
-def test_the_damped_sine_from_a_dropped_file_and_then_a_tie(open_window, tmp_path):
+def test_the_damped_sine_from_a_dropped_file_and_then_a_tie(open_window, tmp_path, monkeypatch):
+    # The race would compile again at each edit, and takes no part in a solve.
+    monkeypatch.setattr(Session, "_start", lambda _: None)
     user = open_window(ss.Problem("x^2"), ONE_LANE, seed=0)
     panel, editor = user.sidebar.problem, user.sidebar.problem.fit
     user.drop(FOLDER / "examples" / "damped_sine.csv", user.window.toolbar.seed)
@@ -56,7 +59,7 @@ def test_the_damped_sine_from_a_dropped_file_and_then_a_tie(open_window, tmp_pat
     assert "not proof" in view.evidence.text() and user.session.paused
     assert "43.204" in click_basin(user, 1).plots[0].title
 
-    user.click(user.window.toolbar.export)
+    user.click(view.export)
     dialog = view.export_dialog
     dialog.folder.setText(str(tmp_path / "out"))
     for box in dialog.formats.values():
@@ -76,12 +79,6 @@ def test_the_damped_sine_from_a_dropped_file_and_then_a_tie(open_window, tmp_pat
     assert numbers(view, "value")[:2] == pytest.approx([10.2812487359] * 2)
     assert sorted(numbers(view, "w")[:2]) == pytest.approx([7.299264, 17.833478], rel=1e-5)
     assert column(view, "notes")[:2] == ["tie", "tie"] and "tie" in view.evidence.text()
-
-
-def test_a_discrete_problem_says_why_it_has_no_solve(open_window):
-    window = open_window(ss.problems.one_max(8), [ss.ULA()]).window
-    assert not (window.toolbar.solve.isEnabled() or window.solve_action.isEnabled())
-    assert "real variables" in window.toolbar.solve.toolTip()
 
 
 def test_the_pendulum_has_two_mirror_images_that_play(open_window):
@@ -120,18 +117,33 @@ class Slow:
 def searching(open_window):
     bowl = Slow()
     user = open_window(ss.Problem(bowl, (-1, 1), dim=1, trace=False), ONE_LANE, seed=0)
+    user.sees()
     user.click(user.window.toolbar.solve)
     user.until(lambda: "Best so far" in user.window.solve.best.text())
     return user, user.window.solve, bowl
 
 
-def test_stop_ends_the_search_early_with_a_verified_answer(searching):
+def test_stop_ends_the_search_early_and_an_error_in_a_longer_one_is_shown(searching):
     user, view, bowl = searching
     user.click(view.stop)
     bowl.free.set()
     user.until(view.table.isVisible)
     assert numbers(view, "x1") == [pytest.approx(0.25)] and view.solver.solution.nfev < 600
     assert "stopped early" in view.evidence.text() and not view.stop.isVisible()
+
+    user.click(user.window.toolbar.export)
+    assert view.export_dialog.isVisible() and not user.window.export_dialog.isVisible()
+    view.export_dialog.close()
+
+    bowl.free.clear()
+    user.click(view.longer)
+    user.until(lambda: view.solver.attempt.progress)
+    progress = view.solver.attempt.progress
+    assert progress.nfev / progress.share == pytest.approx(5 * 4000)
+    bowl.broken = True
+    user.until(lambda: "the instrument is off" in view.fault.text())
+    user.click(user.window.toolbar.run)
+    assert view.isHidden() and user.window.arena.isVisible()
 
 
 def test_an_edit_abandons_the_search_and_so_does_closing(searching):
@@ -148,11 +160,3 @@ def test_an_edit_abandons_the_search_and_so_does_closing(searching):
     assert view.solver.attempt.progress.x[0] >= 0.5 and not view.fault.isVisible()
     user.window.close()
     assert bowl.calls < 600
-
-
-def test_an_error_in_the_function_is_shown(searching):
-    user, view, bowl = searching
-    bowl.broken = True
-    user.until(lambda: "the instrument is off" in view.fault.text())
-    user.click(user.window.toolbar.run)
-    assert view.isHidden() and user.window.arena.isVisible()
