@@ -68,6 +68,7 @@ class Window(QMainWindow):
         self.toolbar.export_wanted.connect(self._export)
         self.toolbar.solve.clicked.connect(self.solve.solve)
         self.solve.toggled.connect(self._race.setHidden)
+        self.solve.toggled.connect(self.toolbar.show_solve)
         self.toolbar.study.clicked.connect(self.pages.show_study)
         self.pages.toggled.connect(self.toolbar.show_study)
         for name in ("step", "reset", "solve", "theory"):

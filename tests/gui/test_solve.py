@@ -59,8 +59,9 @@ def test_the_damped_sine_from_a_dropped_file_and_then_a_tie(open_window, tmp_pat
     assert "not proof" in view.evidence.text() and user.session.paused
     assert "43.204" in click_basin(user, 1).plots[0].title
 
-    user.click(view.export)
+    user.click(user.window.toolbar.export)
     dialog = view.export_dialog
+    assert dialog.isVisible()
     dialog.folder.setText(str(tmp_path / "out"))
     for box in dialog.formats.values():
         box.setChecked(False)
@@ -79,6 +80,9 @@ def test_the_damped_sine_from_a_dropped_file_and_then_a_tie(open_window, tmp_pat
     assert numbers(view, "value")[:2] == pytest.approx([10.2812487359] * 2)
     assert sorted(numbers(view, "w")[:2]) == pytest.approx([7.299264, 17.833478], rel=1e-5)
     assert column(view, "notes")[:2] == ["tie", "tie"] and "tie" in view.evidence.text()
+
+    user.pick(user.window.models, "Car")
+    assert view.isHidden() and panel.shooting.about.text() == "4 states, 2 controls, 40 steps"
 
 
 def test_the_pendulum_has_two_mirror_images_that_play(open_window):
@@ -117,7 +121,6 @@ class Slow:
 def searching(open_window):
     bowl = Slow()
     user = open_window(ss.Problem(bowl, (-1, 1), dim=1, trace=False), ONE_LANE, seed=0)
-    user.sees()
     user.click(user.window.toolbar.solve)
     user.until(lambda: "Best so far" in user.window.solve.best.text())
     return user, user.window.solve, bowl
@@ -130,10 +133,6 @@ def test_stop_ends_the_search_early_and_an_error_in_a_longer_one_is_shown(search
     user.until(view.table.isVisible)
     assert numbers(view, "x1") == [pytest.approx(0.25)] and view.solver.solution.nfev < 600
     assert "stopped early" in view.evidence.text() and not view.stop.isVisible()
-
-    user.click(user.window.toolbar.export)
-    assert view.export_dialog.isVisible() and not user.window.export_dialog.isVisible()
-    view.export_dialog.close()
 
     bowl.free.clear()
     user.click(view.longer)

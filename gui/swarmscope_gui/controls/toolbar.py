@@ -110,7 +110,7 @@ class Toolbar(QFrame):
     def __init__(self, session: Session, menus: QMenuBar) -> None:
         super().__init__()
         self.setObjectName("header")
-        self._session = session
+        self._session, self._solving = session, False
         self.run = self._button("pause", "Pause", "Run or pause (F5)")
         self.run.setProperty("role", "primary")
         self.run.setFixedWidth(ems(self, 6.6))
@@ -124,6 +124,7 @@ class Toolbar(QFrame):
         self.export = self._button("export", "Export", "Save plots and data (Ctrl+E)")
         self.speed = Slider("Speed", _PACES)
         self.speed.setMaximumWidth(ems(self, 14))
+        self.speed.setToolTip("Speed")
         self._pace = label()
         self._pace.setFixedWidth(ems(self, 8.8))
         self.seed = NumberField("Seed", read_whole, optional=True)
@@ -135,8 +136,7 @@ class Toolbar(QFrame):
         self.device = DeviceButton(session)
         menus.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
 
-        speed = label("speed", "muted"), self.speed, self._pace
-        self._for_race: list[QWidget] = [self.run, self.step, self.reset, *speed]
+        self._for_race: list[QWidget] = [self.run, self.step, self.reset, self.speed, self._pace]
         layout = row(menus)
         layout.setContentsMargins(4, 5, 10, 5)
         for group in (
@@ -147,7 +147,7 @@ class Toolbar(QFrame):
         ):
             layout.addStretch(1)
             for widget in group:
-                layout.addWidget(widget, 6 if widget in (self.speed, self.seed) else 0)
+                layout.addWidget(widget, 6 if widget is self.speed else 0)
         self.setLayout(layout)
 
         self.run.clicked.connect(self._toggle)
@@ -171,6 +171,9 @@ class Toolbar(QFrame):
         self.step.setToolTip(as_tip(_ROUND) if discrete else "Take one step (F6)")
         self._pace.setToolTip(as_tip(_ROUND) if discrete else "")
 
+    def show_solve(self, shown: bool) -> None:
+        self._solving = shown
+
     def show_study(self, shown: bool) -> None:
         self.study.setChecked(shown)
         for widget in self._for_race:
@@ -183,7 +186,7 @@ class Toolbar(QFrame):
             self.run.setText(text)
             self.run.setIcon(theme.icon(text.lower()))
         racing = session.scene is not None and not session.error
-        self.export.setEnabled(racing or self.study.isChecked())
+        self.export.setEnabled(racing or self._solving or self.study.isChecked())
         seed = f"auto {session.snapshot.seed}" if session.snapshot else "auto"
         self.seed.setPlaceholderText(seed)
         self.device.poll()
