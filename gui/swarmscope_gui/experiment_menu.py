@@ -8,12 +8,13 @@ from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QObject, Qt
+from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QMessageBox
 
 import swarmscope as ss
 from swarmscope.experiments import SUFFIX, examples
 from swarmscope.lessons import Lesson
+from swarmscope_gui.controls.fields import ElidedLabel
 from swarmscope_gui.model import experiments
 from swarmscope_gui.model.experiments import Opened
 from swarmscope_gui.model.setup import Setup
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 
 _HEADINGS = {"race": "Race", "solve": "Solve", "study": "Study"}
 _NO_LIMIT = " It has no budget, so a run without the window will choose where to stop."
-_NOTICE_MILLISECONDS = 8000
+_NEWS_MILLISECONDS = 10_000
 _MOST_DOUBTS = 5
 
 
@@ -52,6 +53,13 @@ class ExperimentMenu(QObject):
         self.examples.aboutToShow.connect(self._list_examples)
         self.notice = QMessageBox(window)
         self.notice.setTextFormat(Qt.TextFormat.PlainText)
+        self.news = ElidedLabel()
+        self.news.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.news.setContentsMargins(8, 0, 8, 0)
+        window.statusBar().addPermanentWidget(self.news, 100)
+        self.news.hide()
+        self._news_timer = QTimer(self, singleShot=True, interval=_NEWS_MILLISECONDS)
+        self._news_timer.timeout.connect(self.news.hide)
 
     @property
     def busy(self) -> bool:
@@ -76,7 +84,7 @@ class ExperimentMenu(QObject):
         if experiment.path and not (example or experiment.lesson):
             home = _Home(experiment.path, self._subject, experiment.title, experiment.text)
             self._homes[experiment.kind] = home
-        self._say(" ".join(f"{experiment.title}\n{experiment.text}".split()))
+        self._say(" ".join((experiment.text or experiment.title).split()) * (not experiment.lesson))
         if opened.doubts:
             self._tell("The file is open, but check its data", *opened.doubts[:_MOST_DOUBTS])
 
@@ -197,7 +205,9 @@ class ExperimentMenu(QObject):
         self._errands.append((self._worker.submit(work), then, failure))
 
     def _say(self, text: str) -> None:
-        self._window.statusBar().showMessage(text, _NOTICE_MILLISECONDS)
+        self.news.say(text)
+        self.news.setVisible(bool(text))
+        self._news_timer.start()
 
     def _tell(self, heading: str, *lines: str) -> None:
         self.notice.setWindowTitle(heading)

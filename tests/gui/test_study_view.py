@@ -129,6 +129,9 @@ def test_a_network_is_studied_and_one_click_exports_the_report(open_study, tmp_p
     user.until(view.wrote.isVisible)
     again = ss.Experiment.load(tmp_path / "tables" / "experiment.toml").run()
     pd.testing.assert_frame_equal(again.runs[NUMBERS], study.runs[NUMBERS])
+    user.click(view.report)
+    user.until(view.wrote.isVisible)
+    assert list((tmp_path / "tables" / "run-2" / "figures").glob("*-loss.svg"))
     assert user.window.close()
 
 

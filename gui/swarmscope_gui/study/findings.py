@@ -94,6 +94,7 @@ class Findings(QSplitter):
         if trial is not self._trial:
             self._trial, self._plots = trial, plots_by_problem(trial.job.snapshot().plan)
             _offer(self.subject, list(self._plots))
+            self.everything.setVisible(len(self._plots) > 1)
             self._choose_subject()
         self.reader.poll(trial, self.chosen)
         reading = self.reader.reading

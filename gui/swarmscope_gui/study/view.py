@@ -13,7 +13,7 @@ from swarmscope_gui import theme
 from swarmscope_gui.controls.export_dialog import ExportDialog
 from swarmscope_gui.controls.fields import Choice, ElidedLabel, Message, as_tip, column, ems, row
 from swarmscope_gui.model.session import Session
-from swarmscope_gui.model.study.bench import Bench
+from swarmscope_gui.model.study.bench import Bench, ExportCancelledError
 from swarmscope_gui.model.study.trial import Trial
 from swarmscope_gui.study.findings import Findings
 from swarmscope_gui.study.form import StudyForm
@@ -59,7 +59,7 @@ class StudyView(QWidget):
         self._lay_out()
 
         self.trials.currentIndexChanged.connect(self._turn)
-        self.cancel.clicked.connect(self.bench.cancel)
+        self.cancel.clicked.connect(self._cancel)
         self.report.clicked.connect(self._export)
         self.findings.use_best.clicked.connect(self._use_best)
         self.findings.to_lanes.clicked.connect(self._put_in_lanes)
@@ -98,7 +98,7 @@ class StudyView(QWidget):
         )
         self.bar.setVisible(writing or trial.job.running)
         self.bar.setValue(round(_NOTCHES * (bench.export_share if writing else progress.share)))
-        self.cancel.setVisible(bench.busy)
+        self.cancel.setVisible(bench.busy or writing)
         self.report.setEnabled(bool(progress.done) and not writing)
         if (fault := self._fault or trial.fault) != self.banner.text():
             self.banner.say(fault)
@@ -138,6 +138,9 @@ class StudyView(QWidget):
         tip = f"{_CONTENTS} They go into {folder}, and replace nothing. Ctrl+E offers another."
         self.report.setToolTip(as_tip(tip))
 
+    def _cancel(self) -> None:
+        (self.bench.cancel_export if self._writing else self.bench.cancel)()
+
     def _use_best(self) -> None:
         if self.trial:
             self.bench.use_best(self.trial)
@@ -166,6 +169,8 @@ class StudyView(QWidget):
         self._writing = None
         try:
             paths = writing.result()
+        except ExportCancelledError as error:
+            self.wrote.say(str(error))
         except (ss.SwarmscopeError, OSError) as error:
             self._fault = f"{error} The results are kept, and Ctrl+E exports to another folder."
         else:

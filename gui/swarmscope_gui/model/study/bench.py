@@ -20,6 +20,10 @@ from swarmscope_gui.model.study.families import Family
 from swarmscope_gui.model.study.trial import Trial
 
 
+class ExportCancelledError(ss.SwarmscopeError):
+    pass
+
+
 class Bench:
     """One study runs at a time, and each is kept until the window closes.
 
@@ -34,6 +38,7 @@ class Bench:
         self.fault = ""
         """Why the last study could not start."""
         self.export_share = 0.0
+        self._export_is_unwanted = False
         self._as_raced: Design | None = self.design
         self._seen = session.setup
         self._planner: Latest[Trial] = Latest("errand-plan")
@@ -134,14 +139,21 @@ class Bench:
         """Write the results as they are now."""
         study = trial.job.snapshot()
 
+        def watch(share: float) -> None:
+            self.export_share = share
+            if self._export_is_unwanted:
+                raise ExportCancelledError(f"The export was cancelled. {folder} has a part of it.")
+
         def write() -> list[Path]:
-            watch = partial(setattr, self, "export_share")
             paths = study.export(folder, formats=formats, watch=watch)
             trial.exported = study
             return paths
 
-        self.export_share = 0.0
+        self.export_share, self._export_is_unwanted = 0.0, False
         return self._writer.submit(write)
+
+    def cancel_export(self) -> None:
+        self._export_is_unwanted = True
 
     def poll(self) -> None:
         try:

@@ -31,6 +31,8 @@ class Trial:
     @property
     def fault(self) -> str:
         error = self.job.error
+        if not (error or self.cancelled or self.job.running or self.job.progress.done):
+            return " ".join(self.job.snapshot().notes[:1])
         if error is None or isinstance(error, ss.SwarmscopeError):
             return str(error or "").replace("another folder as out", "another folder to save in")
         return f"The study stopped on {type(error).__name__}: {error}"
@@ -42,7 +44,7 @@ class Trial:
         if not self.job.running:
             whole = progress.done == progress.total
             ended = f"{progress.total:,} runs done" if whole else f"Stopped after {done}"
-            return f"{ended}, from seed {self.job.snapshot().seed}"
+            return ended if self.confirms else f"{ended}, from seed {self.job.snapshot().seed}"
         if self.cancelled:
             return f"Stopping after {done}…"
         left = "" if progress.seconds_left is None else f"{_duration(progress.seconds_left)} left"
