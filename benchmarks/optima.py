@@ -66,7 +66,8 @@ def print_cut(path: Path, seeds: int) -> None:
     from dwave.samplers import SimulatedAnnealingSampler
 
     problem = problems.load(path)
-    assert isinstance(graph := problem.instance, problems.MaxCut)
+    graph = problem.instance
+    assert isinstance(graph, problems.MaxCut)
     couplings = zip(map(tuple, graph.edges.tolist()), graph.weights, strict=True)
     model = dimod.BQM.from_ising({}, dict(couplings))
     began = time.perf_counter()

@@ -80,7 +80,8 @@ def fits() -> list[Case]:
         return p[0] * np.sin(p[1] * t + p[2]) + p[3] * np.sin(p[4] * t + p[5])
 
     def peaks(t: np.ndarray, *p: float) -> np.ndarray:
-        return sum(p[k] * np.exp(-(((t - p[k + 1]) / p[k + 2]) ** 2)) for k in (0, 3, 6))
+        a, b, c = (p[k] * np.exp(-(((t - p[k + 1]) / p[k + 2]) ** 2)) for k in (0, 3, 6))
+        return a + b + c
 
     notes, lines = chord(t, 1, 3.1, 0.4, 0.6, 11.7, -2), peaks(t, 3, 2, 0.3, 1, 2.8, 0.5, 2, 8, 0.2)
     wave, peak = [(0, 3), (0.1, 20), (-math.pi, math.pi)], [(0, 5), (0, 10), (0.05, 2)]

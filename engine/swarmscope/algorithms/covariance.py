@@ -2,14 +2,18 @@
 
 import math
 from collections import deque
+from contextlib import nullcontext
 
 import numpy as np
 
+from swarmscope.algorithms.blas import one_blas_thread
 from swarmscope.algorithms.folding import folded, unfolded
 from swarmscope.problems.scale import Scale
 
 MOST_CORRELATED = 200
 """With more variables, only the variances are learned (Ros and Hansen, 2008)."""
+_FEWEST_THREADED = 20
+"""BLAS uses no threads on smaller matrices."""
 _LARGEST_POPULATION, _MOST_ENDS = 2**16, 1000
 
 
@@ -123,7 +127,8 @@ class Restarts:
         self._spread, self._particles = spread, particles
         self._usual = self._large = -(-4 // particles)
         self._spent, self._local = [0, 0], False
-        x = unfolded(np.nan_to_num(x), *self._scale.energy.walls.T, self._scale.widths)
+        low, high = self._scale.energy.walls.T
+        x = unfolded(np.nan_to_num(x), low, high, self._scale.widths)
         self._start((x - self._corner) / self._scale.widths, spread, self._usual)
 
     def tell(
@@ -137,7 +142,8 @@ class Restarts:
         self._samples.append((noise, values))
         if len(self._samples) * self._particles < strategy.population:
             return
-        strategy.update(*map(np.concatenate, zip(*self._samples, strict=True)))
+        with one_blas_thread() if self._scale.dim >= _FEWEST_THREADED else nullcontext():
+            strategy.update(*map(np.concatenate, zip(*self._samples, strict=True)))
         self._samples.clear()
         self._show()
         if strategy.stop:

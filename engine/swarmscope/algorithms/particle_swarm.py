@@ -88,4 +88,4 @@ class ParticleSwarm(Algorithm):
         return 1 if self.topology == "global" else None
 
     def regroup(self, shared: dict[str, Any], census: Census) -> None:
-        census.offer(leader=census.read("best").argmin(keepdims=True))
+        census.offer(leader=np.array([census.read("best").argmin()]))

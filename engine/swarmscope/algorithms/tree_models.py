@@ -96,7 +96,7 @@ class TableTree(TreeModel):
         def draw(k: Any, parent: Any) -> list[Any]:
             value = lift(0, INT)
             for b in range(values - 1):
-                chance = 0.0
+                chance: Any = 0.0
                 for a in range(values):
                     listed = f.lookup("chances", (k * values + a) * values + b)
                     chance = np.where(parent == a, listed, chance) if a else listed

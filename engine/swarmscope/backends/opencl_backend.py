@@ -186,9 +186,11 @@ def _compile(kernel: Kernel, real: np.dtype, address: tuple[int, ...]) -> Progra
         series = Polynomials(real)
         kernel, prelude = kernel.rewritten(lambda n: series(n) if n.detail == "tame" else n), ""
 
+    gpu = bool(device.type & cl.device_type.GPU)
+
     def build(emitter: OpenClEmitter, layout: Layout) -> Program:
         with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
-            built = cl.Program(context, prelude + emitter.source()).build("-cl-std=CL1.2 -w")
+            built = cl.Program(context, prelude + emitter.source(gpu)).build("-cl-std=CL1.2 -w")
         info = cl.kernel_work_group_info.WORK_GROUP_SIZE
         fits = cl.Kernel(built, "advance").get_work_group_info(info, device) >= GROUP
         return Program(layout, _Code(built, emitter.team, (GROUP,) if fits else None))

@@ -15,6 +15,7 @@ from swarmscope.graph.node import BOOL, INT, Kind
 GROUP = 64
 """Work items in a work group."""
 
+_UNROLL = "#pragma unroll"
 _OPERATORS = {
     "add": "{0} + {1}",
     "sub": "{0} - {1}",
@@ -77,11 +78,12 @@ class OpenClEmitter(Emitter):
         self._lines: list[str] = []
         self._depth = 1
 
-    def source(self) -> str:
+    def source(self, hints: bool = True) -> str:
+        """The `hints` speed up a GPU. With both, PoCL 3.1 drops a store, so a CPU gets neither."""
         double = self._real.itemsize == 8
         buffers = [
             f"global {'const ' * (buffer.role in ('argument', 'table', 'lookup', 'peer'))}"
-            f"{buffer.kind.value} *restrict buffer{k}"
+            f"{buffer.kind.value} *{'restrict ' * hints}buffer{k}"
             for k, buffer in enumerate(self.buffers)
         ]
         numbers = [f"const int {name}" for name in ("particles", "first", "last", "step", "steps")]
@@ -92,7 +94,7 @@ class OpenClEmitter(Emitter):
                 f"kernel void advance({', '.join(numbers + buffers)}) {{",
                 *self._opening(),
                 *self._arrays,
-                *self._lines,
+                *(line for line in self._lines if hints or not line.endswith(_UNROLL)),
                 "}",
             ]
         )
@@ -155,7 +157,7 @@ class OpenClEmitter(Emitter):
     def elements(self, count: int, apart: bool) -> Iterator[str]:
         if count <= SHORT:
             # A vector stays in registers only if every index into it is a constant.
-            self._line("#pragma unroll")
+            self._line(_UNROLL)
         with self.repeat(count) as index:
             yield index
 

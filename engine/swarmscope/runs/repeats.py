@@ -102,8 +102,8 @@ class _Batch:
             bests, value = history["best"], math.nan
             x = self._best_point(k) if len(bests) and np.isfinite(bests[-1]) else None
             if x is not None:
-                value = bests[-1] if job.black_box else job.problem.value(x)
-                value = float(value if np.isfinite(value) else bests[-1])
+                value = float(bests[-1] if job.black_box else job.problem.value(x))
+                value = value if math.isfinite(value) else float(bests[-1])
                 bests[(bests == bests[-1]) | (sign * bests < sign * value)] = value
             error = self._error or (
                 None if x is not None else str(nothing_finite(lane.evaluations))

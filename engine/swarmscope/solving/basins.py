@@ -37,7 +37,8 @@ def find_basins(searches: Searches) -> list[Basin]:
         ends.insert(0, End(ledger.best_x, ledger.best, ""))
     points, values = np.array([end.x for end in ends]), np.array([end.value for end in ends])
     at_rest = np.array([not end.cut_short for end in ends], bool)
-    waiting, basins = np.ones(len(ends), bool), []
+    waiting = np.ones(len(ends), bool)
+    basins: list[Basin] = []
 
     def claim(x: np.ndarray, value: float) -> np.ndarray:
         near = (abs(oracle.offsets(points, x)) <= _NEAR * oracle.lengths(x)).all(axis=1)

@@ -30,7 +30,8 @@ def descend(searches: Searches, start: np.ndarray, gradients: int) -> None:
     oracle, ledger = searches.oracle, searches.ledger
     # SLSQP's first step is the slope itself, so both axes are scaled to make that a modest one.
     unit, first = oracle.widths / 10, ledger.used
-    best, best_x, known = np.inf, start, {}
+    best, best_x = np.inf, start
+    known: dict[bytes, float] = {}
 
     def value(z: np.ndarray) -> float:
         nonlocal best, best_x
@@ -101,7 +102,7 @@ def by_variable(searches: Searches, points: int) -> Spells:
         def along(t: float, axis: int = axis) -> float:
             return min(oracle.one(np.where(np.arange(oracle.dim) == axis, t, ledger.best_x)), 1e300)
 
-        grid = np.linspace(*oracle.box[axis], points)
+        grid = np.linspace(oracle.box[axis, 0], oracle.box[axis, 1], points)
         values = np.array([*map(along, grid)])
         beside = np.pad(values, 1, constant_values=np.inf)
         dips = np.flatnonzero((values < beside[:-2]) & (values <= beside[2:]))

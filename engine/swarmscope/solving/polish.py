@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from swarmscope.algorithms.blas import one_blas_thread
 from swarmscope.solving.searches import End, Searches
 
 MOST_VERIFIED = 1000
@@ -81,7 +82,8 @@ def lowered(searches: Searches, x: np.ndarray, value: float, level: float) -> Mi
             slope, curvature = slope * widths, curvature * widths * widths[:, None]
         if not (np.isfinite(curvature).all() and slope.any()):
             return None
-        bends, turned = np.linalg.eigh(curvature)
+        with one_blas_thread():
+            bends, turned = np.linalg.eigh(curvature)
         move = -widths * (turned @ (slope @ turned / (abs(bends) + 10 * np.linalg.norm(slope))))
         points = np.clip(x + np.outer(_LENGTHS, move), oracle.low, oracle.high)
         values = oracle.values(points)
@@ -152,7 +154,8 @@ def _moves(
     # A variable with no curvature of its own is measured against the function's spread.
     least = 1e-4 * searches.spread / lengths[free] ** 2
     units = np.maximum(abs(curvature.diagonal()), least) ** -0.5
-    bends, turned = np.linalg.eigh(curvature * units * units[:, None])
+    with one_blas_thread():
+        bends, turned = np.linalg.eigh(curvature * units * units[:, None])
     directions = np.zeros((len(bends), len(x)))
     directions[:, free] = turned.T * units
     along = directions @ slope

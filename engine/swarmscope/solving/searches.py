@@ -73,7 +73,7 @@ class Searches:
     def draw(self, count: int) -> np.ndarray:
         """From the start's law and from the box. In the open, half lie up to 100 times as far."""
         oracle = self.oracle
-        points = self.rng.uniform(*oracle.box.T, (count, oracle.dim))
+        points = self.rng.uniform(oracle.box[:, 0], oracle.box[:, 1], (count, oracle.dim))
         if oracle.start.points is None and oracle.start.law[1].all():
             points[::2] = oracle.start.draw(self.rng, 0, len(points[::2]))
         middle, open_sided = oracle.box.mean(axis=1), ~np.isfinite(oracle.high - oracle.low)
