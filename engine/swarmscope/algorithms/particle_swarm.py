@@ -60,7 +60,9 @@ class ParticleSwarm(Algorithm):
 
     def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
         own, lead = f.best.x, f.genes(self._leader(f, rng), of="best x")
-        pulls = rng.uniform(f.dim), rng.uniform(f.dim)
+        # Random words cost more than all the rest, and 16 bits are plenty for a pull.
+        words = rng.draws(f.dim)
+        pulls = (words >> 16) * 2.0**-16, (words & 0xFFFF) * 2.0**-16
         # A swarm that starts at one point needs a push.
         push = f.widths * (pulls[0] - pulls[1]) / 2
         velocity = self.inertia * np.where(f.elapsed > 0, here.memory["velocity"], push)
