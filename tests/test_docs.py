@@ -14,3 +14,10 @@ def test_the_python_examples_run(page, tmp_path, monkeypatch):
     exec("\n".join(examples), names)
     assert names["result"].best_value == pytest.approx(-0.305428, abs=1e-6)
     assert (tmp_path / "results" / "history.csv").exists()
+
+
+@pytest.mark.parametrize("page", ["discrete.md", "solving.md"])
+def test_the_guides_examples_run(page, capsys):
+    text = (ROOT / "docs" / page).read_text("utf-8")
+    exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), {})
+    assert re.search(r"of 75\.0|16\.6510122", capsys.readouterr().out)
