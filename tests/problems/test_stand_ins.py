@@ -126,3 +126,41 @@ def test_the_reason_is_what_no_stand_in_mends():
     nested = ss.Problem(lambda x: functools.reduce(math.atan2, [x[0]] * 200), dim=1)
     assert "too many single numbers" in nested.graph
     assert not ss.Problem(lambda x: sum(math.cos(v) for v in x), dim=200).black_box
+
+
+def test_a_log_or_a_best_so_far_sees_every_call_and_only_numbers():
+    class Tracked:
+        best = math.inf
+
+        def __call__(self, x):
+            return self.keep(math.sin(x[0]))
+
+        def keep(self, value):
+            self.best = min(self.best, value)
+            return value
+
+    def note(value):
+        log.append(value)
+        return value
+
+    log, tracked = [], Tracked()
+    for function in tracked, lambda x: note(math.sin(x[0])):
+        problem = ss.Problem(function, [(0, 1)])
+        result = ss.run(problem, ss.RandomSearch(), max_evaluations=50, seed=0)
+        assert "black box" in result.notes[0]
+    assert tracked.best == min(log) == result.best_value and len(log) > 40
+
+
+def test_a_local_list_is_no_state():
+    def function(x):
+        terms = []
+        [terms.append(math.sin(v)) for v in np.append(x, 1)]
+        return sum(terms)
+
+    assert not ss.Problem(function, dim=2).black_box
+
+
+def test_a_compiled_function_with_a_log_gets_a_note():
+    log = []
+    [note] = ss.Problem(lambda x: log.append(x) or x @ x, dim=2).notes
+    assert "so log saw only the calls" in note

@@ -16,6 +16,7 @@ from swarmscope.formula.scope import MAX_DIM
 from swarmscope.graph.node import Node
 from swarmscope.problems import tracing
 from swarmscope.problems.bounds import for_variables, read_pairs
+from swarmscope.problems.bytecode import changed
 from swarmscope.problems.instance import Instance, Optimum
 from swarmscope.problems.model import Model
 from swarmscope.problems.recipe import Recipe
@@ -144,6 +145,13 @@ class Problem:
         notes = [*self.model.notes] if self.model else []
         if self.trace and self.black_box:
             notes.append(f"The function ran as a black box, because {self.graph}.")
+        elif (
+            self.trace and inspect.isfunction(self.objective) and (kept := changed(self.objective))
+        ):
+            notes.append(
+                f"The function was compiled, so {min(kept)} saw only the calls that traced and "
+                "checked it. To have it see every call, use trace=False."
+            )
         return notes
 
     def value(self, points: Any) -> np.ndarray:

@@ -4,16 +4,17 @@ These bypass NumPy's protocols. Only the copy's own names change, so other threa
 """
 
 import builtins
-import dis
 import functools
+import inspect
 import math
 from collections.abc import Callable, Iterator
-from types import CellType, CodeType, FunctionType, MethodType, ModuleType
+from types import CellType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 
 from swarmscope.graph.tracer import Tracer, lift
+from swarmscope.problems.bytecode import changed, is_installed, uses, variables
 
 _UNCOPIED = {"STORE_GLOBAL", "DELETE_GLOBAL", "PUSH_EXC_INFO"}
 """A copy would lose a change to a global, and never raise the domain error that `try` awaits."""
@@ -22,19 +23,26 @@ _SAME_NAMES += " fmod floor ceil trunc degrees radians isnan isinf isfinite"
 
 
 def with_stand_ins(function: Any) -> Any:
-    """The copy; or the function itself, if it is not written in Python or cannot be copied."""
+    """The copy; or the function itself, if it is not written in Python or cannot be copied.
+
+    One that keeps a log or a best so far is not copied: it would be left holding traced values.
+    """
+    return function if _keeps_state(function, set()) else _copy(function)
+
+
+def _copy(function: Any) -> Any:
     if isinstance(function, functools.partial):
-        return functools.partial(with_stand_ins(function.func), *function.args, **function.keywords)
+        return functools.partial(_copy(function.func), *function.args, **function.keywords)
     if isinstance(function, MethodType):
-        method = with_stand_ins(function.__func__)
+        method = _copy(function.__func__)
         return function if method is function.__func__ else MethodType(method, function.__self__)
     if not isinstance(function, FunctionType):
         call = type(function).__call__
-        return with_stand_ins(function.__call__) if isinstance(call, FunctionType) else function
-    codes, names = [*_codes(function.__code__)], dict(function.__globals__)
-    if any(step.opname in _UNCOPIED for code in codes for step in dis.get_instructions(code)):
+        return _copy(function.__call__) if isinstance(call, FunctionType) else function
+    used, names = uses(function.__code__), dict(function.__globals__)
+    if _UNCOPIED & used.operations:
         return function
-    for name in {name for code in codes for name in code.co_names}:
+    for name in used.globals:
         if name in names or name in ("float", "max", "min"):
             names[name] = _stand_in(names.get(name, vars(builtins).get(name)))
     cells = tuple(map(_cell, function.__closure__ or ()))
@@ -43,11 +51,25 @@ def with_stand_ins(function: Any) -> Any:
     return copy
 
 
-def _codes(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for inner in code.co_consts:
-        if isinstance(inner, CodeType):
-            yield from _codes(inner)
+def _keeps_state(function: Any, seen: set[int], owner: Any = None) -> bool:
+    """Whether it changes something that outlasts the call, or names a function that does."""
+    if isinstance(function, functools.partial):
+        return _keeps_state(function.func, seen)
+    if isinstance(function, MethodType):
+        return _keeps_state(function.__func__, seen, function.__self__)
+    if not isinstance(function, FunctionType):
+        call = type(function).__call__
+        return isinstance(call, FunctionType) and _keeps_state(call, seen, function)
+    if id(function) in seen:
+        return False
+    seen.add(id(function))
+    named = [(each, None) for each in variables(function).values() if inspect.isroutine(each)]
+    for holder in owner, *variables(function).values():
+        if not isinstance(holder, ModuleType | type):
+            methods = (getattr(type(holder), n, None) for n in uses(function.__code__).attributes)
+            named += [(each, holder) for each in methods if isinstance(each, FunctionType)]
+    own = (pair for pair in named if not is_installed(getattr(pair[0], "__module__", None)))
+    return bool(changed(function)) or any(_keeps_state(each, seen, by) for each, by in own)
 
 
 def _cell(cell: CellType) -> CellType:
@@ -66,7 +88,7 @@ def _stand_in(value: Any) -> Any:
 
     # Copied only when called, so that a function may call itself.
     def copied(*args: Any, **options: Any) -> Any:
-        return with_stand_ins(value)(*args, **options)
+        return _copy(value)(*args, **options)
 
     copied.__dict__ = value.__dict__
     return copied
