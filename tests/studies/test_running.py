@@ -126,3 +126,8 @@ def test_the_background_fills_in_and_cancel_keeps_what_is_done():
 def test_the_bar_shows_the_time_left(small, capsys):
     ss.study(**small, progress=True)
     assert "left" in capsys.readouterr().err
+
+
+def test_a_study_in_which_nothing_can_start_is_refused():
+    with pytest.raises(ss.SwarmscopeError, match=r"No algorithm can start.*needs a gradient"):
+        ss.study(black_box(lambda call: None)[0], **BOX | {"algorithms": ss.ULA()})

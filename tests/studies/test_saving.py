@@ -178,3 +178,43 @@ def test_fingerprints_follow_the_data_and_the_code():
 
     first, second = ([fingerprint(problem, None) for problem in make()] for _ in range(2))
     assert first == second and len(set(first)) == len(first)
+
+
+SETTINGS = """
+import math, types
+import numpy as np
+from scipy.interpolate import CubicSpline
+
+weights, options, calls, counts = [1, 2], {"shift": 3}, [], {"n": 0}
+args, spline = types.SimpleNamespace(scale=4), CubicSpline([0, 1, 2], [0, 1, 5])
+
+class Model:
+    def __init__(self):
+        self.mass, self.log, self.best = 6, [], math.inf
+
+    def loss(self, x):
+        self.log.append(x)
+        self.best = min(self.best, x[0])
+        return self.mass * x[0] ** 7
+
+model = Model()
+
+def objective(x):
+    calls.append(x)
+    counts["n"] += 1
+    y = np.append(x, options["shift"]) @ weights
+    return y * args.scale + spline(x[0]) + model.loss(x)
+"""
+
+
+def test_fingerprints_follow_what_a_function_reads_and_not_what_it_logs():
+    def problem(source):
+        exec(source, names := {"__name__": "settings"})
+        return ss.Problem(lambda x, call=names["objective"]: call(x), dim=1, trace=False)
+
+    digest = fingerprint(used := problem(SETTINGS), None)
+    used.value([1])
+    assert fingerprint(used, None) == fingerprint(problem(SETTINGS), None) == digest
+    for number in ("2],", "3}", "4)", "5]", "6,", "7"):
+        edited = SETTINGS.replace(number, "1" + number, 1)
+        assert fingerprint(problem(edited), None) != digest, number

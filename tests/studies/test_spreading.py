@@ -2,6 +2,7 @@ import multiprocessing
 import os
 import signal
 import time
+import warnings
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import pytest
@@ -98,3 +99,13 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_local_numbers(small, same_
 def test_a_bad_address_is_refused(small):
     with pytest.raises(ss.SwarmscopeError, match="Cannot reach a Dask scheduler"):
         ss.study(**small, scheduler="nonsense://127.0.0.1")
+
+
+def test_a_scheduler_with_no_workers_says_so(small):
+    import distributed
+
+    place = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
+    with distributed.LocalCluster(n_workers=0, **place) as cluster, warnings.catch_warnings():
+        warnings.filterwarnings("error", "The Dask scheduler")
+        with pytest.raises(UserWarning, match="has no workers"):
+            ss.study(**small, scheduler=cluster.scheduler_address)

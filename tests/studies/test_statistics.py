@@ -95,7 +95,7 @@ def test_rank_tests_are_corrected_and_name_the_better(invented):
 
 
 def test_rounding_at_the_target_is_no_difference(invented):
-    tests = invented({"a": [[0.0]] * 8, "b": [[1e-17]] * 8}).rank_tests()
+    tests = invented({"a": [[9, 0.0]] * 8, "b": [[9, 1e-17]] * 8}).rank_tests()
     assert (tests.p[0], tests.better[0]) == (1, "")
 
 
@@ -111,3 +111,14 @@ def test_the_best_setting_has_the_best_median_and_then_the_best_speed(invented):
     assert study.summary.chosen.tolist() == [False, True, False, True]
     assert study.best_plan().only == {"p": ["s, particles 2", "t"]}
     assert (len(study.rank_tests()), len(study.rank_tests(every=True))) == (1, 6)
+
+
+def test_small_units_do_not_make_every_run_a_success(invented):
+    def study(unit):
+        ends = {"good": [1, 2, 3, 4, 5], "poor": [11, 12, 13, 14, 15]}
+        return invented({k: [[90 * unit, end * unit] for end in v] for k, v in ends.items()})
+
+    usual, small = study(1), study(1e-9)
+    assert usual.summary.tolerance[0] == 1e-6
+    assert small.summary.success_rate.tolist() == [0.2, 0]
+    assert small.rank_tests().better.tolist() == ["good"]

@@ -8,6 +8,7 @@ from swarmscope.studies.curves import BAND
 from swarmscope.studies.foreground import run_plan, study
 from swarmscope.studies.plan import Plan
 from swarmscope.studies.results import Study
+from swarmscope.studies.store import saved_seed
 
 __all__ = [
     "BAND",
@@ -19,6 +20,7 @@ __all__ = [
     "Study",
     "Sweep",
     "run_plan",
+    "saved_seed",
     "study",
     "sweep",
 ]

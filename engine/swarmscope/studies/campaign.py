@@ -83,13 +83,13 @@ class Campaign:
 
         try:
             with contextlib.suppress(Stopped), contextlib.ExitStack() as stack:
-                executor = self._executor
+                executor, idle = self._executor, lambda: None
                 if self._scheduler:
-                    executor = stack.enter_context(cluster(self._scheduler))
+                    executor, idle = stack.enter_context(cluster(self._scheduler))
                 self._prepare(executor is not None, check)
                 tasks = list(self._tasks(split=executor is not None))
                 outcomes: Any = (
-                    spread(tasks, executor, check) if executor else self._here(tasks, check)
+                    spread(tasks, executor, check, idle) if executor else self._here(tasks, check)
                 )
                 self._began = time.perf_counter(), self._done
                 for outcome in stack.enter_context(contextlib.closing(outcomes)):

@@ -6,6 +6,7 @@ from os import PathLike
 from typing import Any
 
 from swarmscope.backends.backend import Device
+from swarmscope.errors import SwarmscopeError
 from swarmscope.runs.progress import progress_bar, show_share
 from swarmscope.studies.campaign import Campaign
 from swarmscope.studies.plan import DEFAULT_REPEATS, Plan
@@ -72,6 +73,9 @@ def run_plan(plan: Plan, *, progress: bool | None = None, **where: Any) -> Study
                 show_share(bar, now.share, f"{now.done:,} of {now.total:,} runs")
 
             campaign.carry_out(show)
+        if not campaign.progress.total:
+            reason = campaign.snapshot().summary["error"][0]
+            raise SwarmscopeError(f"No algorithm can start on any of the problems. {reason}")
     except BaseException as error:
         error.result = campaign.snapshot()  # type: ignore[attr-defined]
         raise

@@ -16,6 +16,8 @@ from swarmscope.studies.tasks import Key, Run
 
 KEYS = ("problem", "family", "size", "algorithm", "method")
 _TOLERANCE_ON_REALS, _ROUNDING = 1e-6, 1e-12
+_SHARE_OF_THE_WAY = 1e-5
+"""In small units, the usual tolerance would make every run a success, and every test a tie."""
 
 
 @dataclass(frozen=True)
@@ -126,4 +128,7 @@ def _target(plan: Plan, case: Case, runs: Sequence[Run]) -> Target:
         value, kind = problem.sign * lowest, "best found"
     if plan.tolerance is not None:
         return Target(value, kind, plan.tolerance, optimum)
+    ways = np.array([abs(run.history["mean"][0] - value) for run in runs])
+    if (ways := ways[np.isfinite(ways)]).size:
+        tolerance = min(tolerance, _SHARE_OF_THE_WAY * float(np.median(ways)))
     return Target(value, kind, max(tolerance, _ROUNDING * abs(value)), optimum)

@@ -3,13 +3,15 @@
 import concurrent.futures as futures
 import contextlib
 import queue
+import time
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from swarmscope.errors import SwarmscopeError
 from swarmscope.studies.tasks import Outcome, Task, perform
 
-_POLL_SECONDS, _CONNECT_SECONDS = 0.05, 10
+_POLL_SECONDS, _CONNECT_SECONDS, _CENSUS_SECONDS = 0.05, 10, 3
 
 
 def check_workers(executor: Any, scheduler: Any) -> None:
@@ -27,7 +29,8 @@ def check_workers(executor: Any, scheduler: Any) -> None:
 
 
 @contextlib.contextmanager
-def cluster(address: str) -> Iterator[futures.Executor]:
+def cluster(address: str) -> Iterator[tuple[futures.Executor, Callable[[], None]]]:
+    """Its executor, and a function to call while waiting, which warns if it has no workers."""
     try:
         import distributed
     except ImportError:
@@ -41,17 +44,38 @@ def cluster(address: str) -> Iterator[futures.Executor]:
             f"Cannot reach a Dask scheduler at {address}: {error}. Give the address that "
             "`dask scheduler` prints."
         ) from error
+    due, manned = 0.0, True
+
+    def census() -> None:
+        # It is no error, because a cluster may start workers only once it has tasks.
+        nonlocal due, manned
+        if time.monotonic() >= due:
+            due, before = time.monotonic() + _CENSUS_SECONDS, manned
+            # A scheduler that has gone is reported through its tasks.
+            with contextlib.suppress(Exception):
+                manned = bool(client.nthreads())
+            if before and not manned:
+                warnings.warn(
+                    f"The Dask scheduler has no workers, so the study waits. Start one with "
+                    f"`dask worker {address}`.",
+                    stacklevel=2,
+                )
+
     try:
-        yield client.get_executor(pure=False)
+        yield client.get_executor(pure=False), census
     finally:
         client.close()
 
 
 def spread(
-    tasks: Sequence[Task], executor: futures.Executor, check: Callable[..., object]
+    tasks: Sequence[Task],
+    executor: futures.Executor,
+    check: Callable[..., object],
+    idle: Callable[[], object],
 ) -> Iterator[Outcome]:
     """Outcomes as they arrive. `check` raises to stop, which withdraws the tasks not yet begun.
 
+    `idle` is called while none arrives.
     A task that the executor cannot carry out counts as failed. An executor that breaks down is no
     fault of the runs that were waiting, so it is an error, raised once the others have arrived.
     """
@@ -74,6 +98,7 @@ def spread(
             try:
                 future = ended.get(timeout=_POLL_SECONDS)
             except queue.Empty:
+                idle()
                 check()
                 continue
             task = waiting.pop(future)

@@ -122,6 +122,11 @@ class Store:
             ) from error
 
 
+def saved_seed(out: Any) -> int | None:
+    """That of the study in this folder, if there is one."""
+    return Store(out).choices().get("seed")
+
+
 def _described(plan: Plan) -> dict[str, Any]:
     """All that decides a run's numbers. Repeats can be added later, and targets changed."""
     return {
