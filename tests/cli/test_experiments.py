@@ -1,3 +1,4 @@
+import itertools
 import re
 import shutil
 from pathlib import Path
@@ -8,6 +9,7 @@ import pytest
 import swarmscope as ss
 from swarmscope.cli import job, main
 from swarmscope.cli.options import parse_arguments
+from swarmscope.cli.report import study_report
 from swarmscope.experiments import Experiment
 from swarmscope.figures import number_text
 
@@ -101,6 +103,7 @@ def test_a_study_is_printed_exported_and_resumed(capsys, monkeypatch):
     export = ss.studies.Study.export
     monkeypatch.setattr(ss.studies.Study, "export", lambda *given: export(*given, formats=()))
     line = f"study {BOWL} -a sa:particles=2,4 --repeats 3 --max-evaluations 60 --out results"
+    line += " --save e.toml"
     first = printed(line, capsys)
     runs = pd.read_csv("results/runs.csv")
     for _, group in runs.groupby("algorithm"):
@@ -108,6 +111,18 @@ def test_a_study_is_printed_exported_and_resumed(capsys, monkeypatch):
     # Even the drawn seed and the times are the same, since nothing runs again.
     assert printed(line, capsys) == first
     assert Experiment.load("results/experiment.toml").seed == runs.seed[0]
+    assert Experiment.load("e.toml").seed == runs.seed[0]
+    assert main(line.replace("60", "70").split()) == 2
+    out, err = capsys.readouterr()
+    assert not out and "holds another study" in err
+
+
+def test_one_failed_run_does_not_hide_the_others():
+    calls = itertools.count(-3)
+    problem = ss.Problem(lambda x: 1 / next(calls), [(0, 1)], trace=False)
+    study = ss.study(problem, ss.RandomSearch(particles=2), repeats=5, max_evaluations=10)
+    row = study_report(study).splitlines()[1]
+    assert number_text(study.summary["median"][0], 6) in row and row.endswith("1 failed")
 
 
 def test_the_scheduler_reaches_the_study(monkeypatch):

@@ -2,9 +2,10 @@
 
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 
-from swarmscope.cli import commands
+from swarmscope.cli import commands, problem
 from swarmscope.cli.options import parse_arguments
 from swarmscope.errors import SwarmscopeError
 
@@ -20,7 +21,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         options = parse_arguments(sys.argv[1:] if argv is None else argv)
-        return _COMMANDS.get(options.command, commands.run)(options)
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *where, **more: problem.warn(str(message))
+            return _COMMANDS.get(options.command, commands.run)(options)
     except SwarmscopeError as error:
         print(f"swarmscope: {error}", file=sys.stderr)
         return 2

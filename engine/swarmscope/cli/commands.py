@@ -2,6 +2,7 @@
 
 import sys
 from argparse import Namespace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,6 +13,7 @@ from swarmscope.errors import SwarmscopeError
 from swarmscope.experiments import Experiment
 from swarmscope.figures import lane_labels
 from swarmscope.figures.export import export, prepare_folder
+from swarmscope.studies import saved_seed
 
 _UNSET = dict.fromkeys(["start", "seed", "steps", "max_evaluations", "max_seconds"])
 _REPORTS = {"race": results_report, "solve": solution_report, "study": study_report}
@@ -43,6 +45,8 @@ def run(options: Namespace) -> int:
     made = job.experiment(options)
     if options.out is not None:
         prepare_folder(options.out)
+        if made.kind == "study" and made.seed is None:
+            made = replace(made, seed=saved_seed(options.out))
     made = _saved(made, options)
     keywords = {"out": options.out, "scheduler": options.scheduler} if made.kind == "study" else {}
     outcome = None
@@ -50,6 +54,8 @@ def run(options: Namespace) -> int:
         outcome = made.run(**keywords)
     except (KeyboardInterrupt, SwarmscopeError) as error:
         outcome = getattr(error, "results" if made.kind == "race" else "result", None)
+        if made.kind == "study" and outcome and outcome.runs.empty:
+            outcome = None
         # What the first lane meets is most often wrong for them all, such as a bad start.
         if made.kind == "race" and outcome and isinstance(error, SwarmscopeError):
             failed = len(outcome) - hasattr(error, "result")

@@ -79,7 +79,7 @@ def study_report(study: Any) -> str:
     """A row for each algorithm on each problem, and the study's notes."""
     rows = []
     for pair in study.summary.itertuples():
-        ran = pair.status == "ok"
+        ran, trouble = pair.runs > pair.failed, pair.status * (pair.status != "ok")
         spread = {name: number_text(getattr(pair, name), 6) for name in ("median", "q25", "q75")}
         figures = spread | {
             "best": number_text(pair.best, 6),
@@ -91,7 +91,7 @@ def study_report(study: Any) -> str:
             {"problem": one_line(pair.problem), "algorithm": one_line(pair.algorithm)}
             | {"runs": f"{pair.runs:,}"}
             | {name: text if ran else "" for name, text in figures.items()}
-            | {"notes": "" if ran else pair.status}
+            | {"notes": f"{pair.failed:,} failed" if pair.failed else trouble}
         )
     footer = f"Seed {study.plan.options['seed']}. " + "".join(f"{d}. " for d in study.devices)
     parts = [_table(rows), "\n".join(map(_paragraph, study.notes)), footer.strip()]
