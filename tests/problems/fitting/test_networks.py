@@ -170,3 +170,11 @@ def test_the_graph_does_not_grow_with_the_rows_or_the_weights():
 def test_bad_input_is_refused(changes, message):
     with pytest.raises(ss.SwarmscopeError, match=message):
         network(**{"data": table(), "target": "side"} | changes)
+
+
+def test_a_class_named_average_is_no_total_and_an_identifier_is_noted(tmp_path):
+    rows = [f"{k},{k * k % 7},{'poor' if k < 7 else 'average'}" for k in range(1, 13)]
+    (path := tmp_path / "grades.csv").write_text("\n".join(["Id,mark,grade", *rows]))
+    network = ss.problems.network(path, "grade", 2).model
+    assert len(network.used) == 12
+    assert [note[:26] for note in network.notes] == ["'Id' only numbers the rows"]

@@ -66,8 +66,13 @@ def drop_summaries(table: Table) -> None:
         and [column[row] for column in table.columns] == table.header
     ]
     for row in range(max(len(first) - 3, 1), len(first)):
-        words = [c[row] for c in table.columns if c[row] and not cells.is_number(c[row])]
-        if len(words) == 1 and heading(words[0]) in _TOTALS:
+        wordy = [c for c in table.columns if c[row] and not cells.is_number(c[row])]
+        # A class may be named average.
+        if (
+            len(wordy) == 1
+            and heading(word := wordy[0][row]) in _TOTALS
+            and wordy[0].count(word) < 2
+        ):
             table.file.warn(int(table.lines[row]), "This row of totals is left out.")
             rows.append(row)
     if rows:

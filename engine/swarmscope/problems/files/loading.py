@@ -8,7 +8,17 @@ from collections.abc import Callable
 
 import numpy as np
 
-from swarmscope.problems.files import cities, columns, dimacs, edges, gset, items, knapsack, tsplib
+from swarmscope.problems.files import (
+    cities,
+    columns,
+    dimacs,
+    edges,
+    gset,
+    items,
+    knapsack,
+    matrix,
+    tsplib,
+)
 from swarmscope.problems.files.numerals import Numerals, number
 from swarmscope.problems.files.request import GRAPHS, KINDS, Request
 from swarmscope.problems.files.table import Table
@@ -32,7 +42,7 @@ def load(
     decimal: str | None = None,
     warn: Callable[[str], object] = warnings.warn,
 ) -> Problem:
-    """The problem in a TSPLIB, DIMACS, Gset or knapsack file, or a CSV of cities, edges or items.
+    """The problem in a TSPLIB, DIMACS, Gset or knapsack file, or a CSV table.
 
     `kind` is "tsp", "coloring", "max_cut" or "knapsack". If the file leaves that open, or
     `colors`, `capacity` or the `decimal` mark, an `OpenQuestionError` says which to give.
@@ -82,11 +92,14 @@ def _tabled(request: Request) -> Problem:
         raise request.file.error(
             int(table.lines[0]),
             "This is no problem file. Give TSPLIB, DIMACS, Gset, a knapsack, or a table of "
-            "cities, edges or items.",
+            "cities, distances, edges or items.",
         )
     headed = {"tsp": cities.fits(table), "knapsack": items.fits(table)}
     headed |= dict.fromkeys(GRAPHS, bool(edges.ends(table)))
     kinds = [kind for kind in KINDS if headed[kind]]
+    square = matrix.found(table, request.kind)
+    if square and (square.named_twice or not kinds):
+        return square.read(request)
     if kinds:
         weighted = kinds == [*GRAPHS] and edges.weights(table) is not None
         contents = f"the columns {', '.join(filter(None, table.header)):.80}"

@@ -10,7 +10,7 @@ from swarmscope.problems.fitting.dataset import Dataset
 
 MOST_KINDS = 50
 """Of text in an input, or of classes."""
-_MOST_NUMBERED_CLASSES = 10
+_MOST_NUMBERED_CLASSES, _FEWEST_COUNTED = 10, 10
 
 
 @dataclass(frozen=True)
@@ -52,9 +52,11 @@ def read_column(data: Dataset, k: int) -> np.ndarray:
 
 
 def doubts(heading: str, column: np.ndarray) -> list[str]:
-    """A note on a text that may be a slip. It is not corrected, since Aa and aa can differ."""
+    """A note on what may be a slip. A text is not corrected, since Aa and aa can differ."""
     if column.dtype != object:
-        return []
+        counting = len(column) > _FEWEST_COUNTED and (np.diff(column) == 1).all()
+        leak = "only numbers the rows, so their order may give the target away"
+        return [f"{heading!r:.40} {leak}. If so, leave it out of inputs."] * bool(counting)
     counts, firsts = Counter(column), dict[str, str]()
     for text in counts:
         if (twin := firsts.setdefault(text.casefold().rstrip("."), text)) != text:
