@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pytest
 
+import swarmscope as ss
 from swarmscope.problems import SYSTEMS, ShootingError, shooting, shooting_fields, trajectory
 
 FIELDS = {
@@ -128,3 +129,10 @@ def test_the_fields_rebuild_the_problem(name):
 def test_the_echo_spells_out_an_update():
     echo = shooting(**FIELDS | {"dynamics": "x -= v + u"}).model.echoes["dynamics"]
     assert "<i>x</i>&nbsp;= <i>x</i>&nbsp;− (<i>v</i>&nbsp;+ <i>u</i>)" in echo
+
+
+def test_a_list_of_formulas_and_a_number_can_be_given_and_saved(tmp_path):
+    problem = ss.problems.shooting(["s[0] + s[1]", "s[1] + u"], "s[0]^2", 0, [1, 0], 3, (-2, 2))
+    ss.Experiment(problem=problem).save(tmp_path / "e.toml")
+    for each in problem, ss.Experiment.load(tmp_path / "e.toml").problem:
+        assert each.value([1, 0, 0]) == 1 + 1 + 4

@@ -3,6 +3,7 @@
 import contextlib
 import inspect
 from collections.abc import Callable, Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -51,6 +52,10 @@ class Piece:
             given is None or (isinstance(given, str) and not given.strip())
         ):
             given = "0"
+        if isinstance(given, Real) and field != "dynamics":
+            given = str(given)
+        elif isinstance(given, list | tuple) and all(isinstance(each, str) for each in given):
+            given = f"[{', '.join(given)}]"
         if isinstance(given, str):
             try:
                 self.procedure = Procedure(given, vectors, params, "s" * (field == "dynamics"))
