@@ -219,10 +219,13 @@ def test_latex_takes_users_text_as_text():
 def test_the_tables_compile_with_no_package(failing, tmp_path):
     failing.export(tmp_path, formats=())
     letters = escaped("".join(map(chr, range(33, 0x400))))
-    body = rf"\input{{summary}}\input{{rank_tests}}\def\codepoint#1{{}}{letters}"
+    tables = r"\input{summary}\input{rank_tests}"
+    column = rf"\par\noindent\parbox{{3.4in}}{{{tables}}}"
+    body = rf"{tables}{column}\def\codepoint#1{{}}\setbox0\hbox{{{letters}}}"
     (tmp_path / "a.tex").write_text(rf"\documentclass{{article}}\begin{{document}}{body}\stop")
     command = ["pdflatex", "-halt-on-error", "-draftmode", "-interaction=batchmode", "a.tex"]
     subprocess.run(command, cwd=tmp_path, check=True)
+    assert r"Overfull \hbox" not in (tmp_path / "a.log").read_text("latin-1")
 
 
 def test_plot_picks_one_figure_or_says_what_there_is(study, tmp_path):
@@ -232,3 +235,12 @@ def test_plot_picks_one_figure_or_says_what_there_is(study, tmp_path):
         study.plot("heat_map", algorithm="_hill")
     with pytest.raises(ss.SwarmscopeError, match="no kind of plot 'pie'"):
         study.export(tmp_path, kinds=["pie"])
+
+
+@pytest.mark.filterwarnings("error:Glyph")
+def test_a_character_that_the_font_lacks_comes_from_another(tmp_path):
+    # Of the fonts that come with Matplotlib, only STIX has this one.
+    search = {"の": ss.RandomSearch(particles=4)}
+    problem = ss.Problem(lambda x: x[0], [(0, 1)], trace=False, name="の")
+    study = ss.study(problem, search, repeats=2, max_evaluations=8)
+    study.export(tmp_path, formats=["png", "pdf"], kinds=["finals"])

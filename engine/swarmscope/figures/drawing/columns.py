@@ -14,6 +14,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
 
+from swarmscope.figures.drawing.fonts import with_fallbacks
 from swarmscope.figures.drawing.plates import draw_plot, entries
 from swarmscope.figures.drawing.style import FAINT, INK, TEXT, Page, power_of_ten
 from swarmscope.figures.plates import Plate, Plot, Series, Ticks
@@ -216,7 +217,7 @@ def _lines(text: str) -> int:
 
 @lru_cache(4096)
 def _width(text: str, size: float) -> float:
-    font = FontProperties(size=size)
+    font = with_fallbacks(FontProperties(size=size), text)
     measure = text_to_path.get_text_width_height_descent
     # Hinting widens a text a little in a coarse picture.
     return 1.03 * max(measure(line, font, False)[0] for line in text.split("\n"))

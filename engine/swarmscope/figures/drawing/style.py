@@ -11,8 +11,10 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure, FigureBase
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter, ScalarFormatter
 
+from swarmscope.figures.drawing.fonts import with_fallbacks
 from swarmscope.figures.table import one_line, problem_summary
 from swarmscope.problems import Problem
 
@@ -28,9 +30,14 @@ _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 class Page(Figure):
-    """A notebook shows Matplotlib's own figures only once pyplot has been used."""
+    def draw(self, renderer: Any) -> None:
+        for text in self.findobj(Text):
+            if not (words := text.get_text()).isascii():
+                text.set_fontproperties(with_fallbacks(text.get_fontproperties(), words))
+        super().draw(renderer)
 
     def _repr_png_(self) -> bytes:
+        """A notebook shows Matplotlib's own figures only once pyplot has been used."""
         picture = io.BytesIO()
         self.savefig(picture, format="png", dpi="figure")
         return picture.getvalue()

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
+import re
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from swarmscope.figures.table import number_text, one_line
@@ -43,8 +44,19 @@ _OPENING = r"""\begingroup\footnotesize\setlength{\tabcolsep}{3pt}
 % pdfLaTeX lacks most of Unicode, and prints such a character's number.
 \ifdefined\Umathcode\def\codepoint#1{\symbol{"#1}}\else\def\codepoint#1{[U+#1]}\fi
 """
-_MOST_ROWS = 24
-"""A page can break only between tables."""
+_FITTING = r"""\fit\ifdim\dimen0<7em\scriptsize\tabcolsep=2pt\fit\fi
+\ifdim\dimen0>16em\dimen0=16em\fi
+\def\name#1{\raggedright\hspace{0pt}#1}
+"""
+"""The names get the width that the numbers leave. Where that is little, the type is smaller."""
+_STACKING = r"""\ifdim\dimen0<6em\dimen0=0pt\tabcolsep=1.5pt
+  \def\name#1{\multicolumn{9}{p{0.9\linewidth}}{#1}\\}\fi
+"""
+"""In a paper's column, each row of the summary has its name above it."""
+_LONGEST_WORD = 12
+_MOST_LINES, _NAME_LINE = 36, 14
+"""A page can break only between tables. A name wraps after about so many characters."""
+_COMMAND = re.compile(r"\\[a-z]+|[${}\\]")
 
 
 def escaped(text: str) -> str:
@@ -62,7 +74,7 @@ def summary_latex(study: Study) -> str:
         return f", {direction}" + target * math.isfinite(first["target"])
 
     def cells(row: Any, rows: pd.DataFrame) -> list[str]:
-        name = escaped(row.algorithm)
+        name = _breakable(row.algorithm)
         if not row.runs:
             return [name, rf"\multicolumn{{8}}{{l}}{{{row.status}}}"]
         medians = rows["median"]
@@ -79,7 +91,7 @@ def summary_latex(study: Study) -> str:
         ]
 
     headings = ["Algorithm", "Runs", "Median", "Q1", "Q3", "Best", r"Hit \%", "ERT", "Seconds"]
-    return _tables(study.summary, _left(0.23) + "r" * 8, headings, cells, title)
+    return _tables(study.summary, 1, headings, cells, title)
 
 
 def tests_latex(tests: pd.DataFrame) -> str:
@@ -87,46 +99,69 @@ def tests_latex(tests: pd.DataFrame) -> str:
 
     def cells(row: Any, rows: pd.DataFrame) -> list[str]:
         names = [
-            rf"\textbf{{{escaped(name)}}}" if name == row.better else escaped(name)
+            rf"\textbf{{{_breakable(name)}}}" if name == row.better else _breakable(name)
             for name in (row.first, row.second)
         ]
         return [*names, _number(row.u, 7), *(_number(p, 2) for p in (row.p, row.p_holm, row.wins))]
 
     headings = ["First", "Second", "$U$", "$p$", "Holm's $p$", "First wins"]
-    return _tables(tests, 2 * _left(0.27) + "r" * 4, headings, cells, lambda rows: "")
+    return _tables(tests, 2, headings, cells, lambda rows: "")
 
 
-def _left(share: float) -> str:
-    return rf"p{{{share}\linewidth}}"
+def _breakable(text: str) -> str:
+    """Escaped. A line may end anywhere in a long word, such as a formula."""
+    words = unicodedata.normalize("NFC", one_line(text)).split(" ")
+    return " ".join(
+        (r"\allowbreak{}" * (len(word) > _LONGEST_WORD)).join(map(_letter, word)) for word in words
+    )
+
+
+def _ems(cell: str) -> float:
+    """About the width of a number or a heading, and no less."""
+    shown = _COMMAND.sub("", cell.replace(r"\infty", "oo"))
+    return 0.58 * len(shown) + 0.35 * (shown.count("-") - 0.7 * shown.count("."))
 
 
 def _tables(
     table: pd.DataFrame,
-    columns: str,
+    names: int,
     headings: Sequence[str],
     cells: Callable[[Any, pd.DataFrame], list[str]],
     title: Callable[[pd.DataFrame], str],
 ) -> str:
+    """The first columns hold `names`, and the others numbers."""
+    widths = [0.0] * (len(headings) - names)
+
     def line(texts: Sequence[str]) -> str:
-        ragged = [r"\raggedright " * (k < columns.count("p{")) + t for k, t in enumerate(texts)]
+        if len(texts) == len(headings):
+            widths[:] = map(max, widths, map(_ems, texts[names:]))
+        ragged = [rf"\name{{{text}}}" if k < names else text for k, text in enumerate(texts)]
         return " & ".join(ragged) + r" \tabularnewline"
 
-    def blocks() -> Iterator[list[str]]:
-        for problem, rows in table.groupby("problem", sort=False, observed=True):
-            words = rf"\emph{{{escaped(str(problem))}}}{title(rows)}"
-            top = rf"\multicolumn{{{len(headings)}}}{{{_left(0.9)}}}{{{words}}} \\"
-            lines = [line(cells(row, rows)) for row in rows.itertuples()]
-            for first in range(0, len(lines), _MOST_ROWS):
-                yield [top, *lines[first : first + _MOST_ROWS], r"\hline"]
-
     pages: list[list[str]] = []
-    for block in blocks():
-        if not pages or len(pages[-1]) + len(block) > _MOST_ROWS + 8:
-            pages.append([])
-        pages[-1] += block
-    opening = [rf"\noindent\begin{{tabular}}{{{columns}}}", r"\hline", line(headings), r"\hline"]
-    tables = ("\n".join([*opening, *page, "\\end{tabular}\\par\\medskip\n"]) for page in pages)
-    return f"{_OPENING}{''.join(tables)}\\endgroup\n"
+    room = 0
+    for problem, rows in table.groupby("problem", sort=False, observed=True):
+        words = rf"\emph{{{_breakable(str(problem))}}}{title(rows)}"
+        top = [r"\hline", rf"\multicolumn{{{len(headings)}}}{{p{{0.9\linewidth}}}}{{{words}}} \\"]
+        for number, row in enumerate(rows.itertuples()):
+            texts = cells(row, rows)
+            tall = 1 + max(len(_COMMAND.sub("", name)) for name in texts[:names]) // _NAME_LINE
+            if room < tall + 4 * (not number):
+                pages.append([*top])
+                room = _MOST_LINES
+            elif not number:
+                pages[-1] += top
+            pages[-1].append(line(texts))
+            room -= tall + (not number)
+    columns = r"p{\names}" * names + "r" * len(widths)
+    opening = [rf"\noindent\begin{{tabular}}{{{columns}}}", r"\hline", line(headings)]
+    tables = (
+        "\n".join([*opening, *page, r"\hline", "\\end{tabular}\\par\\medskip\n"]) for page in pages
+    )
+    rest = rf"(\linewidth-{sum(widths):.1f}em-{2 * len(headings)}\tabcolsep)/{names}"
+    fitting = rf"\def\fit{{\dimen0=\dimexpr{rest}\relax}}" + f"\n{_FITTING}"
+    fitting += _STACKING * (names == 1) + "\\edef\\names{\\the\\dimen0}\n"
+    return f"{_OPENING}{fitting}{''.join(tables)}\\endgroup\n"
 
 
 def _number(value: float, digits: int) -> str:
