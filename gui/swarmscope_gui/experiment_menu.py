@@ -49,6 +49,8 @@ class ExperimentMenu(QObject):
         self._folder = Path()
         self._worker = ThreadPoolExecutor(1, thread_name_prefix="errand-experiment")
         self._errands: list[tuple[Future[Any], Callable[[Any], None], str]] = []
+        self._waiting: list[Callable[[], None]] = []
+        """Commands that wait for an edit to be built, since they are meant for it."""
         self.examples = QMenu("E&xperiments", window)
         self.examples.aboutToShow.connect(self._list_examples)
         self.notice = QMessageBox(window)
@@ -63,7 +65,7 @@ class ExperimentMenu(QObject):
 
     @property
     def busy(self) -> bool:
-        return bool(self._errands)
+        return bool(self._errands or self._waiting)
 
     def open(self, path: Path) -> None:
         self._folder = path.parent
@@ -89,12 +91,17 @@ class ExperimentMenu(QObject):
             self._tell("The file is open, but check its data", *opened.doubts[:_MOST_DOUBTS])
 
     def save(self) -> None:
-        if home := self._home:
+        if self._session.loader.pending:
+            self._waiting.append(self.save)
+        elif home := self._home:
             self._save(home)
         else:
             self.save_as()
 
     def save_as(self) -> None:
+        if self._session.loader.pending:
+            self._waiting.append(self.save_as)
+            return
         home = self._home or _Home(self._folder / f"{self._kind}{SUFFIX}", self._subject)
         chosen, _ = QFileDialog.getSaveFileName(
             self._window, f"Save the {self._kind}", str(home.path), f"Experiments (*{SUFFIX})"
@@ -110,6 +117,10 @@ class ExperimentMenu(QObject):
         self._save(replace(home, path=path))
 
     def copy_as_python(self) -> None:
+        if self._session.loader.pending:
+            self._waiting.append(self.copy_as_python)
+            return
+
         def copy(script: str) -> None:
             QApplication.clipboard().setText(script)
             self._say(f"Copied the {kind} as {len(script.splitlines())} lines of Python.")
@@ -118,6 +129,8 @@ class ExperimentMenu(QObject):
         self._ask(lambda: make().as_python(), copy, "Nothing was copied")
 
     def poll(self) -> None:
+        while self._waiting and not self._session.loader.pending:
+            self._waiting.pop(0)()
         while self._errands and self._errands[0][0].done():
             future, then, failure = self._errands.pop(0)
             try:
@@ -167,6 +180,7 @@ class ExperimentMenu(QObject):
         if experiment.lesson:
             window.lesson.classroom.open(Lesson.of(experiment))
             return
+        session.drop_limits()
         session.change(setup)
         session.resume()
         experiments.show_as_saved(session, experiment.window)

@@ -7,17 +7,17 @@ from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QProgressBar, QPushButton, QTabBar, QWidget
 
 from swarmscope.figures import Plate, number_text
-from swarmscope.figures.solutions import solution_plots
 from swarmscope_gui.controls.export_dialog import ExportDialog
 from swarmscope_gui.controls.fields import (
     ElidedLabel,
     Message,
-    NumberField,
     column,
     ems,
+    finish_typing,
     label,
     row,
 )
+from swarmscope_gui.model.basins import plots_of
 from swarmscope_gui.model.session import Session
 from swarmscope_gui.model.solver import LONGER, Solver
 from swarmscope_gui.plots.basins import BasinTable
@@ -68,15 +68,13 @@ class SolveView(QWidget):
         self.plots.currentChanged.connect(self._look)
         self.table.itemSelectionChanged.connect(self._look)
 
-    def solve(self) -> None:
-        """Open the view. A solution that still holds is shown again, if it was out of sight."""
+    def solve(self, *, again: bool = False) -> None:
+        """Open the view. A solution that still holds is shown, unless it is to be found `again`."""
         session, solver = self._session, self.solver
-        # A shortcut leaves the focus where it is, and so a number that was just typed unread.
-        if isinstance(field := self.window().focusWidget(), NumberField):
-            field.editingFinished.emit()
-        found = solver.solution is not None and solver.answers(session.setup)
-        busy = solver.running and solver.answers(session.setup)
-        self._wanted = bool(session.loader.pending) or not (busy or (found and self.isHidden()))
+        finish_typing(self.window())
+        same = solver.answers(session.setup, seeded=True)
+        found, busy = same and solver.solution is not None, same and solver.running
+        self._wanted = bool(session.loader.pending) or not (busy or (found and not again))
         if self.isHidden():
             self._raced, self._theory = not session.paused, session.theory.topic
             session.pause()
@@ -165,7 +163,7 @@ class SolveView(QWidget):
             return
         self.evidence.say(" ".join([_STOPPED] * attempt.stopped + solution.evidence))
         self.notes.say(" ".join(solution.notes))
-        plots = solution_plots(solution)
+        plots = plots_of(solution)
         with QSignalBlocker(self.plots), QSignalBlocker(self.table):
             while self.plots.count():
                 self.plots.removeTab(0)

@@ -9,9 +9,9 @@ from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKe
 from PySide6.QtWidgets import QMainWindow, QMenu, QMenuBar, QMessageBox, QSplitter, QWidget
 
 from swarmscope.figures.overlays import OVERLAYS
-from swarmscope.problems import CATALOGUE, GENERATORS, SYSTEMS, damped_sine, two_moons
+from swarmscope.problems import CATALOGUE, GENERATORS
 from swarmscope_gui.controls.export_dialog import ExportDialog
-from swarmscope_gui.controls.fields import ElidedLabel, Message, column, row
+from swarmscope_gui.controls.fields import ElidedLabel, Message, column, finish_typing, row
 from swarmscope_gui.controls.lesson_panel import LessonPanel
 from swarmscope_gui.controls.sidebar import Sidebar
 from swarmscope_gui.controls.toolbar import Toolbar
@@ -30,7 +30,6 @@ from swarmscope_gui.solve_view import SolveView
 from swarmscope_gui.study.pages import Pages
 from swarmscope_gui.theory_view import TheoryView
 
-_MODELS = {**SYSTEMS, "damped_sine": damped_sine, "two_moons": two_moons}
 _TICK_MILLISECONDS = 8
 # Numbers that change faster than this cannot be read.
 _SECONDS_BETWEEN_READINGS = 0.2
@@ -66,13 +65,11 @@ class Window(QMainWindow):
         self._fill_menus()
         self.toolbar.theory.clicked.connect(self._toggle_theory)
         self.toolbar.export_wanted.connect(self._export)
-        self.toolbar.solve.clicked.connect(self.solve.solve)
+        self.toolbar.solve.clicked.connect(self._solve)
         self.solve.toggled.connect(self._race.setHidden)
         self.solve.toggled.connect(self.toolbar.show_solve)
         self.toolbar.study.clicked.connect(self.pages.show_study)
         self.pages.toggled.connect(self.toolbar.show_study)
-        for name in ("step", "reset", "solve", "theory"):
-            getattr(self.toolbar, name).pressed.connect(self.pages.show_race)
         self.sidebar.problem.experiment_chosen.connect(self.experiments.open)
 
         self._theory_is_open = False
@@ -186,14 +183,26 @@ class Window(QMainWindow):
                 self.theory = TheoryView(self.session)
                 self._plots.addWidget(self.theory)
             self.theory.setVisible(self._theory_is_open)
-            self.toolbar.theory.setChecked(self._theory_is_open)
             self._show_parts()
             self._share_height()
             self._readings_due = 0.0
+        self.toolbar.theory.setChecked(self._theory_is_on_show)
         if self.theory is not None and self._theory_is_open:
             self.theory.poll()
 
-    def _toggle_theory(self, wanted: bool) -> None:
+    @property
+    def _theory_is_on_show(self) -> bool:
+        return self._theory_is_open and self._race.isVisible()
+
+    def _solve(self) -> None:
+        again = self.solve.isVisible()
+        self.pages.show_race()
+        self.solve.solve(again=again)
+
+    def _toggle_theory(self) -> None:
+        wanted = not self._theory_is_on_show
+        self.pages.show_race()
+        self.solve.leave()
         last = self.theory.topic if self.theory else "kl"
         self.session.theory.open(last if wanted else None)
 
@@ -259,9 +268,6 @@ class Window(QMainWindow):
         self.discrete_examples = self.examples.addMenu("&Discrete problems")
         for name, generator in GENERATORS.items():
             self.discrete_examples.addAction(generator.title).setData(name)
-        self.models = self.examples.addMenu("&Trajectories, fits and networks")
-        for name in _MODELS:
-            self.models.addAction(name.replace("_", " ").capitalize()).setData(name)
         self.examples.addSeparator()
         for name in CATALOGUE:
             self.examples.addAction(name.replace("_", " ").capitalize()).setData(name)
@@ -305,11 +311,15 @@ class Window(QMainWindow):
     def _command(self, menu: QMenu, text: str, keys: str, act: Callable[[], object]) -> QAction:
         action = menu.addAction(text)
         action.setShortcut(QKeySequence(keys))
+        action.triggered.connect(self._finish_typing)
         action.triggered.connect(act)
         return action
 
+    def _finish_typing(self) -> None:
+        finish_typing(self)
+
     def _open_example(self, action: QAction) -> None:
-        if example := {**CATALOGUE, **_MODELS}.get(action.data()):
+        if example := CATALOGUE.get(action.data()):
             self.session.change(self.session.setup.with_problem(example()))
         elif action.data() in GENERATORS:
             self.session.loader.ask(BuiltInDraft(name=action.data()))

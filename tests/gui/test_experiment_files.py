@@ -147,3 +147,40 @@ def test_the_command_line_opens_a_file_in_the_window(qapp, tmp_path, monkeypatch
 
     monkeypatch.setattr(app, "obstacle", lambda: QTimer.singleShot(0, look))
     assert main([str(path)]) == 0 and seen == [(True, 7)]
+
+
+def test_each_lane_stops_at_its_own_steps_until_the_limit_is_dropped(open_window, tmp_path):
+    user, path = open_window(PEAKS, [CLIMBER], limits={"max_seconds": 1e-9}), tmp_path / "race.toml"
+    saved = ss.Experiment(problem=PEAKS, algorithms=[CLIMBER] * 2, steps=[3, 8], seed=5)
+    saved.save(path)
+    drop(user, path)
+    user.sees(lambda frames: user.session.paused and len(frames) == 2)
+    assert [(f.step, f.best_value) for f in user.frames] == [
+        (result.steps, result.best_value) for result in saved.run()
+    ]
+    command(user, "&Save")
+    assert ss.Experiment.load(path).steps == [3, 8]
+    lanes = user.sidebar.lanes
+    assert "3 / 8 steps" in lanes.spending.limits.words.text()
+    user.click(lanes.cards[1].remove)
+    assert user.session.limits == {"steps": 8}
+    user.click(lanes.spending.limits.drop)
+    assert not user.session.limits
+
+
+def test_what_was_just_typed_is_saved_and_studied(user, names, tmp_path):
+    def type_size(text):
+        field = user.sidebar.problem.built_in.fields["size"]
+        field.setFocus()
+        field.selectAll()
+        user.qtbot.keyClicks(field, text)
+
+    type_size("14")
+    names.append(tmp_path / "race.toml")
+    command(user, "&Save")
+    assert ss.Experiment.load(tmp_path / "race.toml").problem.dim == 14
+    type_size("16")
+    user.pick(user.window.view_menu, "Stud&y")
+    user.until(lambda: not user.session.loader.pending)
+    assert user.window.pages.studying
+    assert user.window.pages.study.bench.design.families[0].sizes == (16,)

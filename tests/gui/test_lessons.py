@@ -86,7 +86,7 @@ def test_a_discrete_lesson_lends_its_start_and_its_pace(open_window):
     user.sees()
     assert user.session.pace == LESSONS[11].pace
     np.testing.assert_array_equal(user.session.setup.start, LESSONS[11].start)
-    user.click(problem.unstart)
+    user.click(problem.start.drop)
     assert user.session.setup.start is None and panel.restore.isVisible()
     user.pick(user.window.discrete_examples, "Flip-flop")
     user.until(lambda: not panel.isVisible())

@@ -75,6 +75,14 @@ def test_a_fit_keeps_bounds_by_name_and_reports_rows_left_out(open_window, tmp_p
     user.drop(tmp_path / "words.csv", editor.editor)
     assert "two columns of numbers" in editor.dialog.fault.text()
     assert user.session.setup.problem is problem
+    editor.dialog.reject()
+
+    # A model may be typed before its table is opened, and goes once its input is missing.
+    user.enter(editor.editor, "mass ~ k*age^2")
+    for name, header, variables in ("a", "age,mass", ("k",)), ("b", "n,mass", ("slope", "offset")):
+        (tmp_path / f"{name}.csv").write_text(f"{header}\n1,2\n2,8\n3,18\n")
+        user.drop(tmp_path / f"{name}.csv", editor.editor)
+        assert settled(user).variables == variables
 
 
 def test_a_student_trains_a_network_on_a_table(open_window, tmp_path, monkeypatch):

@@ -1,10 +1,12 @@
 """The Solve button, on a researcher's jobs."""
 
 import threading
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication
 
 import swarmscope as ss
 from swarmscope_gui.model.session import Session
@@ -81,7 +83,8 @@ def test_the_damped_sine_from_a_dropped_file_and_then_a_tie(open_window, tmp_pat
     assert sorted(numbers(view, "w")[:2]) == pytest.approx([7.299264, 17.833478], rel=1e-5)
     assert column(view, "notes")[:2] == ["tie", "tie"] and "tie" in view.evidence.text()
 
-    user.pick(user.window.models, "Car")
+    user.window.experiments.open(FOLDER / "examples" / "car.toml")
+    user.until(panel.shooting.isVisible)
     assert view.isHidden() and panel.shooting.about.text() == "4 states, 2 controls, 40 steps"
 
 
@@ -159,3 +162,25 @@ def test_an_edit_abandons_the_search_and_so_does_closing(searching):
     assert view.solver.attempt.progress.x[0] >= 0.5 and not view.fault.isVisible()
     user.window.close()
     assert bowl.calls < 600
+
+
+def test_a_solution_outlasts_the_other_views_but_not_its_seed(open_window, monkeypatch):
+    monkeypatch.setattr(Session, "_start", lambda _: None)
+    problem = ss.Problem(lambda x: np.sum((x - [1, 2, 3]) ** 2), (-4, 4), dim=3, trace=False)
+    user = open_window(problem, ONE_LANE, seed=0)
+    user.session.change(replace(user.session.setup, solve_limits={"max_evaluations": 400}))
+    bar = user.window.toolbar
+    user.click(bar.theory)
+    view = solved(user)
+    found = view.solver.solution
+    assert not (bar.theory.isChecked() or bar.step.isEnabled())
+    assert view.solver.plate.plots[0].series[-1].y == pytest.approx([1, 2, 3], abs=1e-3)
+    user.qtbot.keyClick(view.table, Qt.Key.Key_C, Qt.KeyboardModifier.ControlModifier)
+    assert QApplication.clipboard().text() == str(found.x.tolist())
+
+    user.click(bar.study)
+    assert solved(user).solver.solution is found
+    user.click(bar.theory)
+    assert user.window.theory.isVisible() and bar.theory.isChecked()
+    user.enter(bar.seed, "1")
+    assert solved(user).solver.solution.seed == 1

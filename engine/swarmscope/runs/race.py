@@ -45,9 +45,9 @@ class Race:
     `pace` is in rounds a second; None is flat out. A round is one step, or `Frame.steps_per_round`
     where a discrete search needs very many.
 
-    `repeats` runs each lane with so many seeds, in one launch.
-    The other keywords are those of `run`. At a
-    limit the race pauses; once resumed, it goes on without one.
+    `repeats` runs each lane with so many seeds, in one launch. `steps` may be one for each lane.
+    The other keywords are those of `run`. At a limit the race pauses; once resumed, it goes on
+    without one.
     """
 
     def __init__(
@@ -57,12 +57,17 @@ class Race:
         *,
         pace: float | None = None,
         paused: bool = False,
+        steps: int | Sequence[int] | None = None,
         **conditions: Any,
     ) -> None:
         if not (isinstance(algorithms, Sequence) and algorithms):
             raise SwarmscopeError("A race needs a list of algorithms, such as [ULA(), MALA()].")
         self._problem, self._algorithms = problem, list(algorithms)
         self._conditions = Conditions(**conditions)
+        limits: Any = steps if isinstance(steps, list | tuple) else [steps] * len(algorithms)
+        if len(limits) != len(algorithms):
+            raise SwarmscopeError("Give one number of steps for all the lanes, or one for each.")
+        self._lane_conditions = [replace(self._conditions, steps=each) for each in limits]
         self._snapshot = Snapshot("compiling", self._conditions.seed)
         self._commands: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
         self._closed = False
@@ -186,8 +191,8 @@ class Race:
             self._paused = True
 
     def _start(self) -> None:
-        problem, conditions = self._problem, self._conditions
-        for job in [Job(problem, each, conditions, endless=True) for each in self._algorithms]:
+        problem, lanes = self._problem, zip(self._algorithms, self._lane_conditions, strict=True)
+        for job in [Job(problem, *lane, endless=True) for lane in lanes]:
             if not self._closed:
                 self._compiled.append(Runner(job))
             if self._closed:

@@ -108,6 +108,20 @@ class ElidedLabel(QLabel):
             painter.drawText(area, self.alignment(), text)
 
 
+class Given(QWidget):
+    """Names something that the form has no field for, beside a button that drops it."""
+
+    def __init__(self, tip: str) -> None:
+        super().__init__()
+        self.words, self.drop = ElidedLabel(role="muted"), icon_button("remove", tip)
+        self.setLayout(row(self.words, self.drop, None))
+        self.hide()
+
+    def say(self, text: str) -> None:
+        self.words.say(text)
+        self.setVisible(bool(text))
+
+
 class Swatch(QLabel):
     """A lane's colour, or grey for one that sits out."""
 
@@ -172,6 +186,12 @@ class NumberField(QLineEdit):
             self.refused.emit(str(error))
         else:
             self.entered.emit(value)
+
+
+def finish_typing(window: QWidget) -> None:
+    """A shortcut leaves the focus where it is, and so a number that was just typed unread."""
+    if isinstance(field := window.focusWidget(), NumberField):
+        field.editingFinished.emit()
 
 
 class Slider(QSlider):

@@ -15,7 +15,7 @@ from swarmscope_gui.controls.editors.fitness import FitnessEditor
 from swarmscope_gui.controls.editors.function import FunctionEditor
 from swarmscope_gui.controls.editors.network import NetworkEditor
 from swarmscope_gui.controls.editors.shooting import ShootingEditor
-from swarmscope_gui.controls.fields import Choice, column, icon_button, label, row
+from swarmscope_gui.controls.fields import Choice, Given, column, row
 from swarmscope_gui.model.session import Session
 from swarmscope_gui.model.setup import Setup
 
@@ -37,11 +37,9 @@ class ProblemPanel(QWidget):
         self.kind.setProperty("role", "kind")
         self.kind.setToolTip("The kind of problem. Each keeps what you have typed in it.")
         heading = row(self.kind, None, *(editor.corner for editor in self._editors), spacing=2)
-        self.unstart = icon_button("remove", "Start at random instead")
-        self._start = QWidget()
-        self._start.setLayout(row(label("starts from given points", "muted"), self.unstart, None))
-        column(self, heading, *self._editors, self._start)
-        self.unstart.clicked.connect(self._start_at_random)
+        self.start = Given("Use the problem's usual start instead")
+        column(self, heading, *self._editors, self.start)
+        self.start.drop.clicked.connect(self._drop_start)
         self.kind.activated.connect(self._choose)
         self.data.chosen.connect(self.open)
 
@@ -67,13 +65,14 @@ class ProblemPanel(QWidget):
             editor.setVisible(index == shown)
             editor.corner.setVisible(index == shown)
         self._editors[shown].show_setup(setup)
-        self._start.setVisible(bool(setup.problem.space) and setup.start is not None)
+        unseen = setup.has_own_start and self._editors[shown] is not self.function
+        self.start.say("with the given start" * unseen)
 
     def poll(self) -> None:
         if fault := self._session.loader.take_fault():
             self._editors[self._kinds.index(type(fault[0]))].refuse_draft(*fault)
 
-    def _start_at_random(self) -> None:
+    def _drop_start(self) -> None:
         self._session.change(self._session.setup.with_start(None))
 
     def _choose(self, index: int) -> None:

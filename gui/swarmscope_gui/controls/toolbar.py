@@ -186,7 +186,10 @@ class Toolbar(QFrame):
             self.run.setText(text)
             self.run.setIcon(theme.icon(text.lower()))
         racing = session.scene is not None and not session.error
-        self.export.setEnabled(racing or self._solving or self.study.isChecked())
+        aside = self._solving or self.study.isChecked()
+        self.export.setEnabled(racing or aside)
+        for widget in self._for_race[1:]:
+            widget.setEnabled(not aside)
         seed = f"auto {session.snapshot.seed}" if session.snapshot else "auto"
         self.seed.setPlaceholderText(seed)
         self.device.poll()

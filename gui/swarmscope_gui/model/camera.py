@@ -66,7 +66,9 @@ class Camera:
 
     def fit(self, axes: tuple[int, ...] | None = None, frames: Sequence[ss.Frame] = ()) -> None:
         """Go to the default view, of `axes` or of those already chosen, and take in the swarms."""
-        self._axes = axes or self._axes
+        # The last problem's variables are on offer until this one's landscape has been drawn.
+        if axes and {*axes} <= {*self._setup.problem.free}:
+            self._axes = axes
         variables = self._setup.problem.variables
         self._samples = [frame.sample for frame in frames if frame.problem.variables == variables]
         self.view = None

@@ -51,7 +51,7 @@ class Opened:
             lanes=given.lanes,
             budget=given.max_evaluations,
             repeats=given.repeats,
-            limits=_given(given.conditions, "steps"),
+            limits=_given(given.options, "steps"),
             chosen_views=dict(enumerate(given.window.get("views", ()))),
         )
 

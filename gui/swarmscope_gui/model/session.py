@@ -70,7 +70,7 @@ class Session:
     @property
     def limits(self) -> dict[str, Any]:
         """The steps and the seconds at which the race pauses."""
-        return {**self._limits, **self.setup.limits}
+        return {**self._limits, **self.setup.racing_limits}
 
     @property
     def conditions(self) -> dict[str, Any]:
@@ -111,6 +111,10 @@ class Session:
         self.disturbed = False
         self.theory.begin_race()
         self._start_at = time.monotonic() + delay
+
+    def drop_limits(self) -> None:
+        """Later races go without the limits that were given at launch."""
+        self._limits = {}
 
     def hurry(self) -> None:
         """Start a race that is waiting for the typing to end."""
@@ -157,7 +161,7 @@ class Session:
 
     def poll(self) -> None:
         if loaded := self.loader.take():
-            self.change(self.setup.with_problem(*loaded))
+            self.change(self.setup.with_loaded(*loaded))
         self._guard(self.camera.poll)
         # Before the race, so that no scene is drawn with the last function's density.
         self._guard(self._poll_theory)

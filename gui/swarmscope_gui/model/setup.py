@@ -93,13 +93,26 @@ class Setup:
         return tuple(as_raced(lane, self.problem.family) for lane, why in pairs if not why)
 
     @property
+    def racing_limits(self) -> dict[str, Any]:
+        """`limits` for the lanes that race, where a file gives each lane its own steps."""
+        steps = self.limits.get("steps")
+        if not isinstance(steps, list | tuple) or len(steps) != len(self.lanes):
+            return self._common_limits
+        racing = [each for each, why in zip(steps, self.refusals, strict=True) if not why]
+        return {**self.limits, "steps": racing}
+
+    @property
+    def _common_limits(self) -> dict[str, Any]:
+        return {name: np.max(limit).item() for name, limit in self.limits.items()}
+
+    @property
     def has_landscape(self) -> bool:
         """Whether some lane races among reals. The theory and the overlays need that."""
         return bool(self.racing) and not self.problem.space
 
     @property
     def has_own_start(self) -> bool:
-        return self.start is not None and self.start is not self.problem.start
+        return self.start is not None and not _same(self.start, as_start(self.problem.start))
 
     def place(self, index: int) -> int | None:
         """Where a lane is among those that race."""
@@ -143,6 +156,15 @@ class Setup:
             spare_lanes=spare,
         )
 
+    def with_loaded(self, problem: ss.Problem, draft: Draft) -> "Setup":
+        """An edit keeps a file's limits, and the start while the variables are the same."""
+        loaded = self.with_problem(problem, draft)
+        if draft.origin is None or draft.origin is not self.draft.origin:
+            return loaded
+        start = None if problem.space else _carried(self.start, self.problem, problem)
+        start = loaded.start if start is None else start
+        return replace(loaded, start=start, limits=self.limits, solve_limits=self.solve_limits)
+
     @property
     def _own_lanes(self) -> tuple[ss.Algorithm, ...]:
         """Empty until the user changes the usual lanes, which till then follow the problem."""
@@ -183,7 +205,7 @@ class Setup:
     def with_lane(self, algorithm: ss.Algorithm, index: int) -> "Setup":
         lanes = (*self.lanes[:index], algorithm, *self.lanes[index:])
         views = {k + (k >= index): view for k, view in self.chosen_views.items()}
-        return replace(self, lanes=lanes, chosen_views=views)
+        return replace(self, lanes=lanes, chosen_views=views, limits=self._common_limits)
 
     def new_lane(self, kind: type[ss.Algorithm], *, linked: bool) -> ss.Algorithm:
         """If `linked`, with all the settings that it can share.
@@ -199,7 +221,8 @@ class Setup:
 
     def without_lane(self, index: int) -> "Setup":
         views = {k - (k > index): view for k, view in self.chosen_views.items() if k != index}
-        return replace(self, lanes=self.lanes[:index] + self.lanes[index + 1 :], chosen_views=views)
+        lanes = self.lanes[:index] + self.lanes[index + 1 :]
+        return replace(self, lanes=lanes, chosen_views=views, limits=self._common_limits)
 
     def with_setting(
         self, index: int, name: str, value: float | str | None, *, linked: bool
@@ -240,6 +263,24 @@ def as_start(start: Any) -> Start:
     return (
         start if start is None or isinstance(start, ss.Normal) else np.array(start, float, ndmin=1)
     )
+
+
+def _same(start: Start, other: Start) -> bool:
+    if isinstance(start, np.ndarray) and isinstance(other, np.ndarray):
+        return np.array_equal(start, other)
+    return type(start) is type(other) and bool(start == other)
+
+
+def _carried(start: Start, old: ss.Problem, new: ss.Problem) -> Start:
+    """The start in the new problem's order of variables, if the old one has the same."""
+    places = {name: k for k, name in enumerate(old.variables)}
+    if start is None or places.keys() != {*new.variables}:
+        return None
+    order = [places[name] for name in new.variables]
+    if isinstance(start, ss.Normal):
+        mean, std = (x if np.size(x) == 1 else np.take(x, order) for x in (start.mean, start.std))
+        return ss.Normal(mean, std)
+    return start[..., order]
 
 
 def _resized(start: Start, dim: int) -> Start:

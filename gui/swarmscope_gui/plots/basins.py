@@ -3,10 +3,18 @@
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableWidgetItem
+from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QApplication,
+    QHeaderView,
+    QTableWidget,
+    QTableWidgetItem,
+)
 
 from swarmscope.figures.solutions import basin_columns, basin_rows
 from swarmscope_gui.controls.fields import as_tip, ems
+from swarmscope_gui.model.basins import places
 
 if TYPE_CHECKING:
     from swarmscope.solving.solution import Solution
@@ -19,6 +27,7 @@ class BasinTable(QTableWidget):
     def __init__(self) -> None:
         super().__init__()
         self.setAccessibleName("Basins")
+        self._points: list[list[float]] = []
         self.setShowGrid(False)
         self.setWordWrap(False)
         self.setTabKeyNavigation(False)
@@ -36,6 +45,7 @@ class BasinTable(QTableWidget):
 
     def show_solution(self, solution: "Solution") -> None:
         columns, rows = basin_columns(solution), basin_rows(solution)
+        self._points = places(solution).tolist()
         self.clear()
         self.setColumnCount(len(columns))
         self.setRowCount(len(rows))
@@ -49,6 +59,12 @@ class BasinTable(QTableWidget):
             self.setColumnWidth(k, widest + ems(self, 1.4))
         height = min(len(rows), _MOST_ROWS) * self.verticalHeader().defaultSectionSize()
         self.setFixedHeight(round(height) + self.horizontalHeader().sizeHint().height() + 4)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Copy):
+            QApplication.clipboard().setText(str(self._points[self.currentRow()]))
+        else:
+            super().keyPressEvent(event)
 
 
 def _cell(text: str, tip: str) -> QTableWidgetItem:

@@ -111,7 +111,7 @@ class Charts(QWidget):
         self.left = Chart(label("against", "muted"), self.against, self.log)
         self.right = Chart()
         self._frames: tuple[ss.Frame, ...] = ()
-        self._right_is_chosen = False
+        self._right_is_chosen = self._budgeted = False
         self._quantities: list[str] = []
         layout = row(spacing=2)
         for chart in (self.left, self.right):
@@ -133,6 +133,11 @@ class Charts(QWidget):
             self.against.setCurrentText(AGAINST[default_axis(setup.problem)])
             # Discrete lanes spend their evaluations at rates that differ a hundredfold.
             self.log.setChecked(bool(setup.problem.space))
+            self._budgeted = False
+        # Lanes that share a budget take very different numbers of steps to spend it.
+        if setup.budget and not self._budgeted:
+            self.against.setCurrentText(AGAINST["evaluations"])
+        self._budgeted = bool(setup.budget)
 
     def show_frames(self, frames: tuple[ss.Frame, ...]) -> None:
         self._frames = frames

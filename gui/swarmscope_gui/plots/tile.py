@@ -152,7 +152,8 @@ class LaneTile(QWidget):
         if frame.diverged:
             self.warning.setText(f"{frame.diverged:,} diverged")
         else:
-            self.warning.setText(f"{outside:.0%} out of view" if outside >= _MANY else "")
+            unseen = outside >= _MANY and self.view == SWARM
+            self.warning.setText(f"{outside:.0%} out of view" if unseen else "")
         theme.mark(self.warning, "grave", bool(frame.diverged))
 
     def clear_picture(self) -> None:

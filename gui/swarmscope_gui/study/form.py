@@ -14,13 +14,14 @@ from swarmscope_gui import theme
 from swarmscope_gui.controls.fields import (
     Choice,
     ElidedLabel,
+    Given,
     Message,
     NumberField,
     as_tip,
     column,
     discard,
     ems,
-    icon_button,
+    finish_typing,
     label,
     row,
 )
@@ -60,7 +61,7 @@ class StudyForm(QFrame):
         self.folder.setAccessibleName("Folder for the runs")
         self.folder.setToolTip(as_tip(_FOLDER))
         self._browse = QPushButton("Browse…")
-        self.extras, self.no_extras = ElidedLabel(role="muted"), icon_button("remove", "Drop these")
+        self.extras = Given("Drop these")
         self.total, self.message = ElidedLabel(role="muted"), Message()
         self.run = QPushButton(theme.icon("run"), "Run the study")
         self.run.setProperty("role", "primary")
@@ -82,7 +83,7 @@ class StudyForm(QFrame):
         self.unit.activated.connect(self._set_unit)
         for field in (self.repeats, self.budget):
             field.refused.connect(self._refuse)
-        self.no_extras.clicked.connect(self._drop_extras)
+        self.extras.drop.clicked.connect(self._drop_extras)
         self._browse.clicked.connect(self._choose_folder)
         self.run.clicked.connect(self._run)
 
@@ -116,9 +117,7 @@ class StudyForm(QFrame):
         self.repeats.show_value(design.repeats)
         self.budget.show_value(design.budget)
         self.unit.setCurrentText(UNITS[design.unit])
-        self.extras.say(f"with the given {', '.join(design.extras)}")
-        for part in (self.extras, self.no_extras):
-            part.setVisible(bool(design.extras))
+        self.extras.say(f"with the given {', '.join(design.extras)}" * bool(design.extras))
         self.total.say(f"{design.runs:,} runs")
 
     def _lay_out(self) -> None:
@@ -153,7 +152,7 @@ class StudyForm(QFrame):
             row(names[0], self.repeats, label("seeds each", "muted")),
             row(names[1], self.budget, self.unit),
             row(names[2], self.folder, self._browse),
-            row(self.extras, self.no_extras, None),
+            self.extras,
             self.message,
             row(self.total, None, self.run),
             spacing=4,
@@ -224,10 +223,8 @@ class StudyForm(QFrame):
             self.folder.setText(chosen)
 
     def _run(self) -> None:
+        finish_typing(self.window())
         fields = [field for field in self.findChildren(NumberField) if field.isVisibleTo(self)]
-        # A shortcut leaves the focus in a field, whose text has then not been read.
-        for field in fields:
-            field.editingFinished.emit()
         if refused := [field for field in fields if field.property("refused")]:
             self._refuse("A field in red has a value that cannot be used. Correct it first.")
             refused[0].setFocus()

@@ -25,7 +25,7 @@ class Pages(QStackedWidget):
         self._session, self._folder = session, folder
         self._view: StudyView | None = None
         self._problem = session.setup.problem
-        self._raced = False
+        self._raced = self._awaits_edit = False
         self.may_discard = False
         self.question: QMessageBox | None = None
 
@@ -48,6 +48,7 @@ class Pages(QStackedWidget):
         session = self._session
         if wanted and not self.studying:
             self._raced, self._problem = not session.paused, session.setup.problem
+            self._awaits_edit = bool(session.loader.pending)
             session.pause()
             self.study.bench.follow_race()
         # A race would slow the runs, whose seconds are being measured.
@@ -61,6 +62,10 @@ class Pages(QStackedWidget):
         self.show_study(False)
 
     def poll(self) -> None:
+        # An edit that was still being built when the view opened is the one to study.
+        if self._awaits_edit and not self._session.loader.pending:
+            self._awaits_edit, self._problem = False, self._session.setup.problem
+            self.study.bench.follow_race()
         if self.studying and self._session.setup.problem is not self._problem:
             self.show_race()
         elif self._view:

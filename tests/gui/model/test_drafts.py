@@ -1,5 +1,6 @@
 """The kinds of problem, and going from one to another."""
 
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 
 import swarmscope as ss
 from swarmscope.problems import GENERATORS
+from swarmscope_gui.model.camera import Camera
 from swarmscope_gui.model.drafts import (
     BuiltInDraft,
     DataDraft,
@@ -87,3 +89,37 @@ def test_a_view_stays_with_its_lane_and_does_not_restart_the_race():
     assert chosen.views == ("tour", "tree") and chosen.continues(setup)
     assert chosen.without_lane(1).views == ("tree",)
     assert chosen.with_lane(ss.MIMIC(), 0).views == ("tour", "tour", "tree")
+
+
+def edited(setup, **changes):
+    draft = replace(setup.draft, **changes)
+    return setup.with_loaded(draft.problem(), draft)
+
+
+def test_an_edited_fit_keeps_its_start_by_name_and_its_files_limits():
+    data = {"t": [0, 1, 2], "y": [1, 3, 5]}
+    problem = ss.problems.fit("y ~ a*t + b", data, start={"a": 2, "b": 7})
+    setup = edited(replace(Setup.opening(problem), limits={"steps": 9}), text="y ~ b + a*t")
+    assert dict(zip(setup.problem.variables, setup.start, strict=True)) == {"a": 2, "b": 7}
+    assert setup.limits == {"steps": 9}
+    assert edited(setup, text="y ~ c*t").start is None
+
+
+def test_an_edited_network_keeps_its_bounds_and_takes_the_start_of_its_new_shape():
+    data = {"t": [0, 1, 2, 3], "y": [1.5, 3, 5, 6]}
+    setup = edited(Setup.opening(ss.problems.network(data, "y", 4, bounds=(-2, 3))), hidden="2")
+    assert setup.problem.bounds.tolist() == [[-2, 3]] * 7 and not setup.has_own_start
+
+
+def test_an_edited_function_stays_periodic_while_it_has_bounds():
+    setup = Setup.opening(ss.Problem("cos(x) + y^2", (-3, 3), periodic="x"))
+    assert setup.with_function(text="sin(x) + y^2").problem.periodic == (0,)
+    assert setup.with_function(box=(0, np.inf)).problem.periodic == ()
+
+
+def test_axes_that_were_offered_for_the_last_problem_are_ignored():
+    with closing(Camera(Setup.opening(ss.Problem("x^2 + y^2")))) as camera:
+        camera.fit((0, 4))
+        while camera.view is None:
+            camera.poll()
+        assert camera.view.axes == (0, 1)

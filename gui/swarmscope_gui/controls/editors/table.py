@@ -34,10 +34,8 @@ class TableEditor(ModelEditor[D]):
 
     def open(self, path: Path) -> None:
         self._folder = path.parent
-        problem = self.session.setup.problem
-        self.session.loader.ask(
-            replace(self.draft, path=path, data=None, answers={}, origin=problem)
-        )
+        last = self.wanted
+        self.session.loader.ask(replace(last, path=path, data=None, former=last.data, answers={}))
 
     def _explain(self, draft: D, error: ss.SwarmscopeError) -> None:
         if draft.data is None or isinstance(error, OpenQuestionError):

@@ -13,6 +13,10 @@ Range = tuple[float, float]
 OPEN: Range = (-math.inf, math.inf)
 
 
+def ranges_of(problem: ss.Problem) -> tuple[Range, ...]:
+    return tuple((low, high) for low, high in problem.bounds.tolist())
+
+
 @dataclass(frozen=True, kw_only=True)
 class FunctionDraft(TypedDraft):
     """Bounds go by name, so they outlive a formula that drops the name."""
@@ -25,24 +29,32 @@ class FunctionDraft(TypedDraft):
     box: Range = OPEN
     own_bounds: Mapping[str, Range] = field(default_factory=dict)
     """The variables that do not take `box`."""
+    periodic: frozenset[str] = frozenset()
+    """Each counts only while it has two bounds."""
 
     @classmethod
     def of(cls, problem: ss.Problem) -> Self | None:
         if problem.space:
             return None
-        ranges = [(low, high) for low, high in problem.bounds.tolist()]
+        ranges = ranges_of(problem)
         shared = len(set(ranges)) == 1
         return cls(
             **cls._read(problem),
             box=ranges[0] if shared else OPEN,
             own_bounds={} if shared else dict(zip(problem.variables, ranges, strict=True)),
+            periodic=frozenset(problem.variables[k] for k in problem.periodic),
         )
 
     def _build(self) -> ss.Problem:
         if loaded := self._python:
-            return self._from_python(loaded, bounds=self._bounds(loaded.variables))
+            bounds = self._bounds(loaded.variables)
+            return self._from_python(loaded, bounds=bounds, periodic=self._cycles(bounds))
         formula = self._formula()
-        return self._from_formula(formula, bounds=list(self._bounds(formula.variables).values()))
+        bounds = self._bounds(formula.variables)
+        return self._from_formula(formula, bounds=[*bounds.values()], periodic=self._cycles(bounds))
+
+    def _cycles(self, bounds: Mapping[str, Range]) -> list[str]:
+        return [n for n in bounds if n in self.periodic and all(map(math.isfinite, bounds[n]))]
 
     def _bounds(self, variables: tuple[str, ...]) -> dict[str, Range]:
         return {name: self.own_bounds.get(name, self.box) for name in variables}

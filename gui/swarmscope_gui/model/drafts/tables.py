@@ -4,18 +4,21 @@ import contextlib
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Self
 
 import swarmscope as ss
 from swarmscope.problems import Dataset, Fit, Network, OpenQuestionError, fit, network
 from swarmscope_gui.model.drafts.data import FileDraft
-from swarmscope_gui.model.drafts.function import OPEN, Range
+from swarmscope_gui.model.drafts.function import OPEN, Range, ranges_of
 
 
 @dataclass(frozen=True, kw_only=True)
 class TableDraft(FileDraft):
     data: Dataset | None = None
     """None until `path` has been read. The other fields then count only if they suit the file."""
+    former: Dataset | None = None
+    """The table that `path` replaces."""
 
     def answered(self, keyword: str, answer: Any) -> Self:
         return replace(super().answered(keyword, answer), data=None)
@@ -59,12 +62,11 @@ class FitDraft(TableDraft):
     def of(cls, problem: ss.Problem) -> Self | None:
         if not isinstance(model := problem.model, Fit):
             return None
-        ranges = [(low, high) for low, high in problem.bounds.tolist()]
         return cls(
             data=model.data,
             path=model.data.path,
             text=model.text,
-            bounds=dict(zip(problem.variables, ranges, strict=True)),
+            bounds=dict(zip(problem.variables, ranges_of(problem), strict=True)),
             periodic=frozenset(model.periodic),
             loss=model.loss,
             origin=problem,
@@ -85,10 +87,17 @@ class FitDraft(TableDraft):
                 return fit(self.text, data, dict.fromkeys(self.bounds, OPEN)).variables
             raise doubt from None
 
+    def _suits(self, data: Dataset) -> bool:
+        """Whether the model can be read on this table, with none of its old inputs missing."""
+        parameters = {*self._parameters(data)}
+        with contextlib.suppress(ss.SwarmscopeError):
+            return not self.former or parameters <= {*self._parameters(self.former)}
+        return True
+
     def _guesses(self, data: Dataset) -> Iterator[Self]:
         """The last model if the table has its columns, or else a straight line."""
         with contextlib.suppress(ss.SwarmscopeError):
-            if self.origin and {*self._parameters(data)} == {*self.origin.variables}:
+            if self.text and self._suits(data):
                 yield self
         if len(numeric := _numeric(data)) < 2:
             raise ss.SwarmscopeError(f"A fit needs two columns of numbers. {data.listed}")
@@ -110,11 +119,14 @@ class NetworkDraft(TableDraft):
     activation: str = "tanh"
     held_out: float = 0.25
     seed: int = 0
+    bounds: tuple[Range, ...] = ()
+    """One for all the weights, or one for each."""
 
     @classmethod
     def of(cls, problem: ss.Problem) -> Self | None:
         if not isinstance(model := problem.model, Network):
             return None
+        ranges = ranges_of(problem)
         return cls(
             data=model.data,
             path=model.data.path,
@@ -125,11 +137,13 @@ class NetworkDraft(TableDraft):
             activation=model.activation,
             held_out=model.held_out,
             seed=model.seed,
+            bounds=ranges[:1] if len(set(ranges)) == 1 else ranges,
             origin=problem,
         )
 
     def _made(self, data: Dataset) -> ss.Problem:
-        return network(
+        make = partial(
+            network,
             data,
             self.target,
             self.hidden,
@@ -139,6 +153,10 @@ class NetworkDraft(TableDraft):
             held_out=self.held_out,
             seed=self.seed,
         )
+        if len(self.bounds) == 1:
+            return make(bounds=self.bounds[0])
+        usual = make()
+        return make(bounds=self.bounds) if len(self.bounds) == usual.dim else usual
 
     def _guesses(self, data: Dataset) -> Iterator[Self]:
         """Each column as the target, from the last, with all the others or just the numbers."""

@@ -131,8 +131,8 @@ class Bench:
             index = alike[0] if alike else len(lanes) if len(lanes) < MAX_LANES else free[-1]
             lanes[index : index + 1] = [tuned]
             taken.add(index)
-        budget = plan.max_evaluations
-        self.session.change(replace(setup, lanes=tuple(lanes), budget=budget))
+        budget, limits = plan.max_evaluations, {"steps": plan.steps} if plan.steps else {}
+        self.session.change(replace(setup, lanes=tuple(lanes), budget=budget, limits=limits))
         self._seen = self.session.setup
 
     def export(self, trial: Trial, folder: Path, formats: Sequence[str]) -> Future[list[Path]]:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any
 
+import numpy as np
+
 import swarmscope as ss
 from swarmscope.studies import Plan
 from swarmscope_gui.model.lanes import refusal, usual_lanes
@@ -32,11 +34,13 @@ class Design:
     def of_race(cls, setup: Setup) -> "Design":
         lanes = setup.racing or usual_lanes(setup.problem)
         largest = max(lane.particles or 0 for lane in lanes)
+        steps = 0 if setup.budget else int(np.max(setup.limits.get("steps", 0)))
         return cls(
             families=(Family.of([setup.problem]),),
             entries=tuple(Entry.of([lane]) for lane in lanes),
             repeats=max(setup.repeats or 0, _REPEATS),
-            budget=setup.budget or max(_BUDGET, _LEAST_STEPS * largest),
+            budget=steps or setup.budget or max(_BUDGET, _LEAST_STEPS * largest),
+            unit="steps" if steps else "max_evaluations",
             extras={"start": setup.start} if setup.has_own_start else {},
         )
 
