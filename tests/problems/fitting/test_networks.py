@@ -178,3 +178,21 @@ def test_a_class_named_average_is_no_total_and_an_identifier_is_noted(tmp_path):
     network = ss.problems.network(path, "grade", 2).model
     assert len(network.used) == 12
     assert [note[:26] for note in network.notes] == ["'Id' only numbers the rows"]
+
+
+@pytest.mark.parametrize(
+    ("top", "row", "headed"),
+    [
+        ("a,b,label", "1,2,a", True),
+        ("0,1,2,label", "0.5,1.5,2,setosa", True),
+        ("0,1,label", "5,3,1", True),
+        ("t,y,10", "1,2,3", True),
+        ("0,1,2", "1,2,3", False),
+        ("0,1", "0.5,1.5", False),
+        ("7,oops,3", "1,2,3", False),
+    ],
+)
+def test_a_header_may_have_numbers_or_the_name_of_a_class(tmp_path, top, row, headed):
+    (path := tmp_path / "data.csv").write_text("\n".join([top, *[row] * 4]))
+    data = ss.problems.Dataset(path)
+    assert (data.header == top.split(","), data.rows) == (headed, 5 - headed)

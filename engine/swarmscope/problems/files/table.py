@@ -226,8 +226,10 @@ def _top(rows: Sequence[Row], expected: Collection[str], separator: str) -> tupl
     if not wordy:
         return None, start + (filled[start] == [str(len(rows) - start - 1)])
     top = max(wordy, key=lambda k: min(len(filled[k]), usual))
+    heads_numbers = len(filled[top]) >= usual and any(counts[top:])
+    sure = heads_numbers and cells.MISSING.isdisjoint(map(str.casefold, filled[top]))
     # A name that comes again lower down is data.
-    if any({*filled[top]} & {*row} for row in filled[top + 1 :] if row != filled[top]):
+    if not sure and any({*filled[top]} & {*row} for row in filled[top + 1 :] if row != filled[top]):
         return None, min(top, start) if any(counts) else top
     return top, top + 1
 

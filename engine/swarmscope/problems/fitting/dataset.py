@@ -1,6 +1,7 @@
 """A table of observations, from a file, a DataFrame or a mapping of columns."""
 
 import os
+import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -35,6 +36,7 @@ class Dataset:
         indexed: list[Any] = []
         if isinstance(data, str | os.PathLike):
             self._table = table = Table(TextFile(data, self.notes.append), decimal=decimal)
+            _find_header_with_numbers(table)
             drop_summaries(table)
             self.path, name = table.file.path.absolute(), table.file.path.name
             # The raw lines would be copied to every process of a study.
@@ -141,6 +143,25 @@ class Dataset:
             row = int(wrong.argmax())
             raise self.error(row, f"{name} has {column.iloc[row]!s:.40}. Give a finite number.")
         return values
+
+
+def _find_header_with_numbers(table: Table) -> None:
+    """Such as `0,1,2,label`, which pandas writes, or `year,2019,2020`."""
+    if table.header_line or len(table.lines) < 3:
+        return
+    numbered = [column for column in table.columns if cells.is_number(column[0])]
+    words = [
+        cells.is_number(column[1]) and cells.is_number(column[2])
+        for column in table.columns
+        if not cells.is_number(column[0]) and column[0].casefold() not in cells.MISSING
+    ]
+    counts = [column[0] for column in numbered] == [*map(str, range(max(len(numbered), 3)))]
+    fractions = any(re.search("[.,]", column[1]) for column in numbered)
+    rising = len(numbered) > 1 and (np.diff([cells.value(c[0], ".") for c in numbered]) == 1).all()
+    if sum(words) > 1 or (any(words) and rising) or (counts and fractions):
+        table.header, table.header_line = [c[0] for c in table.columns], int(table.lines[0])
+        table.file.warn(table.header_line, "This row is read as the header, though it has numbers.")
+        table.drop([0])
 
 
 def _as_frame(data: Any) -> Any:
