@@ -88,6 +88,7 @@ def test_models_can_be_named():
 
 
 def test_a_study_has_sizes_and_sweeps():
+    assert [*experiment("study sphere rastrigin --dim 3 --start 1").start] == [1, 1, 1]
     line = "study one_max data/roads.csv --sizes 4,6 -a hc -a mimic:keep=0.2,0.5,particles=9,20"
     with pytest.raises(ss.SwarmscopeError, match="Add --kind"):
         experiment(line)

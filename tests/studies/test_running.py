@@ -129,5 +129,11 @@ def test_the_bar_shows_the_time_left(small, capsys):
 
 
 def test_a_study_in_which_nothing_can_start_is_refused():
-    with pytest.raises(ss.SwarmscopeError, match=r"No algorithm can start.*needs a gradient"):
-        ss.study(black_box(lambda call: None)[0], **BOX | {"algorithms": ss.ULA()})
+    with pytest.raises(ss.SwarmscopeError, match=r"No algorithm can start.*outside the bounds"):
+        ss.study(ss.Problem("x^2", (0, 1)), **BOX, start=[2])
+
+
+def test_a_black_box_is_not_called_to_find_that_it_has_no_gradient():
+    problem, calls = black_box(lambda call: 1 / 0)
+    study = ss.study(problem, **BOX | {"algorithms": [ss.ULA(), SEARCH]})
+    assert study.summary.status.tolist() == ["unsuited", "failed"] and len(calls) == 4

@@ -1,5 +1,6 @@
 import errno
 import json
+import operator
 import os
 import runpy
 import subprocess
@@ -218,3 +219,9 @@ def test_fingerprints_follow_what_a_function_reads_and_not_what_it_logs():
     for number in ("2],", "3}", "4)", "5]", "6,", "7"):
         edited = SETTINGS.replace(number, "1" + number, 1)
         assert fingerprint(problem(edited), None) != digest, number
+
+
+def test_fingerprints_tell_apart_a_librarys_callables():
+    problems = [ss.Problem(operator.itemgetter(k), dim=2) for k in (0, 1, 1)]
+    first, second, third = (fingerprint(problem, None) for problem in problems)
+    assert first != second == third

@@ -33,7 +33,9 @@ def experiment(options: Namespace, unset_parameter: float | None = None) -> Expe
         made = Experiment(kind=kind, problems=listed, algorithms=_sized(lanes, options))
     else:
         made = Experiment(kind=kind or "race", problem=problems.chosen(options, unset_parameter))
-    changes = conditions(options, made.problem)
+    # One number for a start fills a point, if a study's problems have one dimension among them.
+    sized = {case.size: case.problem for case in made.plan().cases} if made.kind == "study" else {}
+    changes = conditions(options, sized.popitem()[1] if len(sized) == 1 else made.problem)
     if options.algorithms or options.particles is not None:
         own = made.lanes if made.kind != "study" else made.algorithms
         changes["algorithms"] = _sized(options.algorithms or own, options)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from swarmscope.studies.plan import Plan
+from swarmscope.studies.plan import Plan, unsuited
 from swarmscope.studies.results import Study
 from swarmscope.studies.settling import settled
 from swarmscope.studies.spreading import check_workers, cluster, spread
@@ -106,7 +106,7 @@ class Campaign:
         with self._lock:
             self._plan, self._snapshot = plan, None
         for case, contender in plan.pairs:
-            if refusal := contender.algorithm.refusal(case.problem):
+            if refusal := unsuited(case, contender):
                 self._take(Outcome((case.label, contender.label), refusal=refusal))
         if store:
             store.claim(plan)

@@ -5,6 +5,7 @@ import dataclasses
 import functools
 import hashlib
 import inspect
+import json
 from collections.abc import Iterator, Mapping
 from numbers import Number
 from pathlib import PurePath
@@ -86,6 +87,10 @@ class _Digests:
         return self._seen[id(value)][1]
 
     def _contents(self, value: Any) -> Any:
+        if isinstance(value, list | dict):
+            # Plain data goes much faster in one piece.
+            with contextlib.suppress(TypeError, ValueError, RecursionError):
+                return [json.dumps(value)]
         if isinstance(value, list):
             return value
         if isinstance(value, Mapping):
@@ -122,17 +127,17 @@ class _Digests:
         whole = isinstance(value, type | ModuleType)
         yield getattr(value if whole or inspect.isroutine(value) else type(value), "__name__", "")
         owner = value if whole else type(value)
-        foreign = self._is_foreign(getattr(owner, "__module__", owner.__name__))
-        if foreign and whole:
+        module = getattr(owner, "__module__", owner.__name__)
+        if whole and self._is_foreign(module):
             return
         names = self._read | {"__call__", "__wrapped__"}
-        if foreign and callable(value):
+        if is_installed(module) and callable(value):
             # An interpolator has arrays. A benchmark that is written in C has only its repr.
             held = [*getattr(value, "__dict__", ()), *getattr(value, "__slots__", ())]
             names |= {name for name in held if isinstance(getattr(value, name, None), np.ndarray)}
             if not (held or " at 0x" in (text := repr(value))):
                 yield text
-        elif foreign and dataclasses.is_dataclass(value):
+        elif is_installed(module) and dataclasses.is_dataclass(value):
             names |= {each.name for each in dataclasses.fields(value)}
         for name in sorted(names - self._changed):
             with contextlib.suppress(AttributeError):

@@ -11,7 +11,7 @@ from swarmscope.backends.backend import Device
 from swarmscope.errors import SwarmscopeError
 from swarmscope.problems.problem import Problem
 from swarmscope.runs.job import Conditions, repeat_seeds
-from swarmscope.studies.cases import Case, cases
+from swarmscope.studies.cases import Case, calls_python, cases
 from swarmscope.studies.contenders import Contender, Sweep, contenders
 from swarmscope.studies.labels import listed
 
@@ -78,7 +78,7 @@ class Plan:
             for contender in self.contenders
             if self.only is None or contender.label in self.only.get(case.label, ())
         )
-        if all(refusals := [c.algorithm.refusal(case.problem) for case, c in self.pairs]):
+        if all(refusals := [unsuited(*pair) for pair in self.pairs]):
             raise SwarmscopeError(f"No algorithm suits any of the problems. {refusals[0]}")
 
     @property
@@ -161,6 +161,19 @@ class Plan:
         for labels in checked.values():
             _check_labels("only", labels, [each.label for each in self.contenders])
         return checked
+
+
+def unsuited(case: Case, contender: Contender) -> str | None:
+    """Why the pair cannot run, if that is known without calling the function."""
+    algorithm = contender.algorithm
+    if refusal := algorithm.refusal(case.problem):
+        return refusal
+    if algorithm.needs_gradient and not case.problem.trace and calls_python(case.problem):
+        return (
+            f"{algorithm.title} needs a gradient, and with trace=False there is none. Leave that "
+            "out, or use one such as SimulatedAnnealing."
+        )
+    return None
 
 
 def _finite(target: Any) -> float:
