@@ -46,7 +46,7 @@ class Store:
         elif differing := [name for name in described if saved.get(name) != described[name]]:
             raise SwarmscopeError(
                 f"{self.folder} holds another study, which differs in: {', '.join(differing)}. "
-                "Give another folder as out, or delete that one to start afresh."
+                "Use another folder, or delete that one to start afresh."
             )
 
     def save(self, plan: Plan, outcome: Outcome) -> None:
@@ -92,12 +92,12 @@ class Store:
             if saved.get("version") != _VERSION:
                 raise SwarmscopeError(
                     f"{path} has version {saved.get('version')!r:.20}, and this SwarmScope reads "
-                    f"version {_VERSION}. Update SwarmScope, or give another folder as out."
+                    f"version {_VERSION}. Update SwarmScope, or use another folder."
                 )
             if {"seed", "backend", "precision"} <= saved.keys():
                 return saved
         raise SwarmscopeError(
-            f"{self.folder} has files, and no readable {_DESCRIPTION}. Give another folder as out."
+            f"{self.folder} has files, and no readable {_DESCRIPTION}. Use another folder."
         )
 
     def _write(self, name: str, content: bytes) -> None:
