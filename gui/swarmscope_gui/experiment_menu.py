@@ -13,7 +13,6 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QMessageBox
 
 import swarmscope as ss
 from swarmscope.experiments import SUFFIX, examples
-from swarmscope.lessons import Lesson
 from swarmscope_gui.controls.fields import ElidedLabel
 from swarmscope_gui.model import experiments
 from swarmscope_gui.model.experiments import Opened
@@ -178,6 +177,8 @@ class ExperimentMenu(QObject):
     def _show_race(self, experiment: ss.Experiment, setup: Setup) -> None:
         window, session = self._window, self._session
         if experiment.lesson:
+            from swarmscope.lessons import Lesson
+
             window.lesson.classroom.open(Lesson.of(experiment))
             return
         session.drop_limits()

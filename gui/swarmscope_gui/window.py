@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
@@ -12,7 +13,6 @@ from swarmscope.figures.overlays import OVERLAYS
 from swarmscope.problems import CATALOGUE, GENERATORS
 from swarmscope_gui.controls.export_dialog import ExportDialog
 from swarmscope_gui.controls.fields import ElidedLabel, Message, column, finish_typing, row
-from swarmscope_gui.controls.lesson_panel import LessonPanel
 from swarmscope_gui.controls.sidebar import Sidebar
 from swarmscope_gui.controls.toolbar import Toolbar
 from swarmscope_gui.experiment_menu import ExperimentMenu
@@ -29,6 +29,9 @@ from swarmscope_gui.plots.table import ResultsTable
 from swarmscope_gui.solve_view import SolveView
 from swarmscope_gui.study.pages import Pages
 from swarmscope_gui.theory_view import TheoryView
+
+if TYPE_CHECKING:
+    from swarmscope_gui.controls.lesson_panel import LessonPanel
 
 _TICK_MILLISECONDS = 8
 # Numbers that change faster than this cannot be read.
@@ -54,10 +57,10 @@ class Window(QMainWindow):
         """It is built when it is first opened."""
         self.status = ElidedLabel(role="muted")
         self.note = ElidedLabel(role="error")
-        folder = out or Path.cwd() / "results"
+        folder = self._folder = out or Path.cwd() / "results"
         contents = "History, histograms and particles as CSV, and each plot."
         self.export_dialog = ExportDialog(session.export, contents, folder, self)
-        self.lesson = LessonPanel(session, folder)
+        self._lesson: LessonPanel | None = None
         self.solve = SolveView(session, folder)
         self.pages = Pages(session, self._lay_out_race(), folder)
         self.experiments = ExperimentMenu(self)
@@ -85,6 +88,16 @@ class Window(QMainWindow):
         self._tick()
         self.toolbar.run.setFocus()
 
+    @property
+    def lesson(self) -> "LessonPanel":
+        """It is built when it is first wanted, since reading the lessons would slow the launch."""
+        if self._lesson is None:
+            from swarmscope_gui.controls.lesson_panel import LessonPanel
+
+            self._lesson = LessonPanel(self.session, self._folder)
+            self._race_column.insertWidget(1, self._lesson)
+        return self._lesson
+
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.pages.objects_to_closing():
             event.ignore()
@@ -97,7 +110,8 @@ class Window(QMainWindow):
         self.solve.shut_down()
         self.pages.shut_down()
         self.experiments.shut_down()
-        self.lesson.shut_down()
+        if self._lesson:
+            self._lesson.shut_down()
         self.session.close()
         super().closeEvent(event)
         self.closed.emit()
@@ -143,7 +157,8 @@ class Window(QMainWindow):
             self.note.say("" if studying else pressing_note(session))
         self.toolbar.poll()
         self.sidebar.problem.poll()
-        self.lesson.poll()
+        if self._lesson:
+            self._lesson.poll()
         self.experiments.poll()
         self.pages.poll()
         self.solve.poll()
@@ -229,7 +244,8 @@ class Window(QMainWindow):
         margin = row(self.table)
         margin.setContentsMargins(10, 2, 8, 0)
         self._race = QWidget()
-        column(self._race, self.banner, self.lesson, plots, margin, spacing=0).setStretch(2, 1)
+        self._race_column = column(self._race, self.banner, plots, margin, spacing=0)
+        self._race_column.setStretch(1, 1)
         column(stage, self._race, self.solve, spacing=0)
         body = QSplitter()
         body.addWidget(self.sidebar)
@@ -263,7 +279,8 @@ class Window(QMainWindow):
         self._command(file, "&Quit", "Ctrl+Q", self.close)
 
         self.examples = self.menus.addMenu("&Examples")
-        self.examples.addMenu(self.lesson.menu)
+        self.lessons = self.examples.addMenu("&Lessons")
+        self.lessons.aboutToShow.connect(self._list_lessons)
         self.examples.addMenu(self.experiments.examples)
         self.discrete_examples = self.examples.addMenu("&Discrete problems")
         for name, generator in GENERATORS.items():
@@ -317,6 +334,10 @@ class Window(QMainWindow):
 
     def _finish_typing(self) -> None:
         finish_typing(self)
+
+    def _list_lessons(self) -> None:
+        if self.lessons.isEmpty():
+            self.lesson.fill(self.lessons)
 
     def _open_example(self, action: QAction) -> None:
         if example := CATALOGUE.get(action.data()):

@@ -6,7 +6,8 @@ from swarmscope.lessons import LESSONS
 
 
 def open_lesson(user, number):
-    user.pick(user.window.lesson.menu, f"&{LESSONS[number].heading}")
+    user.window.lessons.aboutToShow.emit()
+    user.pick(user.window.lessons, f"&{LESSONS[number].heading}")
     return user.window.lesson
 
 

@@ -21,10 +21,6 @@ class LessonPanel(QFrame):
         super().__init__()
         self.setObjectName("header")
         self.classroom = Classroom(session)
-        self.menu = QMenu("&Lessons", self)
-        for lesson in LESSONS.values():
-            action = self.menu.addAction(f"&{lesson.heading}")
-            action.triggered.connect(partial(self._open, lesson.number))
         self.title = ElidedLabel(role="title")
         self.text, self.exercise = Message(""), Message("muted")
         self.chart = GrowthChart()
@@ -45,6 +41,11 @@ class LessonPanel(QFrame):
         self.next.clicked.connect(partial(self._turn, 1))
         self.leave.clicked.connect(self.classroom.leave)
         self.export.clicked.connect(self.export_dialog.show)
+
+    def fill(self, menu: QMenu) -> None:
+        for lesson in LESSONS.values():
+            action = menu.addAction(f"&{lesson.heading}")
+            action.triggered.connect(partial(self._open, lesson.number))
 
     def poll(self) -> None:
         classroom = self.classroom

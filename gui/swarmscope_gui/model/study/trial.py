@@ -34,7 +34,7 @@ class Trial:
         if not (error or self.cancelled or self.job.running or self.job.progress.done):
             return " ".join(self.job.snapshot().notes[:1])
         if error is None or isinstance(error, ss.SwarmscopeError):
-            return str(error or "").replace("another folder as out", "another folder to save in")
+            return str(error or "")
         return f"The study stopped on {type(error).__name__}: {error}"
 
     @property
