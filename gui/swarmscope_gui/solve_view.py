@@ -7,6 +7,7 @@ from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QProgressBar, QPushButton, QTabBar, QWidget
 
 from swarmscope.figures import Plate, number_text
+from swarmscope.figures.solutions import solution_plots
 from swarmscope_gui.controls.export_dialog import ExportDialog
 from swarmscope_gui.controls.fields import (
     ElidedLabel,
@@ -17,7 +18,6 @@ from swarmscope_gui.controls.fields import (
     label,
     row,
 )
-from swarmscope_gui.model.basins import plots_of
 from swarmscope_gui.model.session import Session
 from swarmscope_gui.model.solver import LONGER, Solver
 from swarmscope_gui.plots.basins import BasinTable
@@ -163,7 +163,7 @@ class SolveView(QWidget):
             return
         self.evidence.say(" ".join([_STOPPED] * attempt.stopped + solution.evidence))
         self.notes.say(" ".join(solution.notes))
-        plots = plots_of(solution)
+        plots = solution_plots(solution)
         with QSignalBlocker(self.plots), QSignalBlocker(self.table):
             while self.plots.count():
                 self.plots.removeTab(0)

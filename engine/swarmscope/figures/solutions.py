@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from swarmscope.solving.solution import Solution
 
 _CHOSEN, _OTHERS = lane_colour(0), "#7FB8DC"
-_VARIABLES_SHOWN, _BASINS_EXPORTED = 6, 3
+_VARIABLES_SHOWN, _MOST_NAMED, _BASINS_EXPORTED = 6, 12, 3
 
 
 def solution_plots(solution: Solution) -> dict[str, str]:
@@ -40,6 +40,8 @@ def solution_plots(solution: Solution) -> dict[str, str]:
     plots = {name: POINT_SCENES[name].title for name in point_scenes(problem)}
     if 1 <= len(problem.free) <= 2 and not problem.black_box:
         plots["landscape"] = "Landscape"
+    elif not problem.model:
+        plots["place"] = "Place"
     if len(solution.basins):
         plots["basins"] = "Basins"
     return plots | {"best": "Best so far"}
@@ -51,7 +53,7 @@ def solution_plate(
     """One of `solution_plots`, showing or picking out that row of the basins."""
     if name not in (suited := list(solution_plots(solution))):
         raise SwarmscopeError(f"This solution has no plot {name!r:.80}. Use {', '.join(suited)}.")
-    places = _places(solution)
+    places = basin_points(solution)
     if not (isinstance(basin, Integral) and 0 <= basin < len(places)):
         raise SwarmscopeError(f"basin is {basin!r:.80}. Give a row from 0 to {len(places) - 1}.")
     if name in POINT_SCENES:
@@ -61,7 +63,8 @@ def solution_plate(
         )
     if name == "best":
         return Plate((_best(solution),))
-    return Plate(((_basins if name == "basins" else _landscape)(solution, basin),))
+    make = {"basins": _basins, "landscape": _landscape, "place": _place}[name]
+    return Plate((make(solution, basin),))
 
 
 def basin_columns(solution: Solution) -> list[tuple[str, str]]:
@@ -81,7 +84,7 @@ def basin_columns(solution: Solution) -> list[tuple[str, str]]:
 
 def basin_rows(solution: Solution) -> list[tuple[str, ...]]:
     rows, table = [], solution.basins
-    for k, x in enumerate(_places(solution)[: len(table)]):
+    for k, x in enumerate(basin_points(solution)[: len(table)]):
         row = table.iloc[k]
         walls = row["at_bounds"].split(", ")
         bounds = f"at {len(walls):,} bounds" if len(walls) > 3 else f"at {row['at_bounds']}"
@@ -117,7 +120,7 @@ def export_solution(
 
     if not (isinstance(basins, Integral) and basins >= 1):
         raise SwarmscopeError(f"basins is {basins!r:.80}. Give a whole number, at least 1.")
-    problem, places = solution.problem, _places(solution)[:basins]
+    problem, places = solution.problem, basin_points(solution)[:basins]
     best = pd.DataFrame({"variable": problem.variables, "value": solution.x})
     files: dict[str, Writer] = {
         "basins.csv": partial(_write_basins, solution),
@@ -158,7 +161,7 @@ def _evidence(solution: Solution) -> str:
     return "".join(f"{one_line(line)}\n" for line in lines)
 
 
-def _places(solution: Solution) -> np.ndarray:
+def basin_points(solution: Solution) -> np.ndarray:
     """Each basin's point; or the best point, if no basin was verified."""
     places = solution.basins.iloc[:, 2 : 2 + solution.problem.dim].to_numpy(float)
     return places if len(places) else solution.x[None]
@@ -193,7 +196,7 @@ def _best(solution: Solution) -> Plot:
 
 
 def _landscape(solution: Solution, basin: int) -> Plot:
-    problem, places = solution.problem, _places(solution)
+    problem, places = solution.problem, basin_points(solution)
     shown = places[:, problem.free]
     land = _land(problem, tuple(shown.min(axis=0)), tuple(shown.max(axis=0)))
     names, verified = [one_line(problem.variables[k]) for k in problem.free], len(solution.basins)
@@ -222,3 +225,14 @@ def _land(problem: Problem, least: tuple[float, ...], most: tuple[float, ...]) -
     land = landscape(problem, View(view.axes, (*low.tolist(),), (*high.tolist(),)), seconds=0.1)
     assert land is not None
     return land
+
+
+def _place(solution: Solution, basin: int) -> Plot:
+    """For points that no landscape or model can show."""
+    names, points = solution.problem.variables, basin_points(solution)
+    x, others = np.arange(1.0, len(names) + 1), np.delete(points, basin, axis=0)
+    series = [Series(x, each, GREY, "other basins", thin=True) for each in others]
+    label = f"basin {basin}" if len(solution.basins) else "best"
+    series += Series(x, points[basin], _CHOSEN), charts.points(x, points[basin], _CHOSEN, label, 8)
+    ticks = tuple(zip(x.tolist(), names, strict=True)) if len(names) <= _MOST_NAMED else ()
+    return charts.chart("Place", "variable", "", series, ticks=(ticks, ()), whole=(True, False))

@@ -72,7 +72,14 @@ def find_basins(searches: Searches) -> list[Basin]:
             waiting &= ~claimed
     for basin in basins:
         basin.hits = basin.hits or Counter(polish=1)
-    return sorted(basins, key=lambda basin: basin.minimum.value)
+    basins.sort(key=lambda basin: basin.minimum.value)
+    values = np.array([basin.minimum.value for basin in basins])
+    # Among ties, rounding decides nothing, and the most hit comes first.
+    tiers = np.cumsum(
+        np.diff(values, prepend=-np.inf) > [tolerance(v, searches.spread) for v in values]
+    )
+    order = sorted(range(len(basins)), key=lambda k: (tiers[k], -basins[k].hits.total()))
+    return [basins[k] for k in order]
 
 
 def _home(searches: Searches, minimum: Minimum, basins: list[Basin]) -> Basin:

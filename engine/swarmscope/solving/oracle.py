@@ -112,7 +112,8 @@ class Oracle:
     def lane(self, algorithm: Algorithm, start: np.ndarray, steps: int | None = None) -> Lane:
         """Begun from one point, or from a row for each particle."""
         seed = int(self.ledger.rng.integers(2**31))
-        start = np.clip(start, self.low, self.high)
+        # A particle that has run away is brought back far enough for its square to be finite.
+        start = np.clip(np.clip(np.nan_to_num(start), -1e150, 1e150), self.low, self.high)
         conditions = Conditions(steps=steps, start=start, seed=seed, backend="numba")
         job = Job(self._inner, algorithm, conditions, endless=True)
         # Every search has the same ranges, wherever it starts.

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import swarmscope as ss
 from swarmscope.figures import Plate, lane_colour, point_scene, point_scenes
-from swarmscope_gui.model.basins import plate_of, plots_of
+from swarmscope.figures.solutions import solution_plate, solution_plots
 from swarmscope_gui.model.latest import Latest
 from swarmscope_gui.model.scenes import PLAYBACK_FRAME_SECONDS, moment, plays
 from swarmscope_gui.model.setup import Setup
@@ -124,7 +124,7 @@ class Solver:
     def poll(self) -> None:
         try:
             if (solution := self._search.take()) is not None:
-                self.solution, plots = solution, [*plots_of(solution)]
+                self.solution, plots = solution, [*solution_plots(solution)]
                 self.look(self.plot if self.plot in plots else plots[0], 0)
             self.plate = self._painter.take() or self.plate
         except ss.SwarmscopeError as error:
@@ -147,7 +147,7 @@ class Solver:
         if self.solution is not None:
             problem = self.solution.problem
             now = moment(problem, self._looked_at) if plays(self.plot) else None
-            draw = partial(plate_of, self.plot, self.solution, self.basin, now)
+            draw = partial(solution_plate, self.plot, self.solution, self.basin, moment=now)
             self._painter.ask(draw)
         elif self.attempt and (progress := self.attempt.progress):
             problem = self.attempt.setup.problem

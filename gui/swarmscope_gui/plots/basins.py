@@ -12,9 +12,8 @@ from PySide6.QtWidgets import (
     QTableWidgetItem,
 )
 
-from swarmscope.figures.solutions import basin_columns, basin_rows
+from swarmscope.figures.solutions import basin_columns, basin_points, basin_rows
 from swarmscope_gui.controls.fields import as_tip, ems
-from swarmscope_gui.model.basins import places
 
 if TYPE_CHECKING:
     from swarmscope.solving.solution import Solution
@@ -45,7 +44,7 @@ class BasinTable(QTableWidget):
 
     def show_solution(self, solution: "Solution") -> None:
         columns, rows = basin_columns(solution), basin_rows(solution)
-        self._points = places(solution).tolist()
+        self._points = basin_points(solution).tolist()
         self.clear()
         self.setColumnCount(len(columns))
         self.setRowCount(len(rows))

@@ -109,7 +109,7 @@ def success_by_size(subject: Subject) -> Plate:
     if not np.isfinite(table["ert"]).any():
         times = replace(times, absent="No run succeeded.")
     rates = replace(rates, across="size" * bool(times.absent), limits=(rates.limits[0], (-5, 105)))
-    gaps = " The lower plot leaves out sizes with no success." * int(np.isinf(table["ert"]).any())
+    gaps = " The second plot leaves out sizes with no success." * int(np.isinf(table["ert"]).any())
     return subject.plate(rates, times, remark=subject.goal + gaps * (not times.absent))
 
 
