@@ -46,7 +46,8 @@ def their_rate(kind: Any, name: str, dim: int, size: int, seconds: float) -> flo
 def our_rate(algorithm: ss.Algorithm, name: str, dim: int, seconds: float, backend: str) -> float:
     """Of a whole `ss.run` call."""
     run = functools.partial(ss.run, CATALOGUE[name](dim), algorithm, seed=0, precision="float32")
-    steps = run(max_seconds=seconds, backend=backend).steps
+    # The first trial may be slowed by whatever the peer left to clear up.
+    steps = max(run(max_seconds=seconds, backend=backend).steps for _ in range(2))
     spent, result = fastest(lambda: run(steps=steps, backend=backend), 2)
     return result.evaluations / spent
 
