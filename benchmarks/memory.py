@@ -37,7 +37,7 @@ def measure(name: str, particles: int, steps: int, backend: str) -> tuple[str, i
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    names = list(ss.ALGORITHMS)
+    names = [name for name, kind in ss.ALGORITHMS.items() if "reals" in kind.families]
     parser.add_argument("--algorithms", nargs="+", choices=names, default=names)
     parser.add_argument("--particles", type=count, default=TARGET_PARTICLES)
     parser.add_argument("--steps", type=count, default=20)
