@@ -41,7 +41,7 @@ class Discrete(Objective):
         return self.moves.random(rng.shared if self._instance else rng, rng)
 
     def neighbour(self, here: Particle, move: Move, wanted: Any = True) -> Particle:
-        x, sums = move.applied(here.x), None
+        x = move.applied(here.x)
         if not self._instance:
             return replace(self._seen(x, self._evaluated(x, wanted)[0], wanted), by=move)
         sums = here.sums + stack(self._instance.changes(here.x, move))

@@ -129,6 +129,21 @@ class Lane:
             return np.array([self.function.best_energy])
         return np.fmin.reduce(self.swarm.read_repeats(self.kernels.best), axis=1, initial=np.inf)
 
+    def leader(self, repeat: int = 0) -> tuple[int, float]:
+        """The particle that has a repeat's lowest energy so far, and that energy."""
+        bests = self.swarm.read(self.kernels.best, repeat=repeat)
+        leader = int(np.nan_to_num(bests, nan=np.inf).argmin())
+        return leader, float(bests[leader])
+
+    def best_point(self, particle: int, repeat: int = 0) -> np.ndarray:
+        """The best point that one particle has evaluated."""
+        x = self.kernels.best_point(lambda part: self.swarm.read(part, particle, 1, repeat=repeat))
+        return self.problem.embedded(x)[0]
+
+    def steps_within(self, seconds: float) -> int:
+        """How many steps take about that long, at the pace so far; at least one."""
+        return max(int(min(seconds * self.step / max(self.seconds, 1e-9), 2**62)), 1)
+
     def published(self) -> dict[str, Any]:
         return self.algorithm.published(self._shared[0], LaneCensus(self))
 

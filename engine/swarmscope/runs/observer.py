@@ -215,11 +215,10 @@ class Observer:
         if tally.best == math.inf:
             return None, None
         if (key := (lane.problem, tally.best, tally.leader)) != self._checked[0]:
-            x = lane.kernels.best_point(lambda field: lane.swarm.read(field, tally.leader, 1))
-            x = lane.problem.embedded(x)
-            value = float(lane.problem.value(x)[0])
+            x = lane.best_point(tally.leader)
+            value = float(lane.problem.value(x))
             # At the very edge of f's domain, float64 can fail where float32 did not.
-            self._checked = key, (value if math.isfinite(value) else sign * tally.best, x[0])
+            self._checked = key, (value if math.isfinite(value) else sign * tally.best, x)
         return self._checked[1]
 
     def _bands(self) -> dict[str, float]:

@@ -10,6 +10,7 @@ import numpy as np
 from swarmscope.algorithms import Algorithm
 from swarmscope.algorithms.fields import VALUE
 from swarmscope.problems.problem import Problem
+from swarmscope.runs.history import sharpen
 from swarmscope.runs.job import Conditions, Job
 from swarmscope.runs.lane import Lane
 from swarmscope.runs.notes import nothing_finite
@@ -82,8 +83,7 @@ class _Batch:
                 gap = min((_GROWTH - 1) * lane.step, steps / _EVEN_ROWS)
                 due = min(lane.step + max(int(gap), 1), steps)
                 while lane.step < due:
-                    within = _SLICE_SECONDS * lane.step / max(lane.seconds, 1e-9)
-                    lane.advance(min(due - lane.step, max(int(within), 1)))
+                    lane.advance(min(due - lane.step, lane.steps_within(_SLICE_SECONDS)))
                     yield lane.step / steps
                 self._record()
         except Exception as error:
@@ -104,7 +104,7 @@ class _Batch:
             if x is not None:
                 value = float(bests[-1] if job.black_box else job.problem.value(x))
                 value = value if math.isfinite(value) else float(bests[-1])
-                bests[(bests == bests[-1]) | (sign * bests < sign * value)] = value
+                sharpen(bests, value, sign)
             error = self._error or (
                 None if x is not None else str(nothing_finite(lane.evaluations))
             )
@@ -144,10 +144,6 @@ class _Batch:
 
     def _best_point(self, k: int) -> Any:
         lane = self._lane
-        if self._job.black_box:
-            return lane.function.best_x
-        leader = int(
-            np.nan_to_num(lane.swarm.read(lane.kernels.best, repeat=k), nan=np.inf).argmin()
+        return (
+            lane.function.best_x if self._job.black_box else lane.best_point(lane.leader(k)[0], k)
         )
-        x = lane.kernels.best_point(lambda field: lane.swarm.read(field, leader, 1, repeat=k))
-        return lane.problem.embedded(x)[0]

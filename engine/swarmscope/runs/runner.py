@@ -51,7 +51,7 @@ class Runner:
         if not self.stop_reason:
             seconds = min(seconds, self._seconds - self.elapsed)
             steps = min(steps, (self.job.steps or math.inf) - lane.step)
-        return max(int(min(steps, seconds * lane.step / max(lane.seconds, 1e-9))), 1)
+        return max(int(min(steps, lane.steps_within(seconds))), 1)
 
     def advance(self, steps: int) -> bool:
         """Take that many steps, or stop early at a row of the history and say so."""

@@ -139,10 +139,9 @@ class Oracle:
 
     def _see(self, lane: Lane) -> None:
         if not self.black_box:
-            bests = lane.swarm.read(lane.kernels.best)
-            if bests[leader := int(np.nan_to_num(bests, nan=np.inf).argmin())] < self.ledger.best:
-                x = lane.swarm.read(lane.kernels.best_x, leader, 1)[0]
-                self.ledger.saw(self.wrapped(x), float(bests[leader]))
+            leader, energy = lane.leader()
+            if energy < self.ledger.best:
+                self.ledger.saw(self.wrapped(lane.best_point(leader)), energy)
 
     def _probing(self, count: int) -> tuple[Swarm, Any]:
         if not (self._probes and count <= self._probes[0].particles < count + 64):
