@@ -22,6 +22,8 @@ from swarmscope.runs.job import Conditions, Job
 from swarmscope.runs.lane import Lane
 from swarmscope.solving.ledger import Ledger
 
+_SLICE_SECONDS = 0.05
+
 
 class Smuggled(Exception):
     """Carries a function's StopIteration, as its cause, through the searches' generators."""
@@ -127,15 +129,19 @@ class Oracle:
         return lane
 
     def advance(self, lane: Lane, steps: int) -> None:
-        """That many steps, or as many as the budget allows."""
-        if not self.black_box:
-            particles = lane.job.particles
-            steps = max(int(min(steps, self.ledger.left // particles)), 1)
-            if lane.step:
-                steps = max(int(min(steps, 0.05 * lane.step / lane.seconds)), 1)
-            self.ledger.spend(steps * particles)
-        lane.advance(steps)
-        self._see(lane)
+        """That many steps, or as many as the budget allows. The clock only divides them up."""
+        if self.black_box:
+            lane.advance(steps)
+            return
+        particles = lane.job.particles
+        end = lane.step + max(int(min(steps, self.ledger.left // particles)), 1)
+        try:
+            while lane.step < end:
+                part = min(end - lane.step, lane.steps_within(_SLICE_SECONDS))
+                self.ledger.spend(part * particles)
+                lane.advance(part)
+        finally:
+            self._see(lane)
 
     def _see(self, lane: Lane) -> None:
         if not self.black_box:
