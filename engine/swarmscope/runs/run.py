@@ -9,7 +9,7 @@ from swarmscope.backends.backend import Device
 from swarmscope.problems.problem import Problem
 from swarmscope.runs.frame import Frame
 from swarmscope.runs.job import Conditions, Job
-from swarmscope.runs.progress import progress_bar, show_share
+from swarmscope.runs.progress import progress_bar
 from swarmscope.runs.result import Result
 from swarmscope.runs.runner import Runner
 
@@ -84,8 +84,8 @@ def _rows(runner: Runner, progress: bool | None) -> Iterator[None]:
     """Step to the end, pausing at each row of the history."""
     runner.begin()
     yield
-    with progress_bar(runner.job.algorithm.title, progress) as bar:
+    with progress_bar(runner.job.algorithm.title, progress) as show_share:
         while not runner.stop_reason:
             if runner.advance(runner.steps_within(_SLICE_SECONDS)) or runner.stop_reason:
                 yield
-            show_share(bar, runner.share_done, f"step {runner.lane.step:,}")
+            show_share(runner.share_done, f"step {runner.lane.step:,}")

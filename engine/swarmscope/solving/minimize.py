@@ -11,7 +11,7 @@ from swarmscope.errors import SwarmscopeError
 from swarmscope.problems.problem import Problem
 from swarmscope.runs.job import Conditions
 from swarmscope.runs.notes import confirmed, nothing_finite
-from swarmscope.runs.progress import progress_bar, show_share
+from swarmscope.runs.progress import is_shown, progress_bar
 from swarmscope.solving.basins import find_basins
 from swarmscope.solving.ledger import Ledger
 from swarmscope.solving.oracle import Oracle, Smuggled
@@ -60,14 +60,14 @@ def minimize(
     notes = problem.notes
 
     def report() -> object:
-        show_share(bar, ledger.share_done, f"best {problem.sign * ledger.best:.8g}")
+        show_share(ledger.share_done, f"best {problem.sign * ledger.best:.8g}")
         x, value = problem.embedded(ledger.best_x[None])[0], problem.sign * ledger.best
         now = {"x": x, "fun": value, "nfev": ledger.used, "share": ledger.share_done}
         return callback and callback(OptimizeResult(now))
 
     try:
-        with progress_bar("Solving", progress) as bar:
-            if callback or not bar.disable:
+        with progress_bar("Solving", progress) as show_share:
+            if callback or is_shown(progress):
                 ledger.report = report
             ledger.offer(_SEARCH_SHARE)
             if noisy := explore(searches):

@@ -7,7 +7,7 @@ from typing import Any
 
 from swarmscope.backends.backend import Device
 from swarmscope.errors import SwarmscopeError
-from swarmscope.runs.progress import progress_bar, show_share
+from swarmscope.runs.progress import progress_bar
 from swarmscope.studies.campaign import Campaign
 from swarmscope.studies.plan import DEFAULT_REPEATS, Plan
 from swarmscope.studies.results import Study
@@ -66,11 +66,11 @@ def run_plan(plan: Plan, *, progress: bool | None = None, **where: Any) -> Study
     """Takes `out`, `executor` and `scheduler` as `study` does."""
     campaign = Campaign(plan, **where)
     try:
-        with progress_bar("Study", progress) as bar:
+        with progress_bar("Study", progress) as show_share:
 
             def show() -> None:
                 now = campaign.progress
-                show_share(bar, now.share, f"{now.done:,} of {now.total:,} runs")
+                show_share(now.share, f"{now.done:,} of {now.total:,} runs")
 
             campaign.carry_out(show)
         if not campaign.progress.total:
