@@ -8,12 +8,13 @@ from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QObject, Qt, QTimer
-from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QMessageBox
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
 import swarmscope as ss
 from swarmscope.experiments import SUFFIX, examples
 from swarmscope_gui.controls.fields import ElidedLabel
+from swarmscope_gui.feature import Feature
 from swarmscope_gui.model import experiments
 from swarmscope_gui.model.experiments import Opened
 from swarmscope_gui.model.setup import Setup
@@ -38,19 +39,23 @@ class _Home:
     text: str = ""
 
 
-class ExperimentMenu(QObject):
+class ExperimentMenu(Feature):
     """What is saved is what is on show: the race, the solve or the study."""
 
     def __init__(self, window: "Window") -> None:
         super().__init__(window)
-        self._window, self._session = window, window.session
         self._homes: dict[str, _Home] = {}
         self._folder = Path()
         self._worker = ThreadPoolExecutor(1, thread_name_prefix="errand-experiment")
         self._errands: list[tuple[Future[Any], Callable[[Any], None], str]] = []
         self._waiting: list[Callable[[], None]] = []
         """Commands that wait for an edit to be built, since they are meant for it."""
-        self.examples = QMenu("E&xperiments", window)
+        add = window.commands.add
+        add("save", "&Save", "Ctrl+S", self.save)
+        add("save", "Save &As…", "Ctrl+Shift+S", self.save_as)
+        add("copy", "Copy as &Python", "Ctrl+Shift+C", self.copy_as_python)
+        window.sidebar.problem.experiment_chosen.connect(self.open)
+        self.examples = window.commands.add_menu("examples", "E&xperiments")
         self.examples.aboutToShow.connect(self._list_examples)
         self.notice = QMessageBox(window)
         self.notice.setTextFormat(Qt.TextFormat.PlainText)
@@ -71,7 +76,7 @@ class ExperimentMenu(QObject):
         self._ask(partial(Opened.load, path), self.show, "The file cannot be opened")
 
     def show(self, opened: Opened, *, example: bool = False) -> None:
-        window, session, experiment = self._window, self._session, opened.experiment
+        window, session, experiment = self.window, self.session, opened.experiment
         setup = opened.applied(session.setup)
         if isinstance(opened.source, Design):
             session.change(setup)
@@ -85,12 +90,12 @@ class ExperimentMenu(QObject):
         if experiment.path and not (example or experiment.lesson):
             home = _Home(experiment.path, self._subject, experiment.title, experiment.text)
             self._homes[experiment.kind] = home
-        self._say(" ".join((experiment.text or experiment.title).split()) * (not experiment.lesson))
+        self.say(" ".join((experiment.text or experiment.title).split()) * (not experiment.lesson))
         if opened.doubts:
-            self._tell("The file is open, but check its data", *opened.doubts[:_MOST_DOUBTS])
+            self.tell("The file is open, but check its data", *opened.doubts[:_MOST_DOUBTS])
 
     def save(self) -> None:
-        if self._session.loader.pending:
+        if self.session.loader.pending:
             self._waiting.append(self.save)
         elif home := self._home:
             self._save(home)
@@ -98,47 +103,47 @@ class ExperimentMenu(QObject):
             self.save_as()
 
     def save_as(self) -> None:
-        if self._session.loader.pending:
+        if self.session.loader.pending:
             self._waiting.append(self.save_as)
             return
         home = self._home or _Home(self._folder / f"{self._kind}{SUFFIX}", self._subject)
         chosen, _ = QFileDialog.getSaveFileName(
-            self._window, f"Save the {self._kind}", str(home.path), f"Experiments (*{SUFFIX})"
+            self.window, f"Save the {self._kind}", str(home.path), f"Experiments (*{SUFFIX})"
         )
         if not chosen:
             return
         path = Path(chosen if chosen.lower().endswith(SUFFIX) else chosen + SUFFIX)
         # The dialog asks before replacing only the name that was typed.
         if path != Path(chosen) and path.exists():
-            self._tell("Nothing was saved", f"{path} exists. To replace it, type its whole name.")
+            self.tell("Nothing was saved", f"{path} exists. To replace it, type its whole name.")
             return
         self._folder = path.parent
         self._save(replace(home, path=path))
 
     def copy_as_python(self) -> None:
-        if self._session.loader.pending:
+        if self.session.loader.pending:
             self._waiting.append(self.copy_as_python)
             return
 
         def copy(script: str) -> None:
             QApplication.clipboard().setText(script)
-            self._say(f"Copied the {kind} as {len(script.splitlines())} lines of Python.")
+            self.say(f"Copied the {kind} as {len(script.splitlines())} lines of Python.")
 
         kind, make = self._kind, self._maker()
         self._ask(lambda: make().as_python(), copy, "Nothing was copied")
 
     def poll(self) -> None:
-        while self._waiting and not self._session.loader.pending:
+        while self._waiting and not self.session.loader.pending:
             self._waiting.pop(0)()
         while self._errands and self._errands[0][0].done():
             future, then, failure = self._errands.pop(0)
             try:
                 then(future.result())
             except ss.SwarmscopeError as error:
-                self._tell(failure, str(error))
+                self.tell(failure, str(error))
         title = f"{home.path.name} – SwarmScope" if (home := self._home) else "SwarmScope"
-        if title != self._window.windowTitle():
-            self._window.setWindowTitle(title)
+        if title != self.window.windowTitle():
+            self.window.setWindowTitle(title)
 
     def shut_down(self) -> None:
         """A file that is being saved is finished."""
@@ -147,16 +152,16 @@ class ExperimentMenu(QObject):
 
     @property
     def _kind(self) -> str:
-        if self._window.pages.studying:
+        if self.window.pages.studying:
             return "study"
-        return "race" if self._window.solve.isHidden() else "solve"
+        return "race" if self.window.solve.isHidden() else "solve"
 
     @property
     def _subject(self) -> object:
         """It stays the same through edits, and changes when something else is loaded."""
         if self._kind == "study":
-            return self._window.pages.study.bench.origin
-        draft = self._session.setup.draft
+            return self.window.pages.study.bench.origin
+        draft = self.session.setup.draft
         return type(draft), draft.origin, *(getattr(draft, n, None) for n in ("name", "path"))
 
     @property
@@ -166,7 +171,7 @@ class ExperimentMenu(QObject):
 
     def _maker(self) -> Callable[[], ss.Experiment]:
         """It holds things as they are now, and may be slow."""
-        session, window = self._session, self._window
+        session, window = self.session, self.window
         if self._kind == "study":
             plan = window.pages.study.bench.planner(seeded=True)
             return lambda: ss.Experiment.of_plan(plan())
@@ -175,7 +180,7 @@ class ExperimentMenu(QObject):
         return experiments.race_experiment(session)
 
     def _show_race(self, experiment: ss.Experiment, setup: Setup) -> None:
-        window, session = self._window, self._session
+        window, session = self.window, self.session
         if experiment.lesson:
             from swarmscope.lessons import Lesson
 
@@ -198,7 +203,7 @@ class ExperimentMenu(QObject):
             self._homes[experiment.kind] = home
             limited = {"steps", "max_evaluations", "max_seconds"} & experiment.options.keys()
             endless = experiment.kind == "race" and not limited
-            self._say(f"Saved the {experiment.kind} as {home.path}." + _NO_LIMIT * endless)
+            self.say(f"Saved the {experiment.kind} as {home.path}." + _NO_LIMIT * endless)
 
         make = self._maker()
         self._ask(write, saved, "Nothing was saved")
@@ -210,21 +215,21 @@ class ExperimentMenu(QObject):
                 for example in group:
                     text = f"{example.title}\t{_HEADINGS[kind]}".replace("&", "&&")
                     action = self.examples.addAction(text)
-                    action.triggered.connect(partial(self._open_example, example.path))
+                    action.triggered.connect(partial(self.open_example, example.path))
 
-    def _open_example(self, path: Path) -> None:
+    def open_example(self, path: Path) -> None:
         show = partial(self.show, example=True)
         self._ask(partial(Opened.load, path), show, "The example cannot be opened")
 
     def _ask(self, work: Callable[[], Any], then: Callable[[Any], None], failure: str) -> None:
         self._errands.append((self._worker.submit(work), then, failure))
 
-    def _say(self, text: str) -> None:
+    def say(self, text: str) -> None:
         self.news.say(text)
         self.news.setVisible(bool(text))
         self._news_timer.start()
 
-    def _tell(self, heading: str, *lines: str) -> None:
+    def tell(self, heading: str, *lines: str) -> None:
         self.notice.setWindowTitle(heading)
         self.notice.setText("\n\n".join((f"{heading}.", *lines)))
         self.notice.open()

@@ -1,4 +1,14 @@
-"""The text of the Help menu."""
+"""The Help menu."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMessageBox
+
+from swarmscope_gui.feature import Feature
+
+if TYPE_CHECKING:
+    from swarmscope_gui.window import Window
 
 GUIDE = """
 <h3>Formulas</h3>
@@ -35,3 +45,15 @@ the temperature of the lane that it follows. Each line and number says whether i
 an estimate or measured; point at a number to see what it rests on. The <b>View</b> menu lays the
 gradient field and the starting points over the lanes.</p>
 """
+
+
+class Help(Feature):
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        window.commands.add("help", "&Guide", "F1", self._show_guide)
+
+    def _show_guide(self) -> None:
+        guide = QMessageBox(QMessageBox.Icon.NoIcon, "SwarmScope", GUIDE, parent=self.window)
+        guide.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        guide.setTextFormat(Qt.TextFormat.RichText)
+        guide.open()

@@ -20,10 +20,10 @@ def test_four_algorithms_race_on_four_peaks_within_one_budget(open_window, tmp_p
     user = open_window()
     window = user.window
     user.click(window.toolbar.theory)
-    user.pick(window.discrete_examples, "Four peaks")
+    user.pick(window.examples.discrete, "Four peaks")
     user.until(user.sidebar.problem.built_in.isVisible)
     user.enter(user.sidebar.lanes.budget, "20,000")
-    user.qtbot.keyClick(window.toolbar.speed, Qt.Key.Key_End)
+    user.qtbot.keyClick(window.transport.speed, Qt.Key.Key_End)
     user.sees(lambda frames: user.session.paused)
     kinds = [ss.HillClimbing, ss.SimulatedAnnealing, ss.GeneticAlgorithm, ss.MIMIC]
     assert [type(frame.algorithm) for frame in user.frames] == kinds
@@ -31,8 +31,8 @@ def test_four_algorithms_race_on_four_peaks_within_one_budget(open_window, tmp_p
         alone = ss.run(frame.problem, kind(), max_evaluations=20_000, seed=0)
         assert (frame.best_value, frame.evaluations) == (alone.best_value, alone.evaluations)
 
-    charts, table = window.charts, window.table
-    assert not (window.theory.isVisible() or window.toolbar.theory.isEnabled())
+    charts, table = window.race.charts, window.race.table
+    assert not (window.race.theory.isVisible() or window.toolbar.theory.isEnabled())
     assert charts.against.currentText() == "evaluations"
     assert not [text for text in items(charts.right.quantity) if "KL" in text]
     user.until(lambda: "optimum 75" in charts.left.key.text())
@@ -61,7 +61,7 @@ def test_a_built_in_problem_follows_its_fields_and_survives_a_wrong_one(open_win
     user = open_window(GENERATORS["one_max"](), [ss.HillClimbing(particles=8)])
     editor = user.sidebar.problem.built_in
     assert [name for name, field in editor.fields.items() if field.isVisible()] == ["size"]
-    user.click(user.window.toolbar.run)
+    user.click(user.window.transport.run)
     user.choose(editor.name, "Graph colouring")
     user.until(editor.fields["colors"].isVisible)
     for name, text in {"size": "12", "seed": "7", "colors": "4"}.items():
@@ -72,7 +72,7 @@ def test_a_built_in_problem_follows_its_fields_and_survives_a_wrong_one(open_win
     user.enter(editor.fields["colors"], "1")
     user.until(editor.message.isVisible)
     assert user.frames[0].problem.instance == wanted
-    user.click(user.window.toolbar.step)
+    user.click(user.window.transport.step)
     user.sees(lambda frames: frames[0].step == frames[0].steps_per_round)
 
 
@@ -104,7 +104,7 @@ def test_switching_kinds_loses_nothing_that_was_typed(open_window):
     assert problem.function.editor.toPlainText() == "x^4 + ("
     assert user.frames[0].problem.bounds.tolist() == [[-3, 3]]
     assert user.window.arena.tiles[0].canvas.main.marks
-    assert "KL to the target" in items(user.window.charts.right.quantity)
+    assert "KL to the target" in items(user.window.race.charts.right.quantity)
     user.switch("Discrete fitness")
     assert problem.fitness.editor.toPlainText() == "sum(x) +"
     assert user.sidebar.lanes.cards[3].dials["keep"].field.text() == "0.4"
@@ -114,7 +114,7 @@ def test_the_tour_is_drawn_on_its_map_at_one_scale(open_window):
     cities = [(0, 0), (400, 0), (400, 100), (200, 100), (0, 100)]
     user = open_window(ss.problems.tsp(cities), [ss.HillClimbing(particles=8)])
     user.sees(lambda frames: frames[0].best_value == 1000)
-    user.click(user.window.toolbar.run)
+    user.click(user.window.transport.run)
     [plot] = user.window.arena.tiles[0].plate.plots
     spans = np.diff(plot.pane.viewRange()).ravel() / [plot.pane.width(), plot.pane.height()]
     np.testing.assert_allclose(spans[0], spans[1])
@@ -134,7 +134,7 @@ def test_double_greedy_finishes_and_run_starts_it_again(open_window):
     assert user.frames[0].sample_values.tolist() == [128]
     assert user.window.arena.tiles[0].chooser.currentText() == "Two sets"
     ended = user.session.scene
-    user.click(user.window.toolbar.run)
+    user.click(user.window.transport.run)
     user.sees(lambda frames: frames[0].finished and frames[0] is not ended.frames[0])
 
 
@@ -161,10 +161,10 @@ def test_a_click_is_answered_in_the_middle_of_a_generation(open_window, monkeypa
     monkeypatch.setattr(ss.MIMIC, "regroup", held)
     user = open_window(GENERATORS["four_peaks"](1000), [ss.MIMIC()])
     user.until(fitting.is_set)
-    user.click(user.window.toolbar.run)
+    user.click(user.window.transport.run)
     user.choose(user.window.arena.tiles[0].chooser, "Values")
     user.sees(lambda frames: user.session.scene.views == ("values",))
-    assert user.window.toolbar.run.text() == "Run" and user.frames[0].step <= 2
+    assert user.window.transport.run.text() == "Run" and user.frames[0].step <= 2
     released.set()
 
 

@@ -29,8 +29,8 @@ def names(monkeypatch):
     return typed
 
 
-def command(user, text):
-    user.pick(user.window.file_menu, text)
+def command(user, text, group="save"):
+    user.pick(user.window.commands.menu(group), text)
     user.until(lambda: not user.window.experiments.busy)
 
 
@@ -51,7 +51,7 @@ def test_a_saved_race_gives_the_numbers_that_the_window_showed(user, names, tmp_
     assert result.best_x.tolist() == shown.best_x.tolist()
     assert result.evaluations == shown.evaluations
 
-    command(user, "&Copy as Python")
+    command(user, "Copy as &Python", "copy")
     script = QApplication.clipboard().text()
     assert "four_peaks" in script and f"seed={result.seed}" in script
     user.enter(user.sidebar.lanes.budget, "40")
@@ -59,7 +59,7 @@ def test_a_saved_race_gives_the_numbers_that_the_window_showed(user, names, tmp_
     assert ss.Experiment.load(path).max_evaluations == 40
 
     # Another problem is not saved over that file without asking.
-    user.pick(user.window.discrete_examples, "OneMax")
+    user.pick(user.window.examples.discrete, "OneMax")
     user.until(lambda: user.window.windowTitle() == "SwarmScope")
     names.append(tmp_path / "race")
     command(user, "&Save")
@@ -75,7 +75,7 @@ def test_an_opened_race_stops_where_its_file_does(user, tmp_path):
     frame, (result,) = user.frames[0], saved.run()
     assert (frame.step, frame.repeats) == (7, 3)
     assert frame.best_x.tolist() == result.best_x.tolist()
-    user.pick(user.window.discrete_examples, "OneMax")
+    user.pick(user.window.examples.discrete, "OneMax")
     user.until(lambda: not user.session.limits)
 
 
@@ -180,7 +180,7 @@ def test_what_was_just_typed_is_saved_and_studied(user, names, tmp_path):
     command(user, "&Save")
     assert ss.Experiment.load(tmp_path / "race.toml").problem.dim == 14
     type_size("16")
-    user.pick(user.window.view_menu, "Stud&y")
+    user.pick(user.window.commands.menu("look"), "Stud&y")
     user.until(lambda: not user.session.loader.pending)
     assert user.window.pages.studying
     assert user.window.pages.study.bench.design.families[0].sizes == (16,)

@@ -40,6 +40,6 @@ def test_closing_at_any_moment_is_safe(open_window, milliseconds):
     for text in ("x^2 + y^6", "cos(x) + x^2", "sum(abs(x))"):
         user.qtbot.wait(milliseconds)
         user.write(text)
-        user.click(user.window.toolbar.reset)
+        user.click(user.window.transport.reset)
     assert user.window.close()
     assert "race" not in [thread.name for thread in threading.enumerate()]

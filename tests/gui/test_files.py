@@ -30,7 +30,7 @@ def test_a_file_from_the_menu_runs_and_is_read_afresh_when_opened_again(
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(path), ""))
     for corner, length in ((10, 40), (100, 211)):
         path.write_text(SQUARE.format(corner))
-        user.pick(user.window.file_menu, "&Open…")
+        user.pick(user.window.commands.menu("open"), "&Open…")
         user.sees(lambda frames, length=length: frames[0].best_value == length)
     editor = user.sidebar.problem.data
     assert (editor.name.text(), editor.about.text()) == (path.name, "4 cities")
@@ -47,7 +47,7 @@ def test_a_cancelled_choice_of_file_leaves_the_kind_as_it_was(user, monkeypatch)
 def test_a_broken_file_names_its_line_and_the_race_goes_on(user, tmp_path):
     (tmp_path / "bad.tsp").write_text(SQUARE.format("oops"))
     setup, dialog = user.session.setup, user.sidebar.problem.data.dialog
-    user.drop(tmp_path / "bad.tsp", user.window.charts.left)
+    user.drop(tmp_path / "bad.tsp", user.window.race.charts.left)
     assert dialog.isVisible() and "line 7" in dialog.fault.text()
     assert not dialog.confirm.isVisible()
     user.click(dialog.cancel)

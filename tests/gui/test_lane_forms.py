@@ -63,7 +63,7 @@ def test_a_lane_that_needs_a_gradient_sits_out_and_the_others_race(open_window):
     user.sees(lambda frames: frames[0].algorithm.jump == 0.01)
 
     user.click(lanes.cards[1].remove)
-    user.until(lambda: "No lane suits" in user.window.banner.text())
+    user.until(lambda: "No lane suits" in user.window.race.banner.text())
     user.write("x^2")
     user.sees(lambda frames: isinstance(frames[0].algorithm, ss.MALA))
     assert not lanes.cards[0].refusal.isVisible()

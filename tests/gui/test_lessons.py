@@ -6,15 +6,15 @@ from swarmscope.lessons import LESSONS
 
 
 def open_lesson(user, number):
-    user.window.lessons.aboutToShow.emit()
-    user.pick(user.window.lessons, f"&{LESSONS[number].heading}")
+    user.window.examples.lessons.aboutToShow.emit()
+    user.pick(user.window.examples.lessons, f"&{LESSONS[number].heading}")
     return user.window.lesson
 
 
 def test_next_walks_through_every_lesson_and_each_runs(open_window):
     user = open_window()
     assert not user.window.lesson.isVisible()
-    user.click(user.window.toolbar.run)
+    user.click(user.window.transport.run)
     panel = open_lesson(user, 1)
     assert not panel.previous.isEnabled()
     for lesson in LESSONS.values():
@@ -55,7 +55,7 @@ def test_a_lesson_outlasts_edits_and_ends_with_another_example(open_window):
     user.click(panel.restore)
     assert user.sidebar.function.editor.toPlainText() == "x^2/2"
     assert not panel.restore.isVisible()
-    user.pick(user.window.examples, "Mixture")
+    user.pick(user.window.examples.functions, "Mixture")
     assert not panel.isVisible()
     open_lesson(user, 6)
     user.click(panel.leave)
@@ -89,6 +89,6 @@ def test_a_discrete_lesson_lends_its_start_and_its_pace(open_window):
     np.testing.assert_array_equal(user.session.setup.start, LESSONS[11].start)
     user.click(problem.start.drop)
     assert user.session.setup.start is None and panel.restore.isVisible()
-    user.pick(user.window.discrete_examples, "Flip-flop")
+    user.pick(user.window.examples.discrete, "Flip-flop")
     user.until(lambda: not panel.isVisible())
     assert user.session.pace > 10 * LESSONS[11].pace

@@ -21,8 +21,8 @@ def test_repeats_give_the_quartiles_of_the_seeds_own_runs(open_window):
     found = [history[name][-1] for name in ("best_q25", "best_median", "best_q75")]
     assert found == np.percentile(bests, [25, 50, 75]).tolist()
 
-    chart = user.window.charts.left
+    chart = user.window.race.charts.left
     user.until(lambda: any(isinstance(mark, Band) for mark in chart.pane.marks))
     low, high = chart.pane.viewRange()[1]
     assert low < history["best_q25"].min() < history["best_q75"].max() < high
-    assert not any(isinstance(mark, Band) for mark in user.window.charts.right.pane.marks)
+    assert not any(isinstance(mark, Band) for mark in user.window.race.charts.right.pane.marks)

@@ -144,7 +144,7 @@ def test_stop_ends_the_search_early_and_an_error_in_a_longer_one_is_shown(search
     assert progress.nfev / progress.share == pytest.approx(5 * 4000)
     bowl.broken = True
     user.until(lambda: "the instrument is off" in view.fault.text())
-    user.click(user.window.toolbar.run)
+    user.click(user.window.transport.run)
     assert view.isHidden() and user.window.arena.isVisible()
 
 
@@ -173,7 +173,7 @@ def test_a_solution_outlasts_the_other_views_but_not_its_seed(open_window, monke
     user.click(bar.theory)
     view = solved(user)
     found = view.solver.solution
-    assert not (bar.theory.isChecked() or bar.step.isEnabled())
+    assert not (bar.theory.isChecked() or user.window.transport.isVisible())
     assert view.solver.plate.plots[0].series[-1].y == pytest.approx([1, 2, 3], abs=1e-3)
     user.qtbot.keyClick(view.table, Qt.Key.Key_C, Qt.KeyboardModifier.ControlModifier)
     assert QApplication.clipboard().text() == str(found.x.tolist())
@@ -181,6 +181,6 @@ def test_a_solution_outlasts_the_other_views_but_not_its_seed(open_window, monke
     user.click(bar.study)
     assert solved(user).solver.solution is found
     user.click(bar.theory)
-    assert user.window.theory.isVisible() and bar.theory.isChecked()
+    assert user.window.race.theory.isVisible() and bar.theory.isChecked()
     user.enter(bar.seed, "1")
     assert solved(user).solver.solution.seed == 1

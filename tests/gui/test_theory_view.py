@@ -26,11 +26,11 @@ def bowl(open_window, **options):
 def turn_to(user, topic):
     if not user.window.toolbar.theory.isChecked():
         user.click(user.window.toolbar.theory)
-    tabs = user.window.theory.topics
+    tabs = user.window.race.theory.topics
     place = tabs.tabRect(list(TOPICS).index(topic)).center()
     user.qtbot.mouseClick(tabs, Qt.MouseButton.LeftButton, pos=place)
     user.until(lambda: not user.session.theory.working)
-    return user.window.theory
+    return user.window.race.theory
 
 
 def reading(view, name):
@@ -47,17 +47,17 @@ def purple_pixels(widget):
 
 def test_nothing_is_worked_out_until_the_view_is_opened(open_window):
     user = bowl(open_window)
-    assert user.window.theory is user.session.theory.study is None
+    assert user.window.race.theory is user.session.theory.study is None
     assert not [each for each in threading.enumerate() if "theory" in each.name]
     view, lane = turn_to(user, "kl"), user.window.arena.tiles[1].canvas
-    assert not user.window.charts.isVisible()
+    assert not user.window.race.charts.isVisible()
     assert purple_pixels(view.plots[0]) > 50
     user.until(lambda: purple_pixels(lane) > 50)
     assert purple_pixels(user.window.arena.tiles[0].canvas) == 0
 
-    user.pick(user.window.view_menu, "T&heory")
+    user.pick(user.window.commands.menu("look"), "T&heory")
     user.until(lambda: purple_pixels(lane) == 0)
-    assert [part.isVisible() for part in (view, user.window.charts)] == [False, True]
+    assert [part.isVisible() for part in (view, user.window.race.charts)] == [False, True]
     assert user.session.theory.plate is None
 
 
@@ -85,7 +85,9 @@ def test_a_paused_race_gets_the_exact_density_too(open_window):
     user = bowl(open_window, limits={"steps": 3})
     user.until(lambda: user.session.paused and user.frames[1].step == 3)
     user.session.theory.show("target")
-    user.until(lambda: user.window.theory and purple_pixels(user.window.theory.plots[0]) > 50)
+    user.until(
+        lambda: user.window.race.theory and purple_pixels(user.window.race.theory.plots[0]) > 50
+    )
     user.until(lambda: purple_pixels(user.window.arena.tiles[1].canvas) > 50)
 
 
@@ -94,11 +96,11 @@ def test_the_race_goes_on_while_the_theory_is_slow(open_window, monkeypatch):
     monkeypatch.setattr(ss.theory, "evolve", lambda *given: release.wait(60) and evolve(*given))
     user = bowl(open_window)
     user.click(user.window.toolbar.theory)
-    user.until(lambda: user.window.theory.state.text() == "working…")
+    user.until(lambda: user.window.race.theory.state.text() == "working…")
     step = user.frames[1].step
     user.sees(lambda frames: frames[1].step > step + 5)
     release.set()
-    user.until(lambda: reading(user.window.theory, "Time to KL")[1] == "exact")
+    user.until(lambda: reading(user.window.race.theory, "Time to KL")[1] == "exact")
 
 
 def test_how_many_particles_and_the_experiment(open_window):
@@ -136,7 +138,7 @@ def test_every_topic_shows_plots_or_says_why_not_and_fits_a_small_screen(open_wi
     user = open_window(problem, limits={"steps": 5})
     user.sees(lambda frames: frames[0].step == 5)
     user.session.theory.show("ball")
-    user.until(lambda: user.window.theory)
+    user.until(lambda: user.window.race.theory)
     for topic in TOPICS:
         view = turn_to(user, topic)
         assert view.absence.isVisible() != view.plots[0].isVisible()
@@ -148,7 +150,7 @@ def test_every_topic_shows_plots_or_says_why_not_and_fits_a_small_screen(open_wi
 def test_overlays_go_over_the_lanes_with_the_view_closed(open_window):
     user = open_window()
     user.sees()
-    pane, menu = user.window.arena.tiles[1].canvas.main, user.window.view_menu
+    pane, menu = user.window.arena.tiles[1].canvas.main, user.window.commands.menu("look")
     plain = len(pane.ground)
     for name in "Gradient field", "Starting points":
         user.pick(menu, name)
@@ -157,7 +159,10 @@ def test_overlays_go_over_the_lanes_with_the_view_closed(open_window):
     assert "descent" in user.window.arena.key.text()
     user.session.theory.show("tv", tolerance=0.1)
     user.until(lambda: len(pane.ground) == plain)
-    assert (user.window.theory.topic, user.window.theory.dials["tolerance"].field.text()) == (
+    assert (
+        user.window.race.theory.topic,
+        user.window.race.theory.dials["tolerance"].field.text(),
+    ) == (
         "tv",
         "0.1",
     )

@@ -20,11 +20,11 @@ WELLS = "(x^2-1)^2 + 0.3x"
 
 
 def cell(user, lane, heading):
-    return user.window.table.item(lane, list(COLUMNS).index(heading)).text()
+    return user.window.race.table.item(lane, list(COLUMNS).index(heading)).text()
 
 
 def flat_out(user):
-    user.qtbot.keyClick(user.window.toolbar.speed, Qt.Key.Key_End)
+    user.qtbot.keyClick(user.window.transport.speed, Qt.Key.Key_End)
 
 
 def test_it_opens_with_gradient_descent_racing_ula(open_window):
@@ -85,7 +85,7 @@ def test_a_long_step_makes_ula_wrong_and_leaves_mala_right(open_window):
     user.until(lambda: "diverged" in user.window.note.text())
     warnings = [tile.warning.text() for tile in user.window.arena.tiles]
     assert ["diverged" in text for text in warnings] == [True, False]
-    assert "infinite" in user.window.charts.right.key.text()
+    assert "infinite" in user.window.race.charts.right.key.text()
 
 
 def test_the_pace_suits_the_swarm_until_it_is_set(open_window):
@@ -94,7 +94,7 @@ def test_the_pace_suits_the_swarm_until_it_is_set(open_window):
     slow = user.session.pace
     user.enter(particles, "1e4")
     assert user.session.pace > slow
-    user.drag(user.window.toolbar.speed, 0)
+    user.drag(user.window.transport.speed, 0)
     user.enter(particles, "10")
     assert user.session.pace == 1
 
@@ -103,7 +103,7 @@ def test_curves_go_against_steps_evaluations_or_seconds(open_window):
     user = open_window(limits={"steps": 40})
     flat_out(user)
     user.until(lambda: cell(user, 0, "steps") == "40")
-    charts, frames = user.window.charts, user.frames
+    charts, frames = user.window.race.charts, user.frames
     user.choose(charts.right.quantity, "TV to the target")
     ends = {"steps": 40, "evaluations": 41 * 200, "seconds": max(f.seconds for f in frames)}
     for against, end in ends.items():
@@ -127,7 +127,7 @@ def test_fit_view_finds_a_swarm_that_has_left(open_window):
 
 def test_pause_step_reset_and_seed(open_window):
     user = open_window()
-    bar = user.window.toolbar
+    bar = user.window.transport
     user.click(bar.run)
     user.click(bar.reset)
     user.sees(lambda frames: frames[0].step == 0)
@@ -139,7 +139,7 @@ def test_pause_step_reset_and_seed(open_window):
     user.click(bar.reset)
     user.sees(lambda frames: frames[0].step == 0)
     np.testing.assert_array_equal(user.frames[1].sample, first)
-    user.enter(bar.seed, "12345678901234567")
+    user.enter(user.window.toolbar.seed, "12345678901234567")
     user.sees()
     assert user.session.snapshot.seed == 12345678901234567
     assert not np.array_equal(user.frames[1].sample, first)
@@ -151,9 +151,9 @@ def test_it_pauses_at_a_limit_and_can_go_on(open_window):
     user = open_window(limits={"steps": 37})
     flat_out(user)
     user.sees(lambda frames: frames[0].step >= 37)
-    user.until(lambda: user.window.toolbar.run.text() == "Run")
+    user.until(lambda: user.window.transport.run.text() == "Run")
     assert [frame.step for frame in user.frames] == [37, 37]
-    user.click(user.window.toolbar.run)
+    user.click(user.window.transport.run)
     user.sees(lambda frames: frames[0].step > 37)
 
 
@@ -192,11 +192,11 @@ def test_a_race_that_fails_says_why_and_an_edit_mends_it(open_window):
     user = open_window()
     field = user.sidebar.lanes.cards[0].dials["particles"].field
     user.enter(field, "1e12")
-    user.until(user.window.banner.isVisible)
-    assert "particles" in user.window.banner.text()
+    user.until(user.window.race.banner.isVisible)
+    assert "particles" in user.window.race.banner.text()
     user.enter(field, "50")
     user.sees(lambda frames: len(frames[0].sample) == 50)
-    assert not user.window.banner.isVisible()
+    assert not user.window.race.banner.isVisible()
 
 
 def test_a_parameter_acts_mid_run(open_window):
@@ -308,7 +308,7 @@ def test_lanes_come_and_go_and_nothing_is_clipped(open_window):
             user.pick(lanes.menu, kind.title)
         user.sees(lambda frames: len(frames) == len(lanes.cards))
         assert_nothing_clipped(user.window)
-    assert len(user.window.arena.tiles) == user.window.table.rowCount() == 8
+    assert len(user.window.arena.tiles) == user.window.race.table.rowCount() == 8
     assert len({tile.title.text() for tile in user.window.arena.tiles}) == 8
     assert not lanes.add.isEnabled()
 
@@ -317,8 +317,8 @@ def assert_nothing_clipped(window):
     assert (window.width(), window.height()) == (1366, 768)
     page = window.sidebar.widget()
     assert page.width() <= window.sidebar.viewport().width()
-    assert window.table.horizontalHeader().length() <= window.table.viewport().width()
-    assert window.table.verticalHeader().length() <= window.table.viewport().height()
+    assert window.race.table.horizontalHeader().length() <= window.race.table.viewport().width()
+    assert window.race.table.verticalHeader().length() <= window.race.table.viewport().height()
     for widget in window.centralWidget().findChildren(QWidget):
         if widget.isVisible() and isinstance(widget, QAbstractButton | QComboBox | QLineEdit):
             assert widget.parentWidget().rect().contains(widget.geometry())
@@ -336,7 +336,7 @@ def assert_nothing_clipped(window):
 def test_an_example_replaces_the_function(open_window):
     user = open_window()
     user.write("x^")
-    user.pick(user.window.examples, "Mixture")
+    user.pick(user.window.examples.functions, "Mixture")
     user.sees(lambda frames: frames[0].problem.dim == 1)
     assert user.sidebar.function.editor.toPlainText() == user.frames[0].problem.formula.text
     assert not user.sidebar.function.message.isVisible()

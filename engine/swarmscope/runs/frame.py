@@ -12,6 +12,7 @@ from swarmscope.analysis.target import Target
 from swarmscope.problems import Problem
 from swarmscope.runs.chains import Chains
 from swarmscope.runs.diagnostics import Check
+from swarmscope.runs.moves import Moves
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,21 @@ class View:
     axes: tuple[int, ...]
     low: tuple[float, ...]
     high: tuple[float, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Change:
+    """A setting, or a parameter of the function, that took a new value in mid-run."""
+
+    step: int
+    evaluations: int
+    seconds: float
+    kind: str
+    """setting or parameter."""
+    name: str
+    before: Any
+    after: Any
+    """The values in use, whether they were given or chosen from the problem."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -70,6 +86,10 @@ class Frame:
     """The Gibbs target, where the variables that are not fixed are one or two and it exists."""
     history: Mapping[str, np.ndarray]
     """The columns of `Result.history`, up to this step."""
+    changes: tuple[Change, ...]
+    """Those up to this step, in order."""
+    moves: Moves | None = None
+    """What the next step will do to a few particles, where a race was asked to `explain`."""
     check: Check
     tracked: Chains | None
     """These two hold what the properties below are worked out from, when first read."""

@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any
@@ -14,7 +15,7 @@ from swarmscope.analysis.grid import Grid, Histogram
 from swarmscope.analysis.target import Gibbs, Target
 from swarmscope.runs.census import SAMPLE, LaneCensus
 from swarmscope.runs.checkup import Checkup
-from swarmscope.runs.frame import Frame, View
+from swarmscope.runs.frame import Change, Frame, View
 from swarmscope.runs.history import OPTIONAL, History
 from swarmscope.runs.lane import Lane
 from swarmscope.runs.notes import confirmed, diagnosis, nothing_finite
@@ -50,6 +51,7 @@ class Observer:
         self._history = History(lane.job.steps, extras)
         self._checkup = Checkup(lane)
         self._tallied = 0
+        self._changes: tuple[Change, ...] = ()
         self._reading: _Reading | None = None
         self._measured: _Reading | None = None
         """The latest reading that measured the distance to the target."""
@@ -83,6 +85,18 @@ class Observer:
         self._checkup.changed()
         if function:
             self._history.function_changed()
+
+    def mark(self, kind: str, before: Mapping[str, Any], after: Mapping[str, Any]) -> None:
+        """Note the values that differ. Those of one step count as one change."""
+        lane = self.lane
+        when = {"step": lane.step, "evaluations": lane.evaluations, "seconds": lane.seconds}
+        earlier = [change for change in self._changes if change.step < lane.step]
+        now = {(change.kind, change.name): change for change in self._changes[len(earlier) :]}
+        for name, value in after.items():
+            first = now.pop((kind, name), None)
+            if (old := first.before if first else before[name]) != value and lane.step:
+                now[kind, name] = Change(**when, kind=kind, name=name, before=old, after=value)
+        self._changes = (*earlier, *now.values())
 
     def count_from_here(self) -> None:
         self._accepted = self.lane.step, self._survey.tally().events["accepted"], math.nan
@@ -128,6 +142,7 @@ class Observer:
             finished=lane.finished,
             target=target,
             history=self._checkup.extended(history),
+            changes=self._changes,
             check=found.check,
             tracked=found.chains,
         )

@@ -16,6 +16,7 @@ from swarmscope.errors import SwarmscopeError
 from swarmscope.problems.problem import Problem
 from swarmscope.runs.frame import Frame, View
 from swarmscope.runs.job import Conditions, Job
+from swarmscope.runs.moves import next_moves
 from swarmscope.runs.result import Result
 from swarmscope.runs.runner import Runner
 from swarmscope.runs.views import free_axes
@@ -77,6 +78,7 @@ class Race:
         self._lanes: list[Runner] = []
         self._pace, self._paused, self._limited = _PACE.checked("pace", pace), paused, True
         self._view: View | None = None
+        self._explaining = False
         self._wanted: dict[int | None, Any] = {}
         self._owed_since = self._publishing_seconds = self._measured_at = 0.0
         self._recent: deque[tuple[float, int]] = deque()
@@ -107,6 +109,10 @@ class Race:
         if not self._problem.space:
             free_axes(self._problem, view.axes)
             self._commands.put(lambda: setattr(self, "_view", view))
+
+    def explain(self, wanted: bool = True) -> None:
+        """Give the frames their `moves`."""
+        self._commands.put(lambda: setattr(self, "_explaining", wanted))
 
     def adjust(self, lane: int, algorithm: Algorithm) -> None:
         """Change a lane's live settings."""
@@ -280,6 +286,9 @@ class Race:
         hurried = not self._paused and began < self._measured_at + _SECONDS_BETWEEN_DISTANCES
         self._measured_at = self._measured_at if hurried else began
         frames = tuple(lane.observer.frame(self._view, hurried=hurried) for lane in self._lanes)
+        if self._explaining:
+            pairs = zip(frames, self._lanes, strict=True)
+            frames = tuple(replace(frame, moves=next_moves(each.lane)) for frame, each in pairs)
         now, work = (
             time.perf_counter(),
             sum(f.step * f.algorithm.particles * f.repeats for f in frames),

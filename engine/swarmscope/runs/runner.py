@@ -62,10 +62,15 @@ class Runner:
         return recorded
 
     def adjust(self, algorithm: Algorithm) -> None:
-        self.lane.adjust(algorithm)
+        lane = self.lane
+        names = [n for n in algorithm.settings() if getattr(algorithm, n) != getattr(lane.asked, n)]
+        before = {name: getattr(lane.algorithm, name) for name in names}
+        lane.adjust(algorithm)
+        self.observer.mark("setting", before, {n: getattr(lane.algorithm, n) for n in names})
         self.observer.changed()
 
     def set_params(self, params: Mapping[str, float]) -> None:
+        self.observer.mark("parameter", self.lane.problem.params, params)
         self.lane.set_params(params)
         self.observer.changed(function=True)
 

@@ -47,7 +47,7 @@ class Session:
         self.pace: float | None = _followable_pace(setup)
         """It suits the size of the swarms until the user sets it."""
         self._pace_is_chosen = self._pace_is_lent = False
-        self._held = False
+        self._held = self._explaining = False
         self._race: ss.Race | None = None
         self._view: ss.View | None = None
         self._evolution: ss.theory.Evolution | None = None
@@ -148,6 +148,12 @@ class Session:
         if self._race:
             self._race.set_pace(pace)
 
+    def explain(self, wanted: bool) -> None:
+        """Have the frames say what the next step will do to a few particles."""
+        self._explaining = wanted
+        if self._race:
+            self._race.explain(wanted)
+
     def find_devices(self) -> Future[list[ss.Device]]:
         return self._errands.submit(ss.devices, unusable=True)
 
@@ -230,6 +236,7 @@ class Session:
             repeats=setup.repeats,
             **self.limits,
         )
+        self._race.explain(self._explaining)
 
     def _retire(self) -> None:
         if self._race is not None:

@@ -1,6 +1,7 @@
 """pyqtgraph's axes, panning and zooming, around a list of marks."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import pyqtgraph as pg
@@ -31,6 +32,7 @@ class Pane(pg.ViewBox):
         self.disableAutoRange()
         self.ground: Sequence[Mark] = ()
         self.marks: Sequence[Mark] = ()
+        self.layers: dict[str, Sequence[Mark]] = {}
         self.caption = ""
         self._kept: QPixmap | None = None
         self._to_pixels = QTransform()
@@ -48,6 +50,12 @@ class Pane(pg.ViewBox):
             self.glass.update()
         self.marks, self.caption = marks, caption
 
+    def show_layer(self, name: str, marks: Sequence[Mark]) -> None:
+        """Marks that lie over the rest, and stay until their layer is shown again."""
+        if marks or self.layers.get(name):
+            self.glass.update()
+        self.layers[name] = marks
+
     def span(self, axis: int, low: float, high: float) -> None:
         if self.viewRange()[axis] != [low, high]:
             self.setRange(**{("xRange", "yRange")[axis]: (low, high)}, padding=0)
@@ -58,7 +66,7 @@ class Pane(pg.ViewBox):
             painter.drawPixmap(0, 0, self._ground_picture(painter.device().devicePixelRatioF()))
         else:
             painter.fillRect(area, theme.PAPER)
-        for mark in self.marks:
+        for mark in chain(self.marks, *self.layers.values()):
             mark.paint(painter, self._to_pixels)
         if self.caption:
             painter.setPen(theme.MUTED)

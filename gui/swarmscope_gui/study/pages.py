@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractButton, QMessageBox, QStackedWidget, QWidget
 
 from swarmscope_gui.model.session import Session
@@ -16,8 +16,6 @@ _Role = QMessageBox.ButtonRole
 
 class Pages(QStackedWidget):
     """The race waits while the Study view is open. A study goes on while it is closed."""
-
-    toggled = Signal(bool)
 
     def __init__(self, session: Session, race: QWidget, folder: Path) -> None:
         super().__init__()
@@ -44,6 +42,10 @@ class Pages(QStackedWidget):
     def studying(self) -> bool:
         return self.currentIndex() == 1
 
+    @property
+    def busy(self) -> bool:
+        return self._view is not None and self._view.bench.busy
+
     def show_study(self, wanted: bool = True) -> None:
         session = self._session
         if wanted and not self.studying:
@@ -55,7 +57,6 @@ class Pages(QStackedWidget):
         elif self.studying and not wanted and self._raced and not self.study.bench.busy:
             session.resume()
         self.setCurrentIndex(int(wanted))
-        self.toggled.emit(wanted)
         self.poll()
 
     def show_race(self) -> None:

@@ -1,0 +1,64 @@
+"""The menus. Each part of the window adds its commands to a named group."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMenu, QMenuBar, QWidget
+
+from swarmscope_gui.controls.fields import finish_typing
+
+_GROUPS = {
+    "&File": ("open", "save", "export", "quit"),
+    "&Edit": ("undo", "copy"),
+    "E&xamples": ("gallery", "examples", "catalogue"),
+    "&Race": ("run", "timeline", "start", "device"),
+    "&View": ("pages", "look", "overlays", "parts", "screen"),
+    "&Help": ("help",),
+}
+
+
+class Commands(QObject):
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window)
+        self._window = window
+        self.bar = QMenuBar()
+        self._ends: dict[str, tuple[QMenu, QAction]] = {}
+        for title, groups in _GROUPS.items():
+            menu = self.bar.addMenu(title)
+            self._ends |= {group: (menu, menu.addSeparator()) for group in groups}
+
+    def menu(self, group: str) -> QMenu:
+        return self._ends[group][0]
+
+    def add(
+        self,
+        group: str,
+        text: str,
+        keys: str | QKeySequence.StandardKey = "",
+        act: Callable[[], object] | None = None,
+        *,
+        checked: bool | None = None,
+    ) -> QAction:
+        """A command that is given `checked` has a tick."""
+        menu, end = self._ends[group]
+        action = QAction(text, self, checkable=checked is not None, checked=bool(checked))
+        if isinstance(keys, str):
+            action.setShortcut(QKeySequence(keys))
+        else:
+            action.setShortcuts(keys)
+        action.triggered.connect(self._finish_typing)
+        if act:
+            action.triggered.connect(act)
+        menu.insertAction(end, action)
+        # So that its keys work while the menus are hidden.
+        self._window.addAction(action)
+        return action
+
+    def add_menu(self, group: str, title: str) -> QMenu:
+        menu, end = self._ends[group]
+        menu.insertMenu(end, inner := QMenu(title, menu))
+        return inner
+
+    def _finish_typing(self) -> None:
+        finish_typing(self._window)

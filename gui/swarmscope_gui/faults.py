@@ -1,0 +1,7 @@
+"""."""
+
+from swarmscope_gui.feature import Feature
+
+
+class Faults(Feature):
+    pass

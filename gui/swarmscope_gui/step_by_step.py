@@ -1,0 +1,7 @@
+"""."""
+
+from swarmscope_gui.feature import Feature
+
+
+class StepByStep(Feature):
+    pass
