@@ -1,3 +1,4 @@
+import itertools
 import os
 
 import numpy as np
@@ -8,6 +9,25 @@ from swarmscope.backends.devices import open_backend
 from swarmscope.backends.swarm import Swarm
 from swarmscope.graph import node as nodes
 from swarmscope.graph.kernel import Kernel
+
+
+@pytest.fixture(scope="session", autouse=True)
+def homes(tmp_path_factory):
+    """Fixtures that outlast a test keep away from the user's settings too."""
+    folder = tmp_path_factory.mktemp("homes")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SWARMSCOPE_HOME", str(folder / "shared"))
+        yield (folder / str(number) for number in itertools.count())
+
+
+@pytest.fixture(autouse=True)
+def home(homes):
+    """Where this test's windows, and its child processes', keep their settings and recovery."""
+    folder = next(homes)
+    # Not `monkeypatch`, which a test may undo.
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SWARMSCOPE_HOME", str(folder))
+        yield folder
 
 
 @pytest.fixture(scope="session")
