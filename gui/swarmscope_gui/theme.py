@@ -1,77 +1,120 @@
-"""The window's colours, icons and style sheet. The theme is light, which suits a projector."""
+"""The window's look: light or dark, at the size for a desk or for a hall.
 
-from functools import cache
+Code names colours as the light theme shows them, and passes each through `shown` as it paints.
+"""
+
+from collections.abc import Callable
+from functools import cache, lru_cache
 from string import Template
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QIcon, QPainter, QPalette, QPixmap
+from PySide6.QtCore import QObject, QRect, QSize, Qt, Signal
+from PySide6.QtGui import (
+    QColor,
+    QGuiApplication,
+    QIcon,
+    QIconEngine,
+    QPainter,
+    QPalette,
+    QPixmap,
+)
+from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication, QWidget
 
+from swarmscope_gui.model.colours import (
+    ACCENT,
+    ACCENT_WASH,
+    EDGE,
+    ERROR,
+    ERROR_WASH,
+    GOLD,
+    INK,
+    LINE,
+    MUTED,
+    NOTE,
+    PANEL,
+    PAPER,
+    on_dark,
+)
 from swarmscope_resources import FOLDER
 
-PAPER = "#ffffff"
-PANEL = "#f5f6f8"
-LINE = "#e1e4e9"
-EDGE = "#c2c8d1"
-MUTED = "#616c7c"
-INK = "#1f2733"
-ACCENT = "#2f62b5"
-GOLD = "#ffd23f"
-ERROR = "#b3261e"
-ERROR_WASH = "#fdeceb"
+__all__ = [
+    *("ACCENT", "ACCENT_WASH", "EDGE", "ERROR", "ERROR_WASH", "GOLD"),
+    *("INK", "LINE", "MUTED", "NOTE", "PANEL", "PAPER"),
+]
+
+_SCHEMES = {
+    "system": Qt.ColorScheme.Unknown,
+    "light": Qt.ColorScheme.Light,
+    "dark": Qt.ColorScheme.Dark,
+}
+CHOICES = tuple(_SCHEMES)
+_ICON_STROKE = "#465161"
+_DOT = (
+    '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 12 12">'
+    f'<circle cx="6" cy="6" r="5" fill="{_ICON_STROKE}"/></svg>'
+)
+
+
+class _Look(QObject):
+    changed = Signal()
+    choice, dark, dressed = "system", False, False
+
+
+_look = _Look()
+
+
+def is_dark() -> bool:
+    return _look.dark
+
+
+def shown(colour: str | QColor) -> QColor:
+    """A colour of the light theme as the present theme shows it, with its opacity."""
+    given = QColor(colour)
+    if not _look.dark:
+        return given
+    result = QColor(on_dark(given.name()))
+    result.setAlpha(given.alpha())
+    return result
+
+
+def on_change(method: Callable[[], object]) -> None:
+    """Call a QObject's method after each change of look, for as long as the object lasts."""
+    _look.changed.connect(method)
+
+
+def choice() -> str:
+    """One of `CHOICES`."""
+    return _look.choice
+
+
+def choose(name: str) -> None:
+    """Anything that is not one of `CHOICES` means the system's theme."""
+    _look.choice = name if name in CHOICES else "system"
+    # The title bar follows, where the platform allows it.
+    QGuiApplication.styleHints().setColorScheme(_SCHEMES[_look.choice])
+    _follow()
+
+
+def dress(application: QApplication) -> None:
+    """Give the application its look, and keep it in step with the desktop's."""
+    if not _look.dressed:
+        _look.dressed, _look.dark = True, _wants_dark()
+        application.setStyle("Fusion")
+        application.setWindowIcon(QIcon(str(FOLDER / "icons" / "swarmscope.svg")))
+        application.styleHints().colorSchemeChanged.connect(_follow)
+        _restyle(application)
 
 
 @cache
 def icon(name: str) -> QIcon:
-    return QIcon(str(FOLDER / "icons" / f"{name}.svg"))
+    """It changes with the theme, wherever it has been put."""
+    drawing = (FOLDER / "icons" / f"{name}.svg").read_text(encoding="utf-8")
+    return QIcon(_Drawing(drawing, _ICON_STROKE))
 
 
 @cache
 def swatch(colour: str) -> QIcon:
-    pixmap = QPixmap(48, 48)
-    pixmap.fill(Qt.GlobalColor.transparent)
-    with QPainter(pixmap) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(colour))
-        painter.drawEllipse(4, 4, 40, 40)
-    return QIcon(pixmap)
-
-
-def dress(application: QApplication) -> None:
-    """Give the application one look, whatever the desktop's own theme."""
-    application.setStyle("Fusion")
-    palette = QPalette(QColor(PANEL), QColor(PANEL))
-    role = QPalette.ColorRole
-    for colour, roles in {
-        INK: (role.WindowText, role.Text, role.ButtonText),
-        PAPER: (role.Base, role.HighlightedText),
-        PANEL: (role.AlternateBase,),
-        MUTED: (role.PlaceholderText,),
-        ACCENT: (role.Highlight, role.Link),
-    }.items():
-        for each in roles:
-            palette.setColor(each, QColor(colour))
-    for each in (role.WindowText, role.Text, role.ButtonText):
-        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(MUTED).lighter(130))
-    application.setPalette(palette)
-    sheet = Template((FOLDER / "window.qss").read_text(encoding="utf-8"))
-    application.setStyleSheet(
-        sheet.substitute(
-            paper=PAPER,
-            panel=PANEL,
-            line=LINE,
-            edge=EDGE,
-            muted=MUTED,
-            ink=INK,
-            accent=ACCENT,
-            accent_dark=QColor(ACCENT).darker(120).name(),
-            error=ERROR,
-            error_wash=ERROR_WASH,
-            icons=(FOLDER / "icons").as_posix(),
-        )
-    )
-    application.setWindowIcon(icon("swarmscope"))
+    return QIcon(_Drawing(_DOT, colour))
 
 
 def mark(widget: QWidget, name: str, on: bool) -> None:
@@ -80,3 +123,80 @@ def mark(widget: QWidget, name: str, on: bool) -> None:
         widget.setProperty(name, on)
         widget.style().unpolish(widget)
         widget.style().polish(widget)
+
+
+def _wants_dark() -> bool:
+    if _look.choice == "system":
+        return QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    return _look.choice == "dark"
+
+
+def _follow() -> None:
+    application = QApplication.instance()
+    if _wants_dark() != _look.dark and isinstance(application, QApplication):
+        _look.dark = not _look.dark
+        _restyle(application)
+        _look.changed.emit()
+
+
+def _restyle(application: QApplication) -> None:
+    named = {name.lower(): shown(globals()[name]).name() for name in __all__}
+    # What is filled with the accent bears white in both themes.
+    fill = QColor(ACCENT).lighter(108 if _look.dark else 100)
+    palette = QPalette(shown(PANEL), shown(PANEL))
+    role = QPalette.ColorRole
+    for colour, roles in (
+        (shown(INK), (role.WindowText, role.Text, role.ButtonText, role.ToolTipBase)),
+        (shown(PAPER), (role.Base, role.ToolTipText)),
+        (shown(PANEL), (role.AlternateBase,)),
+        (shown(MUTED), (role.PlaceholderText,)),
+        (shown(ACCENT), (role.Link, role.LinkVisited)),
+        (fill, (role.Highlight, role.Accent)),
+        (QColor(PAPER), (role.HighlightedText,)),
+    ):
+        for each in roles:
+            palette.setColor(each, colour)
+    faded = shown("#8b94a3")
+    for each in (role.WindowText, role.Text, role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, each, faded)
+    application.setPalette(palette)
+    sheet = Template((FOLDER / "window.qss").read_text(encoding="utf-8"))
+    application.setStyleSheet(
+        sheet.substitute(
+            named,
+            faded=faded.name(),
+            fill=fill.name(),
+            fill_pressed=fill.darker(120).name(),
+            icons=(FOLDER / "icons").as_posix(),
+        )
+    )
+
+
+class _Drawing(QIconEngine):
+    """An SVG whose strokes take their colour when it is painted."""
+
+    def __init__(self, drawing: str, colour: str) -> None:
+        super().__init__()
+        self._drawing, self._colour = drawing, colour
+
+    def clone(self) -> QIconEngine:
+        return _Drawing(self._drawing, self._colour)
+
+    def paint(self, painter: QPainter, rect: QRect, mode: QIcon.Mode, state: QIcon.State) -> None:
+        size = rect.size() * painter.device().devicePixelRatioF()
+        painter.drawPixmap(rect, self.pixmap(size, mode, state))
+
+    def pixmap(self, size: QSize, mode: QIcon.Mode, state: QIcon.State) -> QPixmap:
+        drawing = self._drawing.replace(_ICON_STROKE, shown(self._colour).name())
+        side = min(size.width(), size.height())
+        return QPixmap(_rendered(drawing, side, faint=mode == QIcon.Mode.Disabled))
+
+
+@lru_cache(256)
+def _rendered(drawing: str, side: int, *, faint: bool) -> QPixmap:
+    pixmap = QPixmap(max(side, 1), max(side, 1))
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        painter.setOpacity(0.35 if faint else 1)
+        QSvgRenderer(drawing.encode()).render(painter)
+    return pixmap

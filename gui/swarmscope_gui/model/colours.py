@@ -1,0 +1,119 @@
+"""The window's colours, named as the light theme shows them, and what the dark theme shows."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from swarmscope.figures import MAX_LANES, lane_colour
+
+PAPER = "#ffffff"
+PANEL = "#f5f6f8"
+LINE = "#e1e4e9"
+EDGE = "#c2c8d1"
+MUTED = "#5c6777"
+INK = "#1f2733"
+ACCENT = "#2f62b5"
+ACCENT_WASH = "#e4ecf9"
+GOLD = "#ffd23f"
+NOTE = "#8a4b00"
+ERROR = "#b3261e"
+ERROR_WASH = "#fdeceb"
+
+_DARK_PAPER = "#171b22"
+_CHOSEN = {
+    PAPER: _DARK_PAPER,
+    PANEL: "#1f242d",
+    LINE: "#2f3642",
+    EDGE: "#4a5363",
+    MUTED: "#a0aaba",
+    INK: "#e4e8ef",
+    ACCENT: "#8ab4f8",
+    ACCENT_WASH: "#263650",
+    GOLD: GOLD,
+    NOTE: "#f0b866",
+    ERROR: "#ff958c",
+    ERROR_WASH: "#3f2224",
+}
+
+# Oklab (Ottosson, 2020): from linear sRGB to cone responses, and from their cube roots to L, a, b.
+_CONES = np.array(
+    [
+        [0.4122214708, 0.5363325363, 0.0514459929],
+        [0.2119034982, 0.6806995451, 0.1073969566],
+        [0.0883024619, 0.2817188376, 0.6299787005],
+    ]
+)
+_LAB = np.array(
+    [
+        [0.2104542553, 0.7936177850, -0.0040720468],
+        [1.9779984951, -2.4285922050, 0.4505937099],
+        [0.0259040371, 0.7827717662, -0.8086757660],
+    ]
+)
+_GREYS = (INK, MUTED, EDGE, LINE, PAPER)
+_CHROMA_OF_A_TINT, _CHROMA_OF_A_HUE = 0.09, 0.14
+
+
+def channels(*colours: str) -> np.ndarray:
+    """A row of red, green and blue, from 0 to 255, for each `#RRGGBB`."""
+    return np.array([list(bytes.fromhex(colour[1:])) for colour in colours], np.uint8)
+
+
+def thinned(colour: str, paper: str = PAPER) -> str:
+    """An opaque pastel: the colour with some of the paper showing through."""
+    return _name(np.rint((0.62, 0.38) @ channels(colour, paper)))
+
+
+@lru_cache(1024)
+def on_dark(colour: str) -> str:
+    return _name(_darkened(channels(colour))[0])
+
+
+def pixels_on_dark(pixels: np.ndarray) -> np.ndarray:
+    """The same for an array of RGBA bytes, whose opacities are kept."""
+    packed = np.ascontiguousarray(pixels).view(np.uint32)
+    kinds, kind = np.unique(packed.ravel(), return_inverse=True)
+    table = kinds.view(np.uint8).reshape(-1, 4)
+    table[:, :3] = _darkened(table[:, :3])
+    return kinds[kind].view(np.uint8).reshape(pixels.shape)
+
+
+def _darkened(rgb: np.ndarray) -> np.ndarray:
+    """Lightness is turned over and hue is kept, so what stood out from the paper still does."""
+    lab = _oklab(rgb)
+    light, dark = (_oklab(channels(*each)) for each in (_GREYS, map(_CHOSEN.__getitem__, _GREYS)))
+    turned = np.interp(lab[:, 0], [0, *light[:, 0]], [1, *dark[:, 0]])
+    # A strong yellow or orange is light already, and would turn to mud.
+    strength = np.interp(np.hypot(*lab[:, 1:].T), (_CHROMA_OF_A_TINT, _CHROMA_OF_A_HUE), (0, 1))
+    # What is nearly white takes on the cast of the dark paper.
+    lab[:, 1:] += np.outer(np.interp(lab[:, 0], light[-3::2, 0], (0, 1)), dark[-1, 1:])
+    lab[:, 0] = turned + strength * np.maximum(lab[:, 0] - turned, 0)
+    result = _srgb(lab)
+    before, after = _pairs()
+    row, pair = np.nonzero((rgb[:, None] == before).all(axis=2))
+    result[row] = after[pair]
+    return result
+
+
+@lru_cache(1)
+def _pairs() -> tuple[np.ndarray, np.ndarray]:
+    lanes = {lane_colour(k): lane_colour(k, dark=True) for k in range(MAX_LANES)}
+    pastels = {thinned(light): thinned(dark, _DARK_PAPER) for light, dark in lanes.items()}
+    pairs = _CHOSEN | lanes | pastels
+    return channels(*pairs), channels(*pairs.values())
+
+
+def _oklab(rgb: np.ndarray) -> np.ndarray:
+    unit = rgb / 255
+    linear = np.where(unit <= 0.04045, unit / 12.92, ((unit + 0.055) / 1.055) ** 2.4)
+    return np.cbrt(linear @ _CONES.T) @ _LAB.T
+
+
+def _srgb(lab: np.ndarray) -> np.ndarray:
+    linear = np.clip((lab @ np.linalg.inv(_LAB).T) ** 3 @ np.linalg.inv(_CONES).T, 0, 1)
+    unit = np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
+    return np.rint(255 * unit).astype(np.uint8)
+
+
+def _name(rgb: np.ndarray) -> str:
+    return "#" + rgb.astype(np.uint8).tobytes().hex()
