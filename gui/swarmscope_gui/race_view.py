@@ -94,9 +94,9 @@ class RaceView(QWidget):
             action.setEnabled(setup.has_landscape)
         if self.arena.rows != self._rows:
             self._rows = self.arena.rows
-            self._share_height()
+            self.share_height()
 
-    def _share_height(self) -> None:
+    def share_height(self) -> None:
         if self.theory_is_open:
             self.plots.setSizes([4500, 0, 5500] if self.arena.rows == 1 else [5200, 0, 4800])
         else:
@@ -110,7 +110,7 @@ class RaceView(QWidget):
                 self.plots.addWidget(self.theory)
             self.theory.setVisible(self.theory_is_open)
             self._show_parts()
-            self._share_height()
+            self.share_height()
             self.readings_due = 0.0
         if self.theory is not None and self.theory_is_open:
             self.theory.poll()
