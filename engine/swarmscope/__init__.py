@@ -1,6 +1,9 @@
 """Optimisation by sampling: type a function, and race swarms of particles on it."""
 
-from swarmscope import problems, theory
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from swarmscope import problems
 from swarmscope.algorithms import (
     ALGORITHMS,
     CMAES,
@@ -30,19 +33,54 @@ from swarmscope.algorithms import (
     TemperedSMC,
     UnderdampedLangevin,
 )
-from swarmscope.backends.backend import Device
-from swarmscope.backends.devices import devices
-from swarmscope.errors import SwarmscopeError
-from swarmscope.experiments import Experiment
+from swarmscope.errors import DeviceError, SwarmscopeError
 from swarmscope.formula import Formula, FormulaError, parse
 from swarmscope.problems import Bits, Integers, Normal, Permutations, Problem
-from swarmscope.runs.frame import Frame, View
-from swarmscope.runs.race import Race, Snapshot
-from swarmscope.runs.result import Result
-from swarmscope.runs.run import run, stream
-from swarmscope.runs.views import default_view
-from swarmscope.solving.minimize import minimize
-from swarmscope.studies import Study, study, sweep
+
+if TYPE_CHECKING:
+    from swarmscope import theory
+    from swarmscope.backends.backend import Device
+    from swarmscope.backends.devices import devices
+    from swarmscope.experiments import Experiment
+    from swarmscope.runs.frame import Frame, View
+    from swarmscope.runs.race import Race, Snapshot
+    from swarmscope.runs.result import Result
+    from swarmscope.runs.run import run, stream
+    from swarmscope.runs.views import default_view
+    from swarmscope.solving.minimize import minimize
+    from swarmscope.studies import Study, study, sweep
+else:
+
+    def __getattr__(name: str) -> Any:
+        """The later layers are imported when they are first used, so that starting is quick."""
+        if name not in _HOMES:
+            raise AttributeError(f"module 'swarmscope' has no attribute {name!r}")
+        module = import_module(f"swarmscope.{_HOMES[name]}")
+        found = globals()[name] = module if name == _HOMES[name] else getattr(module, name)
+        return found
+
+    def __dir__() -> list[str]:
+        return __all__
+
+
+_HOMES = {
+    name: module
+    for module, names in {
+        "backends.backend": "Device",
+        "backends.devices": "devices",
+        "experiments": "Experiment experiments",
+        "figures": "figures",
+        "runs.frame": "Frame View",
+        "runs.race": "Race Snapshot",
+        "runs.result": "Result",
+        "runs.run": "run stream",
+        "runs.views": "default_view",
+        "solving.minimize": "minimize",
+        "studies": "Study study sweep studies",
+        "theory": "theory",
+    }.items()
+    for name in names.split()
+}
 
 __all__ = [
     "ALGORITHMS",
@@ -58,6 +96,7 @@ __all__ = [
     "Bits",
     "CrossEntropy",
     "Device",
+    "DeviceError",
     "DifferentialEvolution",
     "DoubleGreedy",
     "ExhaustiveSearch",

@@ -13,6 +13,7 @@ from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
+from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
@@ -214,6 +215,12 @@ def _pool(process: int, purpose: str, threads: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(threads, thread_name_prefix=f"swarmscope-{purpose}")
 
 
+class _Library(JITCodeLibrary):
+    def _optimize_final_module(self) -> None:
+        """A kernel is one function, vectorised already. Numba's two further rounds of passes
+        would take half as long again as all the rest, and make it no faster."""
+
+
 @functools.lru_cache(REMEMBERED_KERNELS)
 def _compile(kernel: Kernel, real: np.dtype) -> Program:
     """The code is LLVM already, so it goes straight to Numba's code generator.
@@ -222,7 +229,7 @@ def _compile(kernel: Kernel, real: np.dtype) -> Program:
     """
     name = f"advance_{next(_serial_numbers)}"
     with global_compiler_lock:
-        library = cpu_target.target_context.codegen().create_library(name)
+        library = _Library(cpu_target.target_context.codegen(), name)
         module = library.create_ir_module(name)
         emitter = LlvmEmitter(module, real)
         layout = lower(kernel.rewritten(Polynomials(real)), emitter)

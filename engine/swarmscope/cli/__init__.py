@@ -5,13 +5,11 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from swarmscope.cli import commands, problem
+from swarmscope.cli import problem
 from swarmscope.cli.options import parse_arguments
 from swarmscope.errors import SwarmscopeError
 
 __all__ = ["main"]
-
-_COMMANDS = {"window": commands.open_window, "devices": commands.list_devices}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -21,9 +19,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         options = parse_arguments(sys.argv[1:] if argv is None else argv)
+        # Most of the engine is loaded only now, so that --help and a mistyped option are quick.
+        from swarmscope.cli import commands
+
+        others = {"window": commands.open_window, "devices": commands.list_devices}
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *where, **more: problem.warn(str(message))
-            return _COMMANDS.get(options.command, commands.run)(options)
+            return others.get(options.command, commands.run)(options)
     except SwarmscopeError as error:
         print(f"swarmscope: {error}", file=sys.stderr)
         return 2

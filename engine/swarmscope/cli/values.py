@@ -6,13 +6,16 @@ from decimal import Decimal, InvalidOperation
 from typing import Any
 
 import swarmscope as ss
-from swarmscope import studies
 from swarmscope.errors import SwarmscopeError
-from swarmscope.experiments.algorithm_tables import algorithm_kind
-from swarmscope.experiments.shapes import typed_number as number
 
 _LARGEST_WHOLE = 2**64
 _TRUE, _FALSE = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
+
+
+def number(text: str) -> float:
+    from swarmscope.experiments.shapes import typed_number
+
+    return typed_number(text)
 
 
 def whole(text: str) -> int:
@@ -74,6 +77,8 @@ def algorithm(text: str) -> ss.Algorithm:
 
 def sweep(text: str) -> list[ss.Algorithm]:
     """Like `algorithm`, but a setting may list its values, as in `keep=0.1,0.5`."""
+    from swarmscope.experiments.algorithm_tables import algorithm_kind
+
     name, _, listed = text.partition(":")
     kind = algorithm_kind(name)
     declared = kind.settings()
@@ -86,7 +91,7 @@ def sweep(text: str) -> list[ss.Algorithm]:
         if key in given:
             raise SwarmscopeError(f"{key} is set twice. To compare values, repeat -a {name}.")
         given[key] = [*map(readers.get(declared[key].kind, str.strip), value.split(","))]
-    return studies.sweep(kind(), **given)
+    return ss.sweep(kind(), **given)
 
 
 def _sides(text: str) -> tuple[str, str]:

@@ -66,7 +66,7 @@ class Checkup:
         self.latest = Findings(check(lane, now, temperature, sample), chains, tuple(notes))
         return self.latest
 
-    def extended(self, columns: dict[str, np.ndarray]) -> Mapping[str, np.ndarray]:
+    def extended(self, columns: Mapping[str, np.ndarray]) -> Mapping[str, np.ndarray]:
         """A history whose last row is the latest findings', with the diagnostics' columns."""
         if not (self.latest and applies(self._lane)):
             return columns

@@ -91,11 +91,16 @@ def _figures(
 class CheckedColumns(Mapping[str, np.ndarray]):
     """A history's columns, and those of its rows' checks that ever applied."""
 
-    def __init__(self, plain: Mapping[str, np.ndarray], checks: Sequence[Check]) -> None:
-        self._plain, self._checks = plain, checks
+    def __init__(
+        self,
+        plain: Mapping[str, np.ndarray],
+        checks: Sequence[Check],
+        names: Sequence[str] = COLUMNS,
+    ) -> None:
+        self._plain, self._checks, self._names = plain, checks, names
 
     def __getitem__(self, name: str) -> np.ndarray:
-        if name not in COLUMNS:
+        if name not in self._names:
             return self._plain[name]
         column = np.array([each.get(name) for each in self._checks], float)
         if np.isnan(column).all():
@@ -103,8 +108,8 @@ class CheckedColumns(Mapping[str, np.ndarray]):
         return column
 
     def __iter__(self) -> Iterator[str]:
-        yield from self._plain
-        yield from (name for name in COLUMNS if name in self)
+        names = dict.fromkeys([*self._plain, *self._names])
+        return (name for name in names if name in self)
 
     def __len__(self) -> int:
         return sum(1 for _ in self)

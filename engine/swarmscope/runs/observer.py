@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from swarmscope.algorithms.fields import VALUE
-from swarmscope.analysis.distance import distance
 from swarmscope.analysis.grid import Grid, Histogram
-from swarmscope.analysis.target import Gibbs, Target
+from swarmscope.analysis.target import Target
 from swarmscope.runs.census import SAMPLE, LaneCensus
 from swarmscope.runs.checkup import Checkup
+from swarmscope.runs.diagnostics import Check, CheckedColumns
+from swarmscope.runs.distances import DISTANCES, can_wait, measured, put_off
 from swarmscope.runs.frame import Change, Frame, View
 from swarmscope.runs.history import OPTIONAL, History
 from swarmscope.runs.lane import Lane
@@ -36,11 +37,12 @@ class _Reading:
     row: dict[str, Any]
     temperature: float
     target: Target | str | None
-    distance: dict[str, float | None]
+    distance: dict[str, Any]
 
 
 class Observer:
-    def __init__(self, lane: Lane) -> None:
+    def __init__(self, lane: Lane, watched: bool = True) -> None:
+        """Unless it is `watched`, a small swarm's KL and TV are worked out when they are read."""
         self.lane, self.job = lane, lane.job
         self._survey = Survey(lane.swarm, lane.kernels.best)
         self._survey.compile(bool(lane.problem.space))
@@ -50,6 +52,7 @@ class Observer:
         )
         self._history = History(lane.job.steps, extras)
         self._checkup = Checkup(lane)
+        self._put_off: list[Check] | None = [] if not watched and can_wait(lane) else None
         self._tallied = 0
         self._changes: tuple[Change, ...] = ()
         self._reading: _Reading | None = None
@@ -119,9 +122,12 @@ class Observer:
             notes.append(reading.target)
         if not (hurried and self._values and len(view.axes) == lane.scale.dim):
             self._values = self._value_histogram()
-        history = self._history.columns(
+        history: Mapping[str, np.ndarray] = self._history.columns(
             row | self._scores(tally) | self._bands(), best_value, problem.sign
         )
+        if self._put_off is not None:
+            rows = [*self._put_off[: len(history["step"]) - 1], Check(reading.distance.copy)]
+            history = CheckedColumns(history, rows, DISTANCES)
         return Frame(
             problem=problem,
             algorithm=lane.algorithm,
@@ -188,7 +194,9 @@ class Observer:
         return best_value, best_x
 
     def record(self) -> None:
-        reading = self._read()
+        reading = self._read() if self._put_off is None else self._tally()
+        if self._put_off is not None:
+            self._put_off.append(put_off(self.lane, reading.temperature, reading.tally.diverged))
         self._history.add(reading.row | self._scores(reading.tally) | self._bands())
         self._checkup.record(reading.tally, reading.temperature)
         self._accepted = self.lane.step, reading.tally.events["accepted"], reading.row["acceptance"]
@@ -196,6 +204,22 @@ class Observer:
     def _read(self, hurried: bool = False) -> _Reading:
         if self._reading:
             return self._reading
+        lane, now = self.lane, self._tally()
+        if hurried and (last := self._measured):
+            return replace(
+                last, tally=now.tally, row=now.row | last.distance, temperature=now.temperature
+            )
+        how = {"diverged": now.tally.diverged, "independent": lane.algorithm.independent}
+        target, far = measured(
+            gibbs(lane.scale), now.temperature, self._survey, lane.kernels.x, **how
+        )
+        self._reading = self._measured = _Reading(
+            now.tally, now.row | far, now.temperature, target, far
+        )
+        return self._reading
+
+    def _tally(self) -> _Reading:
+        """A reading without the distance to the target."""
         lane, tally = self.lane, self._survey.tally()
         self._tallied, sign = lane.step, lane.problem.sign
         best = min(tally.best, lane.function.best_energy) if self.job.black_box else tally.best
@@ -210,17 +234,7 @@ class Observer:
             step, accepted, share = self._accepted
             moves = (lane.step - step) * self.job.particles
             row["acceptance"] = (tally.events["accepted"] - accepted) / moves if moves else share
-        temperature = float(lane.algorithm.temperature_at(lane.step))
-        if hurried and (last := self._measured):
-            return replace(last, tally=tally, row=row | last.distance, temperature=temperature)
-        targets, far = gibbs(lane.scale), {}
-        target = targets.at(temperature) if isinstance(targets, Gibbs) else targets
-        if isinstance(target, Target):
-            counted = self._survey.histogram(lane.kernels.x, range(lane.scale.dim), target.grid)
-            independent = lane.algorithm.independent
-            far = vars(distance(counted, target, diverged=tally.diverged, independent=independent))
-        self._reading = self._measured = _Reading(tally, row | far, temperature, target, far)
-        return self._reading
+        return _Reading(tally, row, float(lane.algorithm.temperature_at(lane.step)), None, {})
 
     def _best(self, tally: Tally) -> tuple[float | None, np.ndarray | None]:
         lane, sign = self.lane, self.lane.problem.sign

@@ -14,10 +14,10 @@ _PILOT_SHARE, _PILOT_SECONDS = 0.03, 0.1
 
 
 class Runner:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, watched: bool = True) -> None:
         """Compile the kernels. Nothing is evaluated until `begin`."""
         self.job, self.lane = job, Lane(job)
-        self.observer = Observer(self.lane)
+        self.observer = Observer(self.lane, watched)
         self._seconds = job.conditions.max_seconds or math.inf
         self.elapsed = 0.0
         """The time in the algorithm and in its analysis. `max_seconds` limits this."""

@@ -1,0 +1,46 @@
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import swarmscope as ss
+from swarmscope.analysis.target import Gibbs
+
+
+@pytest.mark.parametrize("kind", [ss.SimulatedAnnealing, ss.GeneticAlgorithm])
+def test_distances_that_were_put_off_are_those_of_a_watched_run(kind):
+    job, limits = (ss.problems.two_wells(), kind(particles=100)), {"steps": 30, "seed": 1}
+    *_, watched = ss.stream(*job, **limits)
+    put_off = ss.run(*job, **limits).frame.history
+    assert put_off.keys() == watched.history.keys() >= {"kl", "tv"}
+    for history in put_off, pickle.loads(pickle.dumps(put_off)):
+        for name in watched.history.keys() - {"seconds"}:
+            np.testing.assert_array_equal(history[name], watched.history[name])
+
+
+def test_a_small_cooling_run_works_out_one_target_until_its_history_is_read(monkeypatch):
+    asked, at = set(), Gibbs.at
+    monkeypatch.setattr(Gibbs, "at", lambda self, t: asked.add(t) or at(self, t))
+    result = ss.run(ss.problems.two_wells(), ss.SimulatedAnnealing(particles=100), steps=30)
+    assert asked == {result.frame.temperature}
+    assert len(result.history) == len(asked) > 10
+
+
+def test_the_help_loads_neither_the_compiler_nor_the_later_layers():
+    script = (
+        "import sys, swarmscope.cli\n"
+        "try: swarmscope.cli.main(['--help'])\n"
+        "except SystemExit: print(*sys.modules)"
+    )
+    said = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
+    loaded = set(said.split())
+    assert "swarmscope.algorithms" in loaded
+    assert not loaded & {"numba", "pandas", "scipy", "swarmscope.runs", "swarmscope.figures"}
+
+
+def test_every_public_name_can_be_had():
+    assert all(getattr(ss, name) is not None for name in dir(ss))
+    with pytest.raises(AttributeError, match="nothing"):
+        ss.nothing  # noqa: B018
