@@ -34,6 +34,7 @@ class Job:
     dim: int
     particles: int
     steps: int
+    precision: str = "float32"
 
     @property
     def step_size(self) -> float:
@@ -81,6 +82,7 @@ def add_job_options(parser: argparse.ArgumentParser, coordinates: int) -> None:
         help="particles times dimensions (default: %(default)s)",
     )
     parser.add_argument("--steps", type=count, help=f"default: {STEPS}")
+    parser.add_argument("--precision", choices=["float32", "float64"], default="float32")
     parser.add_argument("--repeats", type=count, default=2, help="timed runs; the fastest counts")
 
 
@@ -98,6 +100,7 @@ def chosen_jobs(options: argparse.Namespace) -> list[Job]:
             dim,
             particles=max(options.coordinates // dim // 64, 1) * 64,
             steps=options.steps or STEPS[algorithm],
+            precision=options.precision,
         )
         for algorithm, function, dim in itertools.product(
             options.algorithms, options.functions, options.dims

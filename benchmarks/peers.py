@@ -1,4 +1,4 @@
-"""The peers: BlackJAX's samplers and a plain JAX ULA, in float32, with jit, vmap and scan."""
+"""The peers: BlackJAX's samplers and a plain JAX ULA, with jit, vmap and scan."""
 
 import itertools
 import math
@@ -148,6 +148,7 @@ def time_tuned(job: Job, repeats: int, *, gpu: bool, tune: bool) -> Timing:
 
 
 def _time(job: Job, form: Form, gpu: bool, repeats: int) -> Timing:
+    jax.config.update("jax_enable_x64", job.precision == "float64")
     f, axis, shards = FUNCTIONS[job.function], form.particle_axis, devices(gpu)
     shards = shards if form.sharded else shards[:1]
     blocks = math.ceil(job.particles * job.dim / len(shards) / BLOCK_COORDINATES)
@@ -168,6 +169,7 @@ def _time(job: Job, form: Form, gpu: bool, repeats: int) -> Timing:
         program = jax.jit(lambda seeds: sample(seeds[0, 0]))
     compiled = program.lower(seeds).compile()
     seconds, values = fastest(lambda: compiled(seeds).block_until_ready(), repeats)
+    assert values.dtype == job.precision
     # Rounding up to whole blocks adds particles, and the peer is credited with them.
     values = np.asarray(values, dtype=np.float64).ravel()
     return Timing(replace(job, particles=len(values)), seconds, values)

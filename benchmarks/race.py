@@ -39,7 +39,7 @@ def time_swarmscope(job: Job, device: ss.Device, repeats: int) -> Timing:
             start=ss.Normal(0, START_STD),
             seed=0,
             backend=device,
-            precision="float32",
+            precision=job.precision,
             progress=False,
         )
 
@@ -52,22 +52,30 @@ def time_swarmscope(job: Job, device: ss.Device, repeats: int) -> Timing:
 
 
 def race(
-    jobs: list[Job], entrants: list[Entrant], repeats: int, *, gpu: bool, tune: bool
+    jobs: list[Job], entrants: list[Entrant], repeats: int, *, gpu: bool, tune: bool | None
 ) -> tuple[list[float], bool]:
-    """Print the table. Gives the first entrant's ratios to the plain peer, and if all agreed."""
+    """Print the table. Gives the first entrant's ratios to the plain peer, and if all agreed.
+
+    With `tune` None, the plain peer runs alone.
+    """
     print(f"Peer: {peers.describe(gpu)}.")
     for entrant in entrants:
         print(f"{entrant.title}: {entrant.device.name}.")
     print("Rates are millions of particle-steps a second.\n")
-    heads = ["algorithm", "function", "d", "plain", "tuned"]
-    heads += [head for entrant in entrants for head in (entrant.title, "× plain", "× tuned")]
+    forms = ["plain"] if tune is None else ["plain", "tuned"]
+    heads = ["algorithm", "function", "d", *forms]
+    for entrant in entrants:
+        heads += [entrant.title, *(f"× {form}" for form in forms)]
     print_row([*heads, "means agree"])
     print_row(["---"] * 2 + ["--:"] * (len(heads) - 1))
 
     ratios, agreed = [], []
     for job in jobs:
         plain = peers.time_plain(job, repeats, gpu=gpu)
-        tuned = max(plain, peers.time_tuned(job, repeats, gpu=gpu, tune=tune), key=lambda t: t.rate)
+        theirs = [plain]
+        if tune is not None:
+            tuned = peers.time_tuned(job, repeats, gpu=gpu, tune=tune)
+            theirs.append(max(plain, tuned, key=lambda timing: timing.rate))
         timings, agree = [], True
         for entrant in entrants:
             its_job = replace(job, steps=max(round(job.steps * entrant.share), 1))
@@ -75,9 +83,9 @@ def race(
             # A shorter run ends elsewhere, so it is compared with one as short on the first device.
             reference = plain if its_job == job else time_swarmscope(its_job, entrants[0].device, 1)
             agree &= timings[-1].agrees_with(reference)
-        ratios.append([[ours.rate / peer.rate for peer in (plain, tuned)] for ours in timings])
-        agreed.append(agree and tuned.agrees_with(plain))
-        figures = [plain.rate / 1e6, tuned.rate / 1e6]
+        ratios.append([[ours.rate / peer.rate for peer in theirs] for ours in timings])
+        agreed.append(agree and theirs[-1].agrees_with(plain))
+        figures = [peer.rate / 1e6 for peer in theirs]
         for timing, pair in zip(timings, ratios[-1], strict=True):
             figures += [timing.rate / 1e6, *pair]
         names = [ss.ALGORITHMS[job.algorithm].title, job.function, job.dim]
@@ -85,7 +93,7 @@ def race(
 
     print()
     for entrant, columns in zip(entrants, np.transpose(ratios, (1, 2, 0)), strict=True):
-        for peer, column in zip(("plain", "tuned"), columns, strict=True):
+        for peer, column in zip(forms, columns, strict=True):
             mean, least = figure(statistics.geometric_mean(column)), figure(min(column))
             print(f"{entrant.title} to the {peer} peer: geometric mean {mean}×, minimum {least}×.")
     if not all(agreed):
