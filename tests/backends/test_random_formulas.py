@@ -1,52 +1,57 @@
-"""Seeded random formulas: kernels against NumPy, and their gradients against finite differences."""
+"""Seeded random formulas: NumPy's graph and each kernel, against a separate reference."""
 
 import random
+import re
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-import swarmscope as ss
-from swarmscope.graph import node as nodes
-from swarmscope.graph.gradient import gradient
-from swarmscope.graph.tracer import Tracer, lift
+from swarmscope.formula.vocabulary import FUNCTIONS
 
-UNARY = ["sin({})", "cos({})", "tanh({})", "atan({})", "exp(-({})^2)", "ln(2 + ({})^2)", "abs({})"]
-UNARY += ["sqrt(1 + ({})^2)", "(1.5 + cos({}))^1.3", "-({})", "({})^2/3"]
-BINARY = ["({}) + ({})", "({}) - ({})", "({})*({})", "({})/(2 + sin({}))", "max({}, {})"]
-BINARY += ["where(x[0] > 0.1, {}, {})"]
+sys.path.append(str(Path(__file__).parents[2] / "benchmarks"))
+from fuzzing.expressions import FORMS, Expression, expression, expressions
+from fuzzing.judging import judge, judge_edges
+
+SHAPES = [(3, np.float64), (7, np.float32), (40, np.float64)]
 
 
-def formula(rng, depth, vector=False):
-    if not depth:
-        leaves = ["x[1:]", "x[:-1]"] if vector else ["x[0]", "x[1]", "x[-1]"]
-        return rng.choice(leaves)
-    form = rng.random()
-    if form < 0.3:
-        return rng.choice(UNARY).format(formula(rng, depth - 1, vector))
-    if form < 0.55:
-        whole = "cumsum({})/d" if vector else rng.choice(["mean({})", "max({})", "norm({})/d"])
-        return whole.format(formula(rng, depth - 1, True))
-    sides = [formula(rng, depth - 1, vector), formula(rng, depth - 1, vector and form < 0.8)]
-    return rng.choice(BINARY).format(*sides)
+def points(dim):
+    return np.random.default_rng(dim).normal(size=(41, dim))
 
 
-@pytest.mark.parametrize(("dim", "real"), [(3, np.float64), (7, np.float32), (40, np.float64)])
-def test_values_and_gradients(backend, launch, differences, dim, real):
-    rng = random.Random(dim)
-    problems = [ss.Problem(formula(rng, 4), dim=dim) for _ in range(12)]
-    points = np.random.default_rng(dim).normal(size=(41, dim))
-    x = nodes.field("x", length=dim)
-    values = [lift(problem.formula.evaluate(Tracer(x))).node for problem in problems]
-    found = launch(backend, values + [gradient(value, x) for value in values], {x: points}, real)
+def check(verdict):
+    assert not verdict.faults
+    assert verdict.judged > 0.8 * verdict.total
 
-    tolerance = 1e-4 if real is np.float32 else 1e-6
-    for k, problem in enumerate(problems):
 
-        def plain(points, problem=problem):
-            return np.array([problem.formula.evaluate(point) for point in points])
+def test_the_forms_use_every_function():
+    assert {*re.findall(r"(\w+)\(", " ".join(FORMS))} == FUNCTIONS.keys()
 
-        close = {"rtol": tolerance, "atol": tolerance, "err_msg": problem.name}
-        np.testing.assert_allclose(found[k], plain(points), **close)
-        slopes = found[k + len(values)]
-        np.testing.assert_allclose(slopes, problem.gradient(points), **close)
-        np.testing.assert_allclose(slopes[:3], differences(plain, points[:3]), **close)
+
+@pytest.mark.parametrize(("dim", "real"), SHAPES)
+def test_deep_formulas_in_numpy(dim, real):
+    check(judge([*expressions(random.Random(dim), 3)], points(dim), [None], real))
+
+
+@pytest.mark.parametrize("share", range(len(SHAPES)))
+def test_kernels_share_out_the_forms(backend, share):
+    dim, real = SHAPES[share]
+    batch = [*expressions(random.Random(0), 2)][share :: len(SHAPES)]
+    check(judge(batch, points(dim), [backend], real))
+
+
+@pytest.mark.parametrize("real", [np.float64, np.float32])
+def test_edge_values(backend, real):
+    assert not judge_edges([None, backend], real)
+
+
+@pytest.mark.parametrize(
+    ("meaning", "fault"),
+    [(lambda a: np.sin(a) + 1e-9, "value"), (lambda a: np.sin(a[:1] + 0 * a), "slope")],
+)
+def test_the_judge_notices_a_wrong_answer(meaning, fault):
+    wrong = Expression("sin(A)", meaning, (expression(random.Random(0), 0),))
+    [found] = judge([wrong], points(3), [None], np.float64).faults
+    assert f"the {fault} of" in found

@@ -146,7 +146,7 @@ def test_forms_that_people_type(tmp_path, samples):
         ("```toml\n" + BOWL + "```", "backticks"),
         (BOWL + "[race]\nsteps = 10,000", "10_000"),
         (BOWL + "[algorithm]\n[algorithm]", "double brackets"),
-        pytest.param(BOWL + "bounds = " + "[" * 5000, "nests too deeply", id="deep"),
+        pytest.param(BOWL + "bounds = " + "[" * 5000, "nest over 20 deep", id="deep"),
         pytest.param(BOWL + "#" * 5_000_001, "over 5 MB", id="large"),
         pytest.param(
             f"{BOWL}[study]\n[[algorithm]]\nname = 'ula'\n"

@@ -1,8 +1,7 @@
-"""What holds for any text, and for any expression."""
+"""What holds for any expression."""
 
 import operator
 from html.parser import HTMLParser
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,52 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib.mathtext import MathTextParser
 
-from swarmscope.formula import FormulaError, highlight, parse
+from swarmscope.formula import parse
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=300)
-
-PIECES = r"""x y x1 x_i x_{i} i d a T e π 0 1 2 .5 1e308 + - * / ^ ** .^ % @ // < == = , : ; .. _
-( ( ) ) [ ] { } | || ‖ ⌊ ⌋ ² ⁻¹ ₂ √ sin sum max norm where range len dot roll piecewise array diff
-if else for in and not def lambda return function end axis ord .T .sum() \sum \max \frac \sin \left
-\right \mathbf {\displaystyle # $ \ -> """.split()  # noqa: SIM905
-pieces = st.sampled_from([*PIECES, " ", " ", "\n"])
-VALID = [
-    "def f(x, a=2):\n u, w = x[0], x[1:]\n return a*u + np.linalg.norm(w, ord=1)",
-    "function y = f(x)\n y = sum(x(2:end).^2); % why\nend",
-    r"{\displaystyle f(x)=\sum_{i=1}^{d}\sum_{j=1}^{i}\frac{x_i^2}{j} + \cos 2\pi d}",
-    "sum(x[i]*t for i in range(0, d, 2) for t in [1, 2]) + roll(x, 1) @ x",
-    "piecewise(x < 0, |y|², x < 1 and y > 0, √x, sin^2(y)) if x else -1",
-]
-
-
-@st.composite
-def edited(draw):
-    """A valid formula with one stretch replaced, which gets further than random text does."""
-    text = draw(st.sampled_from(VALID))
-    start = draw(st.integers(0, len(text)))
-    return text[:start] + draw(pieces) + text[start + draw(st.integers(0, 6)) :]
-
-
-any_text = st.text(max_size=30) | st.lists(pieces, max_size=12).map("".join) | edited()
-
-
-@settings(seeded, max_examples=1500)
-@given(any_text, st.sampled_from([None, 3]))
-def test_any_text_gives_a_formula_or_a_located_refusal(text, dim):
-    edges = [edge for span in highlight(text) for edge in span[:2]]
-    assert all(left <= right for left, right in pairwise([0, *edges, len(text)]))
-    try:
-        formula = parse(text, dim=dim)
-    except FormulaError as error:
-        assert 0 <= error.start <= error.end <= len(text)
-        assert error.reason in str(error)
-        return
-    point = np.linspace(0.5, 2, len(formula.variables))
-    params = dict.fromkeys(formula.parameters, 0.3)
-    value = formula.evaluate(point, params)
-    assert isinstance(value, float) and formula.latex and formula.html
-    # The window finds the parameters first and declares them afterwards.
-    np.testing.assert_equal(parse(text, dim=dim, params=params).evaluate(point, params), value)
 
 
 class Expression(NamedTuple):

@@ -2,7 +2,7 @@
 
 import inspect
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -77,8 +77,8 @@ def read_problems(
     homes: Mapping[str, str],
     *,
     sized: bool = False,
-) -> list[Problem]:
-    """One problem; or, if `sized`, one for each of a list of sizes."""
+) -> Iterator[Problem]:
+    """One problem; or, if `sized`, one for each of a list of sizes, made in its turn."""
     maker = _maker(table)
     shapes = _shapes(maker)
     if sized:
@@ -101,8 +101,8 @@ def read_problems(
         if sized and key in values:
             if not 1 <= len(sizes := values[key]) <= _MOST_SIZES:
                 raise SwarmscopeError(f"{key} has {len(sizes):,} sizes. Give 1 to {_MOST_SIZES}.")
-            return [_problem(maker, values | {key: size}) for size in sizes]
-    return [_problem(maker, values)]
+            return (_problem(maker, values | {key: size}) for size in sizes)
+    return iter([_problem(maker, values)])
 
 
 def _maker(table: Mapping[str, Any]) -> str:

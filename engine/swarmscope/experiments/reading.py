@@ -1,5 +1,6 @@
 """From a file's tables to an experiment's fields."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -60,6 +61,8 @@ _LESSON = {
     "search": _TABLES,
 }
 _MOST_TABLES = 1000
+_MOST_IN_A_STUDY = {"problems": 1000, "variables": 10**6, "algorithms": 10_000, "pairs": 100_000}
+"""A few lines of lists can ask for millions, so these are counted while they are made."""
 
 
 def read_experiment(
@@ -90,6 +93,8 @@ def read_experiment(
     if kind == "study":
         found["algorithms"] = _methods(lanes, homes)
         found["problems"] = _families(top["problem"], folder, warn, homes)
+        counts = (sum(map(len, found[key].values())) for key in ("problems", "algorithms"))
+        _check_totals(pairs=math.prod(counts))
     else:
         found["algorithms"] = []
         for place, table in _numbered("algorithm", lanes):
@@ -128,6 +133,12 @@ def _numbered(heading: str, tables: list[dict[str, Any]]) -> Iterator[tuple[str,
         yield f"[[{heading}]] number {number}", dict(table)
 
 
+def _check_totals(**totals: int) -> None:
+    for things, total in totals.items():
+        if total > (most := _MOST_IN_A_STUDY[things]):
+            raise SwarmscopeError(f"The study has over {most:,} {things}. Split it into several.")
+
+
 def _label(table: dict[str, Any]) -> str | None:
     given = {"label": table.pop("label")} if "label" in table else {}
     return s.read_table(given, {"label": s.TEXT}).get("label")
@@ -141,11 +152,14 @@ def _families(
 ) -> dict[str, Any]:
     """Tables with one label, by default the problem's name, are one family."""
     families: dict[str, Any] = {}
+    problems = variables = 0
     for place, table in _numbered("problem", tables):
         with s.within(place):
             label = _label(table)
-            problems = read_problems(table, folder, warn, homes, sized=True)
-        families.setdefault(label or problems[0].name, []).extend(problems)
+            for problem in read_problems(table, folder, warn, homes, sized=True):
+                problems, variables = problems + 1, variables + problem.dim
+                _check_totals(problems=problems, variables=variables)
+                families.setdefault(label := label or problem.name, []).append(problem)
     return families
 
 
@@ -158,6 +172,7 @@ def _methods(tables: list[dict[str, Any]], homes: Mapping[str, str]) -> dict[str
         with s.within(place):
             label = _label(table) or number
             groups.setdefault(label, []).extend(read_algorithms(table, homes, swept=True))
+            _check_totals(algorithms=sum(map(len, groups.values())))
     labels = (key if isinstance(key, str) else usual_label(each) for key, each in groups.items())
     return dict(zip(distinct(labels), groups.values(), strict=True))
 

@@ -37,7 +37,7 @@ def typed_number(text: str) -> float:
 
 def _of(*types: type) -> Callable[[Any], Any]:
     def read(value: Any) -> Any:
-        if type(value) not in types or (type(value) is int and abs(value) > 1e300):
+        if type(value) not in types:
             raise _MisfitError(value)
         return value
 
@@ -121,8 +121,6 @@ def read_table(
 def _shown(value: Any) -> str:
     if isinstance(value, list | dict):
         return "a list" if isinstance(value, list) else "a table"
-    if isinstance(value, int) and abs(value) > 1e300:
-        return "a number of over 300 digits"
     return f"the text {value!r:.80}" if isinstance(value, str) else str(value).lower()
 
 

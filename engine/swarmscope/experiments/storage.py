@@ -2,68 +2,25 @@
 
 import contextlib
 import os
-import re
 import secrets
 import shutil
-import tomllib
 from pathlib import Path
 from typing import Any
 
 from swarmscope.errors import SwarmscopeError
+from swarmscope.experiments.document import tables
 from swarmscope.problems.files.text import TextFile
 
 SUFFIX = ".toml"
 MOST_BYTES = 5_000_000
 """Python reads TOML at about a megabyte a second. Larger data belongs in a file of its own."""
 
-_HINTS = (
-    (r"^\s*```", "Delete the lines of backticks."),
-    (r"[“”‘’]", 'Use straight quotes, as in "x^2".'),
-    (r'"[^"]*\\', "In a path, write / for each backslash, or use 'single quotes'."),
-    (r"=\s*(True|False|TRUE|FALSE)\b", "Write true or false in lower case."),
-    (r"=\s*(None|null|nil)?\s*$", "Leave the line out to get the default."),
-    (r"=\s*\(", "Write a list in square brackets, as in [-3, 3]."),
-    (r"=\s*-?\d+,\s*-?\d", "Write a number as 10_000 or 0.5, and a list as [-3, 3]."),
-    (r"[=\[,]\s*-?\.\d|\d\.\s*($|[,\]])", "Write a digit on each side of the point, as in 0.5."),
-    (r"^\s*\w+\s*:|\{[^=]*:", "Write = between a key and its value."),
-    (r"""^[^"']*=[^"']*([^\W\deE_]|\^)[^"']*$""", 'Put text in quotes, as in "x^2" or "-pi".'),
-)
-"""Slips that people make, by the look of the line."""
-
 
 def read_document(path: str | os.PathLike[str]) -> tuple[dict[str, Any], Path]:
     """The file's tables, and where it really is."""
-    with contextlib.suppress(OSError, ValueError, TypeError):
-        if Path(os.path.expanduser(path)).stat().st_size > MOST_BYTES:  # noqa: PTH111
-            raise SwarmscopeError(
-                f"{os.fspath(path)} is over {MOST_BYTES // 10**6} MB, which no experiment file is. "
-                "Keep large data in a file of its own, and give that file's name."
-            )
-    file = TextFile(path)
-    try:
-        # Text pasted from a web page brings no-break spaces.
-        lines = [line if "\xa0" not in line else _plain_spaces(line) for line in file.lines]
-        return tomllib.loads("\n".join(lines)), file.path.resolve()
-    except (RecursionError, ValueError) as error:
-        raise _syntax_error(file, error) from None
-
-
-def _plain_spaces(line: str) -> str:
-    """Only up to the first quote, and only before a value: text keeps its own."""
-    return re.sub(r"^\s*\w+\s*=\s*", lambda key: key[0].replace("\xa0", " "), line)
-
-
-def _syntax_error(file: TextFile, error: Exception) -> SwarmscopeError:
-    if not isinstance(error, tomllib.TOMLDecodeError):
-        return file.error(None, "It nests too deeply, or has a number that is too long. Fix that.")
-    reason, _, place = str(error).rpartition(" (at ")
-    number = int(found[1]) if (found := re.match(r"line (\d+)", place)) else len(file.lines)
-    line = file.lines[min(number, len(file.lines)) - 1][:200]
-    hints = (hint for slip, hint in _HINTS if re.search(slip, line))
-    hint = next(hints, "Check its quotes and brackets.")
-    if reason.startswith(("Cannot overwrite", "Cannot declare", "Duplicate")):
-        hint = "Give each key once. A table that repeats has double brackets: [[algorithm]]."
-    return file.error(number, f"{line.strip()!r:.80} is not TOML: {reason:.80}. {hint}")
+    remedy = "Keep large data in a file of its own, and give that file's name."
+    file = TextFile(path, most_bytes=MOST_BYTES, remedy=remedy)
+    return tables(file), file.path.resolve()
 
 
 def real_path(path: str | os.PathLike[str]) -> Path:

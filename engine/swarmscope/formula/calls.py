@@ -65,7 +65,7 @@ def _as_loop(node: Node) -> Node | None:
     if node.value in ("sum", "prod"):
         arguments[1:] = map(_iterator, arguments[1:])
     bindings = [a for a in arguments if a.kind == "binding"]
-    bodies = [a for a in arguments if a not in bindings]
+    bodies = [a for a in arguments if a.kind != "binding"]
     if bindings and len(bodies) == 1:
         return build_loops(node.value, bindings, bodies[0], node.start, node.end)
     return None

@@ -1,5 +1,6 @@
 """Refusals that point at a place in the text."""
 
+import re
 from typing import Any, Protocol, Self
 
 from swarmscope.errors import SwarmscopeError
@@ -21,8 +22,9 @@ class FormulaError(SwarmscopeError):
     """A formula that cannot be read. `start` and `end` are offsets in `text` as typed."""
 
     def __init__(self, reason: str, text: str, start: int, end: int) -> None:
-        super().__init__(reason)
-        self.reason = reason
+        # A reason may name a word of the text, which can be of any length.
+        self.reason = re.sub(r"\S+", lambda word: _shorten(word[0], 3 * _CONTEXT), reason)
+        super().__init__(self.reason)
         self.text = text
         self.start = start
         self.end = end

@@ -3,6 +3,7 @@
 Shapes never depend on the point, so one evaluation also finds every mistake of shape.
 """
 
+import math
 import operator
 from collections.abc import Mapping
 from numbers import Real
@@ -13,8 +14,9 @@ import numpy as np
 from swarmscope.formula import vocabulary as words
 from swarmscope.formula.errors import Refusal
 from swarmscope.formula.scope import Scope
-from swarmscope.formula.tree import Node, Program, Walk, finish
+from swarmscope.formula.tree import MAX_NESTING, Node, Program, Walk, finish
 from swarmscope.formula.values import (
+    MAX_WORK,
     VECTOR,
     Value,
     check_size,
@@ -27,6 +29,10 @@ from swarmscope.formula.values import (
 
 # What a term outside a loop's range counts as.
 _NEUTRAL = {"sum": 0.0, "prod": 1.0, "min": np.inf, "max": -np.inf}
+# The work of an entry that Python handles by itself, against one that NumPy does.
+_UNPACKING = 500
+# Each of these is a term of its own in a kernel.
+_MOST_VARYING = 1000
 
 
 def evaluate(program: Program, scope: Scope, x: Any, params: Mapping[str, Any]) -> Any:
@@ -38,20 +44,16 @@ def evaluate(program: Program, scope: Scope, x: Any, params: Mapping[str, Any]) 
         names[scope.vector] = Value(x, {VECTOR: dim})
     if scope.counts:
         names["i"] = Value(np.arange(1.0, dim + 1), {VECTOR: dim}, True)
+    evaluator = Evaluator(names)
     for part, body in program.definitions:
-        names[part.value] = value_of(body, names)
-    return one_number(program.result, value_of(program.result, names))
+        names[part.value] = evaluator.value_of(body)
+    return one_number(program.result, evaluator.value_of(program.result))
 
 
 def given(number: Any) -> Value:
     """A number from outside the formula."""
     # Python's own numbers raise on 1/0 and turn complex on (-1)**0.5.
     return Value(np.float64(float(number)) if isinstance(number, Real) else number, {})
-
-
-def value_of(node: Node, names: dict[str, Value]) -> Value:
-    with np.errstate(all="ignore"):
-        return finish(_Evaluator(names).value(node))
 
 
 def one_number(node: Node, value: Value) -> Any:
@@ -64,25 +66,50 @@ def one_number(node: Node, value: Value) -> Any:
     return result.data[()] if isinstance(result.data, np.ndarray) else result.data
 
 
-class _Evaluator:
-    """Methods named after the kinds of node."""
+class Evaluator:
+    """One evaluation of a text. `names` may change between its lines.
+
+    The private methods are named after the kinds of node.
+    """
 
     def __init__(self, names: dict[str, Value]) -> None:
         self.names = names
         # For each enclosing loop, which terms count, or None when all of them do.
         self.masks: list[Value | None] = []
+        self.bound: dict[str, Value | None] = {}
+        self.work = 0
+
+    def value_of(self, node: Node, bound: Mapping[str, Value] | None = None) -> Value:
+        """`bound` are names that hold for this node alone."""
+        self.masks, self.bound = [], dict(bound or {})
+        with np.errstate(all="ignore"):
+            return finish(self.value(node))
+
+    def unpack(self, node: Node, entries: int) -> None:
+        """Count the work of taking a vector apart, or of putting one together."""
+        self._spend(node, _UNPACKING * entries)
+
+    def _spend(self, node: Node, entries: int) -> None:
+        self.work += entries
+        if self.work > MAX_WORK:
+            reason = f"Up to here, one evaluation takes over {MAX_WORK:,} operations. Use shorter"
+            raise Refusal(node, reason + " vectors and ranges, or fewer terms.")
+
+    def _counted(self, node: Node, value: Value) -> Value:
+        self._spend(node, math.prod(value.axes.values()))
+        return value
 
     def value(self, node: Node) -> Walk[Value]:
         node = node.bare
         if node.kind == "number":
             return constant(node.value)
         if node.kind == "name":
-            return self.names[node.value]
+            return self.bound.get(node.value) or self.names[node.value]
         if node.kind == "binding":
             raise Refusal(node, "= gives the range of a sum's index. To compare, write ==.")
         if node.kind == "blank":
             raise Refusal(node, "A limit is missing here. Write a range as 1..d.")
-        return (yield getattr(self, "_" + node.kind)(node))
+        return self._counted(node, (yield getattr(self, "_" + node.kind)(node)))
 
     def _all(self, nodes: tuple[Node, ...]) -> Walk[list[Value]]:
         values = []
@@ -91,21 +118,22 @@ class _Evaluator:
         return values
 
     def _with(self, name: str, value: Value, walk: Walk[Any]) -> Walk[Any]:
-        outer = self.names
-        self.names = {**outer, name: value}
+        outer, self.bound[name] = self.bound.get(name), value
         answer = yield walk
-        self.names = outer
+        self.bound[name] = outer
         return answer
 
     def _chain(self, node: Node) -> Walk[Value]:
         result = left = yield self.value(node.args[0])
         for at, (symbol, operand) in enumerate(zip(node.value, node.args[1:], strict=True)):
             right = yield self.value(operand)
+            if at:
+                self._counted(operand, result)
             so_far = Node("blank", None, (), node.start, operand.end)
             if symbol in words.ARITHMETIC:
                 result = combine(so_far, words.ARITHMETIC[symbol], result.number, right.number)
             elif symbol == "@":
-                result = _dot(so_far, vector(node.args[at], result), vector(operand, right))
+                result = self._dot(so_far, vector(node.args[at], result), vector(operand, right))
             elif symbol in words.CONNECTIVES:
                 join = words.CONNECTIVES[symbol]
                 result = combine(so_far, join, result.condition, right.condition, truth=True)
@@ -120,6 +148,10 @@ class _Evaluator:
         name, apply = node.value, words.FUNCTIONS[node.value].apply
         first, *rest = values = yield self._all(node.args)
         if name in words.ELEMENTWISE:
+            # max(a, b, c) is max(max(a, b), c), and each of those has its own work.
+            while len(values) > 2 and name in words.FOLDED:
+                pair = (value.number for value in values[:2])
+                values[:2] = [self._counted(node, combine(node, apply, *pair))]
             return combine(node, apply, *(value.number for value in values))
         if name in words.LOGICAL:
             numbers = (value.number for value in rest)
@@ -128,10 +160,11 @@ class _Evaluator:
             return combine(node, np.abs, first.number)
         first = vector(node.args[0], first, plain=name in words.SEQUENCES)
         if name == "dot":
-            return _dot(node, first, vector(node.args[1], rest[0]))
+            return self._dot(node, first, vector(node.args[1], rest[0]))
         if name == "len":
             return constant(first.axes[VECTOR])
         if name in words.REDUCTIONS:
+            self._counted(node, first)
             orders = [_order(node.args[1], value) for value in rest]
             data = apply(first.data, *orders, axis=first.last_axis)
             return Value(data, first.without(VECTOR), first.constant)
@@ -139,12 +172,20 @@ class _Evaluator:
         length = _not_empty(node, first.axes[VECTOR] - (name == "diff"))
         return Value(apply(first.data, *shifts), {VECTOR: length}, first.constant)
 
+    def _dot(self, node: Node, left: Value, right: Value) -> Value:
+        terms = self._counted(node, combine(node, operator.mul, left, right))
+        total = np.sum(terms.data, axis=terms.last_axis)
+        return Value(total, terms.without(VECTOR), terms.constant)
+
     def _list(self, node: Node) -> Walk[Value]:
         entries = yield self._all(node.args)
         for entry, value in zip(node.args, entries, strict=True):
             if value.axes:
                 reason = "A list holds single numbers, and {} is not one. There are no matrices."
                 raise Refusal(entry, reason, entry)
+        if sum(not value.constant for value in entries) > _MOST_VARYING:
+            reason = f"This list has over {_MOST_VARYING:,} entries that vary. Write it with for,"
+            raise Refusal(node, reason + " as in [k*x for k in range(5000)].")
         data = np.stack([value.number.data for value in entries])
         return Value(data, {VECTOR: len(entries)}, all(value.constant for value in entries))
 
@@ -193,12 +234,14 @@ class _Evaluator:
     def _slice(self, node: Node, length: int) -> Walk[Value]:
         start = yield self._integer(node.args[0])
         stop = yield self._integer(node.args[1])
-        places = np.arange(float(length))[start : stop : (yield self._step(node.args[2]))]
+        chosen = range(length)[start : stop : (yield self._step(node.args[2]))]
+        places = np.arange(chosen.start, chosen.stop, chosen.step, dtype=float)
         return Value(places, {VECTOR: _not_empty(node, len(places))}, True)
 
     def _loop(self, node: Node) -> Walk[Value]:
         binding, body = node.args
-        axis = len(self.masks)
+        if (axis := len(self.masks)) >= MAX_NESTING:
+            raise Refusal(binding, f"Sums nest more than {MAX_NESTING} deep. Use fewer indices.")
         index, mask = yield self._run(binding.args[0].bare, axis)
         self.masks.append(mask)
         term = (yield self._with(binding.value, index, self.value(body))).number
@@ -211,6 +254,7 @@ class _Evaluator:
         if axis not in term.axes:
             ones = Value(np.ones(index.axes[axis]), index.axes, True)
             term = combine(node, operator.mul, term, ones)
+        self._counted(node, term)
         if node.value is None:
             if mask is not None:
                 raise Refusal(node, "Limits that depend on an index need sum, prod, min or max.")
@@ -262,11 +306,6 @@ def _simplest(places: Any) -> Any:
         if step > 0 and np.all(np.diff(places) == step):
             return slice(int(places[0]), int(places[-1]) + 1, step)
     return places
-
-
-def _dot(node: Node, left: Value, right: Value) -> Value:
-    terms = combine(node, operator.mul, left, right)
-    return Value(np.sum(terms.data, axis=terms.last_axis), terms.without(VECTOR), terms.constant)
 
 
 def _order(node: Node, value: Value) -> float:

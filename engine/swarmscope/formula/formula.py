@@ -16,6 +16,7 @@ from swarmscope.formula.grammar import parse_expression
 from swarmscope.formula.scope import MAX_DIM, Scope, resolve
 from swarmscope.formula.statements import read_statements
 from swarmscope.formula.styles import Html, Latex
+from swarmscope.formula.tokens import Token
 from swarmscope.formula.tree import Node, Program
 from swarmscope.formula.typesetting import typeset
 from swarmscope.formula.words import Words
@@ -69,7 +70,7 @@ class Formula:
             if name in params:
                 continue
             reason = f"{name} has no value. Give it one in params, or name it in bounds to vary it."
-            spare = [given for given in params if given not in self.parameters]
+            spare = [given for given in params if given not in self._scope.parameters]
             if name[1:] in self.variables:
                 reason += f" For a product, write {name[0]}*{name[1:]}."
             elif close := get_close_matches(name, [*spare, "pi"], 1):
@@ -108,11 +109,11 @@ def parse(
         for name, body in statements.definitions
     )
     program = Program(text, definitions, parse_expression(text, words.read(statements.result)))
-    arguments = [words.name(token.text) for token in statements.arguments]
-    for at, token in enumerate(statements.arguments):
-        if arguments[at] in arguments[:at]:
+    arguments: dict[str, Token] = {}
+    for token in statements.arguments:
+        if arguments.setdefault(words.name(token.text), token) is not token:
             raise FormulaError.at(token, text, f"{token.text} is listed twice. Rename one.")
-    scope = resolve(program, arguments, variables, params, dim and int(dim))
+    scope = resolve(program, [*arguments], variables, {*params}, dim and int(dim))
     options = {"variables": variables, "params": params, "dim": dim}
     formula = Formula(text, scope.variables, tuple(scope.parameters), program, scope, options)
     formula.evaluate(np.ones(len(scope.variables)), dict.fromkeys(scope.parameters, 1.0))

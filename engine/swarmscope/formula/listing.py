@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from swarmscope.formula.brackets import cut
 from swarmscope.formula.errors import FormulaError, Refusal
-from swarmscope.formula.evaluation import value_of
+from swarmscope.formula.evaluation import Evaluator
 from swarmscope.formula.grammar import parse_expression
 from swarmscope.formula.scope import free_names
 from swarmscope.formula.statements import Statements, read_definitions, read_lines
@@ -27,6 +27,7 @@ def read_listing(text: str) -> dict[str, Any] | list[Any]:
         for piece in pieces
     ]
     named: dict[str, Any] = {}
+    evaluator = Evaluator({name: constant(number) for name, number in CONSTANTS.items()})
     for name, body in items:
         if bool(name) != bool(items[0].name):
             reason = "Name every item or none, as in a = 1, b = 2. A pair needs brackets: (0, 1)."
@@ -34,18 +35,19 @@ def read_listing(text: str) -> dict[str, Any] | list[Any]:
         if name and name.text in named:
             raise FormulaError.at(name, text, f"{name.text} is listed twice. Rename one.")
         if name:
-            named[name.text] = _numbers(text, body)
-    return named or [_numbers(text, body) for _, body in items]
+            named[name.text] = _numbers(text, body, evaluator)
+    return named or [_numbers(text, body, evaluator) for _, body in items]
 
 
-def _numbers(text: str, tokens: list[Token]) -> Any:
+def _numbers(text: str, tokens: list[Token], evaluator: Evaluator) -> Any:
     words = Words(text, Statements((), (), tokens), None, (), ())
     tree = parse_expression(text, words.read(tokens))
     for use in free_names(tree):
         if use.value not in CONSTANTS:
             raise FormulaError.at(use, text, f"{use.value} has no value here. Write a number.")
     try:
-        value = value_of(tree, {name: constant(number) for name, number in CONSTANTS.items()})
+        value = evaluator.value_of(tree)
+        evaluator.unpack(tree, value.number.data.size)
     except Refusal as refusal:
         raise refusal.located(text) from None
     return value.number.data.tolist()

@@ -8,11 +8,11 @@ import numpy as np
 
 from swarmscope.formula.brackets import cut
 from swarmscope.formula.errors import FormulaError, Refusal, UnknownNameError
-from swarmscope.formula.evaluation import given, one_number, value_of
+from swarmscope.formula.evaluation import Evaluator, given, one_number
 from swarmscope.formula.grammar import parse_expression
 from swarmscope.formula.headings import read_heading
 from swarmscope.formula.scope import free_names
-from swarmscope.formula.statements import MAX_LENGTH, Statements, read_definitions, read_lines
+from swarmscope.formula.statements import Statements, check_length, read_definitions, read_lines
 from swarmscope.formula.styles import Html
 from swarmscope.formula.tokens import Token, scan
 from swarmscope.formula.tree import Node
@@ -46,7 +46,7 @@ class Procedure:
         changes: str | None = None,
     ) -> None:
         self.text, self._vectors, self._changes = text, dict(vectors), changes
-        self._params = tuple(params)
+        self._params = dict.fromkeys(params)
         self._given = {*vectors, *(name for names in vectors.values() for name in names)}
         self._constants = CONSTANTS.keys() - self._given - {*params}
         self._lines = self._parsed()
@@ -59,10 +59,12 @@ class Procedure:
         names |= {name: given(params[name]) for name in self._params}
         for entries, vector in zip(self._vectors.values(), vectors, strict=True):
             names |= {name: given(vector[k]) for k, name in enumerate(entries)}
+        evaluator = Evaluator(names)
         try:
             for line in self._lines:
-                values = [self._value(body, names) for body in line.bodies]
+                values = [self._value(body, evaluator) for body in line.bodies]
                 for target, body, value in zip(*line, values, strict=False):
+                    evaluator.unpack(body, len(self._vectors.get(target.value, ())))
                     names |= self._assigned(target.value, body, value)
             if not self._changes:
                 return [one_number(line.bodies[-1], values[-1])]
@@ -81,18 +83,19 @@ class Procedure:
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.text, self._vectors, self._params, self._changes)
 
-    def _value(self, body: Node, names: dict[str, Value]) -> Value:
+    def _value(self, body: Node, evaluator: Evaluator) -> Value:
         """A vector of one entry is read as a number where that fits, and otherwise as a vector."""
         vectors, numbers = {}, {}
         for name in {use.value for use in free_names(body)} & self._vectors.keys():
-            entries = [names[entry] for entry in self._vectors[name]]
+            entries = [evaluator.names[entry] for entry in self._vectors[name]]
+            evaluator.unpack(body, len(entries))
             vectors[name] = Value(np.stack([e.data for e in entries]), {VECTOR: len(entries)})
             numbers[name] = entries[0] if len(entries) == 1 else vectors[name]
         try:
-            return value_of(body, names | numbers)
+            return evaluator.value_of(body, numbers)
         except Refusal as first:
             try:
-                return value_of(body, names | vectors)
+                return evaluator.value_of(body, vectors)
             except Refusal as second:
                 raise max(second, first, key=lambda each: each.place.end) from None
 
@@ -110,6 +113,7 @@ class Procedure:
         }
 
     def _parsed(self) -> list[_Line]:
+        check_length(self.text)
         _refuse_derivatives(self.text)
         lines = [line for line in map(self._beheaded, read_lines(self.text)) if line]
         if not lines:
@@ -192,7 +196,7 @@ class Procedure:
 
 
 def _refuse_derivatives(text: str) -> None:
-    tokens = [*scan(text[:MAX_LENGTH])]
+    tokens = [*scan(text)]
     for at, equals in enumerate(tokens):
         before = [token.text for token in tokens[max(at - 3, 0) : at]]
         span = 2 if before[-1:] == ["'"] else 3 if before[1:] == ["/", "dt"] else 0

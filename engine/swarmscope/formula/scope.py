@@ -82,7 +82,8 @@ def resolve(
     unknown = [name for name in rest if name not in constants and not (counts and name == "i")]
     if unknown and not (coordinates or vector or named or arguments):
         raise resolver.no_variable(unknown)
-    parameters = {n: node for n, node in uses.names.items() if n in unknown or n in params}
+    valued = {*unknown, *params}
+    parameters = {name: node for name, node in uses.names.items() if name in valued}
     return Scope(names, coordinates, vector, constants, counts, parameters)
 
 
@@ -188,7 +189,7 @@ class _Resolver:
 
     def _wrong_dim(self, names: tuple[str, ...], dim: int | None) -> FormulaError:
         reason = (
-            f"The variables are {', '.join(names)}, but the dimension is {dim}. Give"
+            f"The variables are {', '.join(names):.200}, but the dimension is {dim}. Give"
             f" {len(names)} as dim or as the number of bounds, or use the vector x."
         )
         return FormulaError.at(self.result, self.text, reason)
@@ -212,7 +213,7 @@ def _survey(program: Program, declared: set[str]) -> _Uses:
     parts = {name.value for name, _ in program.definitions}
     defined: set[str] = set()
     for name, body in (*program.definitions, (None, program.result)):
-        for node in sorted(_free_names(body, frozenset(defined), uses), key=_place):
+        for node in sorted(_free_names(body, defined, uses), key=_place):
             if node.value in parts:
                 reason = f"{node.value} is used before it is defined. Define it first."
                 if node.value in declared or (name and name.value == node.value):
@@ -229,16 +230,16 @@ def _survey(program: Program, declared: set[str]) -> _Uses:
 
 def free_names(root: Node) -> list[Node]:
     """The uses of names that no loop under `root` binds, from left to right."""
-    return sorted(_free_names(root, frozenset(), _Uses()), key=_place)
+    return sorted(_free_names(root, (), _Uses()), key=_place)
 
 
-def _free_names(root: Node, defined: frozenset[str], uses: _Uses) -> Iterator[Node]:
+def _free_names(root: Node, defined: Collection[str], uses: _Uses) -> Iterator[Node]:
     """The names under `root` that no loop or definition binds. Notes in `uses` how each is used."""
-    pending = [(root, defined, False)]
+    pending = [(root, frozenset[str](), False)]
     while pending:
         node, bound, limit = pending.pop()
         children = [(child, bound, limit or node.kind in ("range", "slice")) for child in node.args]
-        if node.kind == "name" and node.value not in bound:
+        if node.kind == "name" and node.value not in bound and node.value not in defined:
             uses.whole.setdefault(node.value, node)
             if limit:
                 uses.in_limits.add(node.value)
@@ -246,7 +247,7 @@ def _free_names(root: Node, defined: frozenset[str], uses: _Uses) -> Iterator[No
         elif node.kind == "index":
             vector, index = node.args
             children[1] = (index, bound | {"end"}, True)
-            if vector.kind == "name" and vector.value not in bound:
+            if vector.kind == "name" and not (vector.value in bound or vector.value in defined):
                 uses.indexed.setdefault(vector.value, []).append(node)
                 del children[0]
                 yield vector

@@ -70,10 +70,14 @@ def read_statements(text: str) -> Statements:
     return Statements(tuple(arguments), definitions, result)
 
 
-def _tokens(text: str) -> list[Token]:
+def check_length(text: str) -> None:
     if len(text) > MAX_LENGTH:
         reason = f"A formula has at most {MAX_LENGTH:,} characters. Use sum(…) over a vector."
         raise FormulaError(reason, text, MAX_LENGTH, len(text))
+
+
+def _tokens(text: str) -> list[Token]:
+    check_length(text)
     tokens = [token for token in scan(text) if token.kind != "COMMENT"]
     while tokens and tokens[-1].kind == "NEWLINE":
         tokens.pop()

@@ -11,6 +11,7 @@ from swarmscope.formula.tree import Node, Program, Walk, finish
 from swarmscope.formula.vocabulary import COMPARISONS, GREEK
 
 _SHOWN_AS = {"log": "ln", "minimum": "min", "maximum": "max", "sign": "sgn"}
+_MOST_FACTORS = 1000
 
 
 class _Binds(IntEnum):
@@ -129,10 +130,10 @@ class _Typesetter:
         signed = first.calls("negative") and not {"%", "//"} & set(node.value)
         result = yield self.piece(first.args[0] if signed else first)
         depth = self.depth
-        for symbol, factor in zip(node.value, node.args[1:], strict=True):
+        for at, (symbol, factor) in enumerate(zip(node.value, node.args[1:], strict=True)):
             # Each division nests what came before it.
             self.depth += symbol in ("/", "//", "%")
-            if self.depth > self.style.deepest + 1:
+            if self.depth > self.style.deepest + 1 or at >= _MOST_FACTORS:
                 result = self._times(result, _Piece(self.marks["…"], numeric=True))
                 break
             result = self._join(result, symbol, (yield self.piece(factor)))

@@ -10,6 +10,8 @@ from swarmscope.formula.errors import Refusal
 from swarmscope.formula.tree import Node
 
 MAX_ENTRIES = 4_000_000
+MAX_WORK = 100_000_000
+"""The entries of all the operations in one evaluation, which bound its time and its memory."""
 
 # A loop's axis is its depth. The axis of an ordinary vector comes after all of those.
 VECTOR = math.inf

@@ -4,7 +4,6 @@ import operator
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -74,10 +73,12 @@ ELEMENTWISE = {
     "fmod": Function(np.fmod, "x, m", 2, 2),
     "logaddexp": Function(np.logaddexp, "a, b", 2, 2),
     "clip": Function(np.clip, "x, low, high", 3, 3),
-    "hypot": Function(lambda *xs: reduce(np.hypot, xs), "x, y", 2, np.inf),
-    "minimum": Function(lambda *xs: reduce(np.minimum, xs), "a, b", 2, np.inf),
-    "maximum": Function(lambda *xs: reduce(np.maximum, xs), "a, b", 2, np.inf),
+    "hypot": Function(np.hypot, "x, y", 2, np.inf),
+    "minimum": Function(np.minimum, "a, b", 2, np.inf),
+    "maximum": Function(np.maximum, "a, b", 2, np.inf),
 }
+# Functions of two arguments that take any more, one after another.
+FOLDED = ("hypot", "minimum", "maximum")
 
 # Functions whose first argument is a condition.
 LOGICAL = {

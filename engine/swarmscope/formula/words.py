@@ -20,6 +20,7 @@ _ALSO_NOUNS = {
 _LONGEST_RUN = 40
 # Undeclared and before a bracket, these are more likely functions than factors.
 _FUNCTION_LETTERS = {"f", "g", "h", "Γ", "Φ", "Gamma", "Phi", "beta", "delta", "gamma", "zeta"}
+_IN_INDEX = {*"+-*:dn", "end"}
 _BARE_ARGUMENT = re.compile("[0-9]*[xyz]+")
 
 
@@ -45,6 +46,7 @@ class Words:
         self.vectors = {"x", *arguments} if len(arguments) == 1 else {"x"}
         if vectors is not None:
             self.vectors = {*vectors}
+        self.indexable = self.vectors | self.parts
         # A letter that stands alone somewhere is also a factor of a run, as in An + A cos(x).
         letters = {t.text for line in lines for t in line if t.kind == "WORD" and len(t.text) == 1}
         self.factors = {*self.known, "pi", *GREEK.values(), *(variables or arguments or "xyz")}
@@ -130,7 +132,7 @@ class Words:
         numbered = index.isascii() and index.isdigit()
         if not (
             index in self.indices
-            or (base in self.vectors | self.parts and index in ("i", "d", "n"))
+            or (base in self.indexable and index in ("i", "d", "n"))
             or (base in self.parts and numbered)
         ):
             return None
@@ -169,24 +171,19 @@ class Words:
         """Whether the bracket at `at` picks entries from what precedes it."""
         if line[at].text == "[":
             return last.kind == "NAME" or last.text == ")" or (last.text == "]" and listed)
-        if (
-            line[at].text != "("
-            or last.kind != "NAME"
-            or last.text not in self.vectors | self.parts
-        ):
+        if line[at].text != "(" or last.kind != "NAME" or last.text not in self.indexable:
             return False
         # MATLAB's x(2), x(i+1) and x(2:end), as against the product x(1 - x).
         inside = []
         for token in (line[i] for i in range(at + 1, len(line))):
             if token.kind == "CLOSE":
                 break
-            if not (token.text.isdigit() or token.text in {*"+-*:dn", "end", *self.indices}):
+            if not (token.text.isdigit() or token.text in _IN_INDEX or token.text in self.indices):
                 return False
             inside.append(token.text)
         alone = len(inside) == 1 and (inside[0].isdigit() or inside[0] == "d")
-        return (alone and last.text in self.vectors) or bool(
-            {":", "end", *self.indices} & {*inside}
-        )
+        ranging = any(word in (":", "end") or word in self.indices for word in inside)
+        return ranging or (alone and last.text in self.vectors)
 
     def _unknown(self, token: Token, reason: str, hint: str = "") -> FormulaError:
         return FormulaError.at(token, self.text, f"{reason} {_advice(token.text)} {hint}".strip())

@@ -19,7 +19,13 @@ from swarmscope.studies.tasks import CLOCKS, Outcome, Run
 
 FOLDER, _DESCRIPTION, _UNFINISHED = "saved-runs", "study.json", ".unfinished-"
 _FORMAT, _VERSION = "swarmscope study", 1
-_FACTS = ("repeat", "seed", "best", "settings", "stop_reason", "error", "together", "device")
+_FACTS: dict[str, Any] = {
+    **dict.fromkeys(["repeat", "seed", "together"], int),
+    **{"best": float, "settings": dict, "stop_reason": str, "error": str | None, "device": str},
+}
+_CHOICES: dict[str, Any] = {"seed": int, "backend": str, "precision": str}
+_MOST_JSON, _MOST_UNPACKED = 50_000_000, 1_000_000_000
+"""In bytes. A small archive can unpack to a thousand times its size."""
 
 
 class Store:
@@ -34,7 +40,7 @@ class Store:
     def choices(self) -> dict[str, Any]:
         """The seed, backend and precision of the study that is saved here, if one is."""
         saved = self._description()
-        return {name: saved[name] for name in ("seed", "backend", "precision")} if saved else {}
+        return {name: saved[name] for name in _CHOICES} if saved else {}
 
     def claim(self, plan: Plan) -> None:
         """Begin the folder, or make sure that it holds this same study."""
@@ -86,15 +92,16 @@ class Store:
             if all(path.name.startswith((_UNFINISHED, ".DS_")) for path in self.folder.iterdir()):
                 return None
             path, saved = self.folder / _DESCRIPTION, None
-            with contextlib.suppress(FileNotFoundError, ValueError):
-                saved = json.loads(path.read_bytes())
+            with contextlib.suppress(FileNotFoundError, ValueError, RecursionError):
+                if path.stat().st_size <= _MOST_JSON:
+                    saved = json.loads(path.read_bytes())
         if isinstance(saved, dict) and saved.get("format") == _FORMAT:
             if saved.get("version") != _VERSION:
                 raise SwarmscopeError(
                     f"{path} has version {saved.get('version')!r:.20}, and this SwarmScope reads "
                     f"version {_VERSION}. Update SwarmScope, or use another folder."
                 )
-            if {"seed", "backend", "precision"} <= saved.keys():
+            if _holds(saved, _CHOICES):
                 return saved
         raise SwarmscopeError(
             f"{self.folder} has files, and no readable {_DESCRIPTION}. Use another folder."
@@ -143,13 +150,29 @@ def _described(plan: Plan) -> dict[str, Any]:
     }
 
 
+def _holds(saved: dict[str, Any], kinds: dict[str, Any]) -> bool:
+    return all(name in saved and isinstance(saved[name], kind) for name, kind in kinds.items())
+
+
 def _read(path: Path) -> Outcome:
     with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
-        saved, runs = json.loads(arrays["facts"].tobytes()), []
-        for k, facts in enumerate(saved["runs"]):
-            history = dict(zip(facts["columns"], arrays[f"history_{k}"], strict=True))
-            history |= {name: history[name].astype(np.int64) for name in CLOCKS[:2]}
-            best_x = arrays.get(f"best_x_{k}")
-            runs.append(Run(history=history, best_x=best_x, **{n: facts[n] for n in _FACTS}))
-    problem, algorithm = saved["pair"]
-    return Outcome((problem, algorithm), tuple(runs))
+        sizes = {member.filename: member.file_size for member in arrays.zip.infolist()}
+        if sizes["facts.npy"] > _MOST_JSON or sum(sizes.values()) > _MOST_UNPACKED:
+            raise ValueError("It is larger than any launch.")
+        saved = json.loads(arrays["facts"].tobytes())
+        runs = tuple(
+            _run(facts, arrays[f"history_{k}"], arrays.get(f"best_x_{k}"))
+            for k, facts in enumerate(saved["runs"])
+        )
+    problem, algorithm = map(str, saved["pair"])
+    return Outcome((problem, algorithm), runs)
+
+
+def _run(facts: dict[str, Any], columns: np.ndarray, best_x: np.ndarray | None) -> Run:
+    history = dict(zip(map(str, facts["columns"]), columns, strict=True))
+    tabular = columns.ndim == 2 and columns.dtype == float
+    if not (tabular and history.keys() >= {*CLOCKS, "best", "mean"} and _holds(facts, _FACTS)):
+        raise ValueError("It is not a run.")
+    with np.errstate(invalid="raise"):
+        history |= {name: history[name].astype(np.int64) for name in CLOCKS[:2]}
+    return Run(history=history, best_x=best_x, **{name: facts[name] for name in _FACTS})

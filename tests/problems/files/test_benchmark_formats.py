@@ -169,10 +169,13 @@ def test_a_path_that_cannot_be_read(tmp_path, name):
         ss.problems.load(tmp_path / name)
 
 
-@pytest.mark.parametrize(("limit", "message"), [("MOST_BYTES", "MB"), ("MOST_LINES", "lines")])
+@pytest.mark.parametrize(
+    ("limit", "message"),
+    [("MOST_BYTES", "MB. Use a"), ("MOST_LINES", "lines. Use a"), ("LONGEST_LINE", "5 characters")],
+)
 def test_limits(load, monkeypatch, limit, message):
     monkeypatch.setattr(text, limit, 5)
-    with pytest.raises(ss.SwarmscopeError, match=f"{message}. Use a smaller file"):
+    with pytest.raises(ss.SwarmscopeError, match=message):
         load(TOUR)
 
 

@@ -15,8 +15,9 @@ from swarmscope.problems.discrete.data import MOST_CELLS
 from swarmscope.problems.files import cells
 from swarmscope.problems.files.text import OpenQuestionError, TextFile
 
-_SAMPLE, _MOST_COLUMNS = 60, 20_000
+_SAMPLE = 60
 """So many rows decide the separator, the header and which columns hold numbers."""
+_MOST_COLUMNS, _MOST_BREAKS = 20_000, 60
 _SEPARATORS = "\t;|,"
 
 Row = tuple[str, ...]
@@ -24,7 +25,11 @@ Row = tuple[str, ...]
 
 def heading(cell: str) -> str:
     """A column's name, less its case, punctuation and units: "Weight (kg)" is "weight"."""
-    return re.sub(r"[\W_]", "", re.split(r"[(\[]", cell, maxsplit=1)[0]).casefold()
+    return re.sub(r"[\W_]", "", without_units(cell)).casefold()
+
+
+def without_units(cell: str) -> str:
+    return re.split(r"[(\[]", cell, maxsplit=1)[0]
 
 
 class Table:
@@ -57,10 +62,8 @@ class Table:
             words = _filled([row[0].lstrip("# "), *row[1:]])
             if line < self.lines[0] and len(words) == len(rows[0]) and _is_header(words, expected):
                 self.header_line, header = line, tuple(words)
-        if (width := max(len(header), max(map(len, rows)))) * len(rows) > MOST_CELLS:
-            raise file.error(None, f"It has over {MOST_CELLS:,} cells. Use a smaller table.")
-        padded = [row + ("",) * (width - len(row)) for row in (header, *rows)]
-        self.columns = [[row[k].strip() for row in padded] for k in range(width)]
+        transposed = itertools.zip_longest(header, *rows, fillvalue="")
+        self.columns = [[*map(str.strip, column)] for column in transposed]
         self.header = [column.pop(0) for column in self.columns]
         self._refuse_overflow(rows, len(header) or statistics.median_low(map(len, rows[:_SAMPLE])))
 
@@ -136,12 +139,12 @@ class Table:
         comments: list[tuple[int, Row]] = []
         # Only a cell that was left open runs on into the line that is added here.
         reader, line = _reader([*self.file.lines, ""], self.separator), 1
-        last = len(self.file.lines)
+        last, width = len(self.file.lines), 0
         try:
             for row in reader:
                 if len(row) > _MOST_COLUMNS:
                     raise self.file.error(line, f"Give at most {_MOST_COLUMNS:,} columns.")
-                if line + _SAMPLE < reader.line_num or line < reader.line_num == last + 1:
+                if line + _MOST_BREAKS < reader.line_num or line < reader.line_num == last + 1:
                     raise csv.Error
                 text = "".join(row).strip()
                 # A name may start with #, as #12 does.
@@ -150,6 +153,8 @@ class Table:
                 ):
                     comments.append((line, tuple(row)))
                 elif text:
+                    if (width := max(width, len(row))) * len(rows) > MOST_CELLS:
+                        raise self.file.error(line, f"Give at most {MOST_CELLS:,} cells.")
                     lines.append(line)
                     rows.append(tuple(row))
                 line = reader.line_num + 1

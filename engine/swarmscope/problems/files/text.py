@@ -9,7 +9,7 @@ import chardet
 
 from swarmscope.errors import SwarmscopeError
 
-MOST_BYTES, MOST_LINES = 150_000_000, 3_000_000
+MOST_BYTES, MOST_LINES, LONGEST_LINE = 150_000_000, 3_000_000, 10_000_000
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 
 
@@ -30,11 +30,20 @@ class OpenQuestionError(SwarmscopeError):
 class TextFile:
     """`lines[0]` is line 1."""
 
-    def __init__(self, path: str | os.PathLike[str], warn: Callable[[str], object] = warnings.warn):
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        warn: Callable[[str], object] = warnings.warn,
+        most_bytes: int | None = None,
+        remedy: str = "Use a smaller file.",
+    ) -> None:
+        """`remedy` is for a file of over `most_bytes`."""
         if not isinstance(path, str | os.PathLike):
             raise SwarmscopeError(f"The path is {path!r:.80}. Give a file's name.")
         self.path, self._warn = Path(os.path.expanduser(path)), warn  # noqa: PTH111
-        data = self._bytes()
+        most_bytes = most_bytes or MOST_BYTES
+        if (data := self._bytes(most_bytes)) is None:
+            raise self.error(None, f"It is over {most_bytes // 10**6} MB. {remedy}")
         found = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)
         if found["encoding"] is None:
             raise self.error(None, "It is not text. Unpack an archive, or save a workbook as CSV.")
@@ -44,6 +53,9 @@ class TextFile:
         if not text.strip():
             raise self.error(None, "It is empty. Check that it was saved.")
         self.lines = text.rstrip("\n\x1a").split("\n")
+        if len(longest := max(self.lines, key=len)) > LONGEST_LINE:
+            message = f"It has over {LONGEST_LINE:,} characters. Break it into lines."
+            raise self.error(self.lines.index(longest) + 1, message)
 
     def at(self, line: int | None, message: str) -> str:
         return f"{self.path.name or self.path}{f', line {line}' if line else ''}: {message}"
@@ -54,14 +66,15 @@ class TextFile:
     def warn(self, line: int | None, message: str) -> None:
         self._warn(self.at(line, message))
 
-    def _bytes(self) -> bytes:
+    def _bytes(self, most: int) -> bytes | None:
         try:
             # A pipe has no size until it is read.
-            if self.path.stat().st_size <= MOST_BYTES:
+            if self.path.stat().st_size <= most:
                 with self.path.open("rb") as stream:
-                    if len(data := stream.read(MOST_BYTES + 1)) <= MOST_BYTES:
+                    if len(data := stream.read(most + 1)) <= most:
                         return data
         except (OSError, ValueError) as error:
             reason = getattr(error, "strerror", error)
-            raise SwarmscopeError(f"Cannot read {self.path}: {reason}. Check the path.") from None
-        raise self.error(None, f"It is over {MOST_BYTES // 10**6} MB. Use a smaller file.")
+            message = f"Cannot read {self.path!s:.500}: {reason}. Check the path."
+            raise SwarmscopeError(message) from None
+        return None

@@ -1,16 +1,20 @@
 """A typed model, `response ~ prediction`, with its names matched to the columns of a table."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from swarmscope.errors import SwarmscopeError
 from swarmscope.formula import Formula, FormulaError, parse
+from swarmscope.formula.statements import check_length
 from swarmscope.formula.tokens import ENDS_OPERAND, Token, scan, standard_name
 from swarmscope.formula.vocabulary import CONSTANT_NAMES, GREEK, function_named
+from swarmscope.problems.files.table import without_units
 from swarmscope.problems.fitting.dataset import Dataset
 
 _QUOTED = re.compile("`([^`\n]+)`")
+_MOST_PARAMETERS = 1000
 _END = Token("END", "", 0, 0)
 
 
@@ -31,6 +35,7 @@ def read_equation(text: str, data: Dataset, bounded: Sequence[str] | None) -> Eq
     """`bounded` are the parameters, if the user has named them."""
     if not isinstance(text, str):
         raise SwarmscopeError(f"The model is {text!r:.60}. Type it, as in 'y ~ a*x + b'.")
+    check_length(text)
     try:
         return _Reader(text, data, bounded).equation()
     except FormulaError as error:
@@ -39,19 +44,29 @@ def read_equation(text: str, data: Dataset, bounded: Sequence[str] | None) -> Eq
 
 
 def columns_named(name: str, header: Sequence[str]) -> tuple[list[int], bool]:
-    """The columns that a name fits best, and whether their case is the same.
+    """The columns that a name fits best, and whether their case is the same."""
+    return _Header(header).named(name)
 
-    "Body mass (kg)" is fitted by Body_mass_kg, then by Body_mass or Bodymass, then by body_mass.
-    """
-    plain = [re.split(r"[(\[]", each, maxsplit=1)[0] for each in header]
-    if found := [k for k, each in enumerate(header) if each == name]:
-        return found, True
-    for case in str, str.casefold:
-        for names in header, plain:
-            key = case(_letters(name))
-            if key and (found := [k for k, n in enumerate(names) if case(_letters(n)) == key]):
-                return found, case is str
-    return [], False
+
+class _Header:
+    """Body_mass_kg fits "Body mass (kg)" best, then Body_mass or Bodymass, then body_mass."""
+
+    def __init__(self, header: Sequence[str]) -> None:
+        self._columns: dict[tuple[int, str], list[int]] = defaultdict(list)
+        for k, whole in enumerate(header):
+            for key in enumerate(_spellings(whole, without_units(whole))):
+                self._columns[key].append(k)
+
+    def named(self, name: str) -> tuple[list[int], bool]:
+        for rank, spelling in enumerate(_spellings(name, name)):
+            if spelling and (found := self._columns.get((rank, spelling))):
+                return found, rank < 3
+        return [], False
+
+
+def _spellings(whole: str, plain: str) -> list[str]:
+    letters = [_letters(whole), _letters(plain)]
+    return [whole, *letters, *map(str.casefold, letters)]
 
 
 def _letters(name: str) -> str:
@@ -61,7 +76,9 @@ def _letters(name: str) -> str:
 
 class _Reader:
     def __init__(self, text: str, data: Dataset, bounded: Sequence[str] | None) -> None:
-        self.data, self.bounded, self.typed = data, bounded, text
+        self.data, self.typed, self.header = data, text, _Header(data.header)
+        self.bounded = None if bounded is None else dict.fromkeys(bounded)
+        self.headings = Counter(data.header)
         self.columns: dict[str, int] = {}
         self.notes: list[str] = []
         self.taken = {token.text for token in scan(_QUOTED.sub(" ", text))} | {*(bounded or ())}
@@ -96,7 +113,7 @@ class _Reader:
         # A column may also be a factor in a run of letters, as in bx.
         for k, name in enumerate(self.data.header):
             spare = name not in self.taken and name not in CONSTANT_NAMES
-            if spare and len(name) == 1 and self.data.header.count(name) == 1:
+            if spare and len(name) == 1 and self.headings[name] == 1:
                 self.columns.setdefault(name, k)
         response = self._parsed(left, observed)
         prediction = self._parsed(right, [*self.columns, *parameters])
@@ -105,7 +122,7 @@ class _Reader:
         if not response.parameters or {*response.parameters} - {*columns}:
             reason = f"This side must be a column, or a function of columns. {self.data.listed}"
             raise FormulaError(reason, self.text, start, sign.start)
-        found = [name for name in prediction.parameters if name not in columns]
+        found = dict.fromkeys(name for name in prediction.parameters if name not in columns)
         self._check(found, prediction, sign)
         notes = tuple(self.notes)
         return Equation(label, response, prediction, columns, tuple(self.bounded or found), notes)
@@ -131,7 +148,7 @@ class _Reader:
     def _alias(self, quoted: re.Match[str]) -> str:
         """A name for a heading in backticks, as long as what it replaces."""
         place = Token("WORD", quoted[1].strip(), *quoted.span())
-        if (k := self._only(place, columns_named(place.text, self.data.header)[0])) is None:
+        if (k := self._only(place, self.header.named(place.text)[0])) is None:
             raise self._error(place, f"{place.text!r:.40} is not a column. {self.data.listed}")
         name = re.sub("[^A-Za-z0-9]+", "_", place.text).strip("_")
         if [token.kind for token in scan(name)] != ["WORD"]:
@@ -151,7 +168,7 @@ class _Reader:
         loose: dict[str, Token] = {}
         for word, after in words:
             name = word.text
-            found, exact = columns_named(name, self.data.header)
+            found, exact = self.header.named(name)
             if name in self.columns:
                 found, exact = [self.columns[name]], True
             constant = name in powers or (name in CONSTANT_NAMES and name not in ("e", "E"))
@@ -177,18 +194,18 @@ class _Reader:
         if self.bounded is not None:
             return [*self.bounded, *({"e", "E"} & {*others})]
         for name, word in others.items():
-            if name[1:] in self.data.header and name not in GREEK:
+            if name[1:] in self.headings and name not in GREEK:
                 reason = f"{name} can be a product or one parameter. Write {name[0]}*{name[1:]}"
                 raise self._error(word, f"{reason}, or name the parameters in bounds.")
         return [*others]
 
     def _match(self, word: Token, *, responding: bool = False, doubtful: bool = False) -> bool:
         name = word.text
-        found, exact = columns_named(name, self.data.header)
+        found, exact = self.header.named(name)
         if name in self.columns or (responding and name in CONSTANT_NAMES and not exact):
             return True
         if not exact:
-            found = [k for k in found if k not in self.columns.values()]
+            found = sorted({*found}.difference(self.columns.values())) if found else []
         if (k := self._only(word, found)) is None:
             return False
         heading = f"{self.data.header[k]!r:.40}"
@@ -212,7 +229,7 @@ class _Reader:
         # With a variable that no text can name, x, y and z are names like any other.
         return parse(text, variables=[""], params=dict.fromkeys(names))
 
-    def _check(self, found: list[str], prediction: Formula, sign: Token) -> None:
+    def _check(self, found: Collection[str], prediction: Formula, sign: Token) -> None:
         whole = Token("WORD", "", sign.end, len(self.text))
         for name in found if self.bounded is not None else ():
             if name not in (self.bounded or ()):
@@ -226,6 +243,9 @@ class _Reader:
             )
         if not found:
             raise self._error(whole, "The model has no parameter to fit. Add one, as in y ~ a*x.")
+        if len(found) > _MOST_PARAMETERS:
+            reason = f"The model has {len(found):,} parameters. Use {_MOST_PARAMETERS:,} at most."
+            raise self._error(whole, reason)
         if len(found) == len(prediction.parameters) > 1:
             reason = f"None of {', '.join(found):.200} is a column. {self.data.listed}"
             raise self._error(whole, reason)

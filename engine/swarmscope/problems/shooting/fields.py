@@ -17,7 +17,8 @@ from swarmscope.problems.recipe import recorded
 from swarmscope.problems.shooting.pieces import Piece, ShootingError
 from swarmscope.problems.shooting.system import Shooting
 
-_MOST_STATES = 1000
+_MOST_ENTRIES = 1000
+"""Of the state, and of the controls at one step."""
 
 
 @recorded
@@ -94,6 +95,11 @@ def _numbered(stem: str, count: int) -> list[str]:
     return [stem] if count == 1 else [f"{stem}{k + 1}" for k in range(count)]
 
 
+def _check_count(field: str, count: int, things: str) -> None:
+    if count > _MOST_ENTRIES:
+        raise ShootingError(field, f"It has {count:,} {things}. Use {_MOST_ENTRIES:,} at most.")
+
+
 def _start(given: Any) -> dict[str, float]:
     named = isinstance(given, Mapping)
     try:
@@ -103,10 +109,7 @@ def _start(given: Any) -> dict[str, float]:
     if numbers.ndim > 1 or not numbers.size or not np.isfinite(numbers).all():
         reason = f"It is {given!r:.80}. Give a finite number for each state, as in x = 1, v = 0."
         raise ShootingError("start", reason)
-    if numbers.size > _MOST_STATES:
-        raise ShootingError(
-            "start", f"It has {numbers.size:,} states. Use {_MOST_STATES:,} at most."
-        )
+    _check_count("start", numbers.size, "states")
     names = given if named else _numbered("s", numbers.size)
     return dict(zip(names, numbers.tolist(), strict=True))
 
@@ -119,6 +122,7 @@ def _limits(given: Any) -> dict[str, list[float]]:
     if not len(pairs):
         reason = "Give one (low, high) pair for each control, as in u = (-1, 1)."
         raise ShootingError("bounds", f"It is {given!r:.80}. {reason}")
+    _check_count("bounds", len(pairs), "controls")
     names = [*given] if isinstance(given, Mapping) else _numbered("u", len(pairs))
     try:
         limits = for_variables(pairs, names)
