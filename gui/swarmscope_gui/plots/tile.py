@@ -92,7 +92,6 @@ class LaneTile(QWidget):
         self.title = ElidedLabel(role="title")
         self.settings = ElidedLabel(role="muted")
         self.warning = label(role="muted")
-        self.warning.setVisible(canvas is not None)
         self.chooser = Choice("View")
         self.chooser.setProperty("role", "quiet")
         swatch = Swatch()
@@ -105,6 +104,8 @@ class LaneTile(QWidget):
         header.addWidget(self.chooser)
         header.setContentsMargins(ems(self, 1.2), 0, 0, 0)
         layout = column(self, header, spacing=0)
+        # Shown before it has a parent, it would be a window, and take the keyboard.
+        self.warning.setVisible(canvas is not None)
         layout.addWidget(self.plate, 1)
         self.setMinimumWidth(ems(self, 10))
         self.chooser.activated.connect(self._choose)
