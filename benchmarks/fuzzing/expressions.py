@@ -83,6 +83,9 @@ TO_NUMBER: dict[str, Meaning] = {
     " + ".join(f"sin(A + {k})/{k}" for k in range(1, 14)): lambda a: sum(
         np.sin(a + k) / k for k in range(1, 14)
     ),
+    " + ".join(f"tanh(cos(A)^{k} + B)" for k in range(1, 19)): lambda a, b: sum(
+        np.tanh(np.cos(a) ** k + b) for k in range(1, 19)
+    ),
 }
 TO_VECTOR: dict[str, Meaning] = {
     "cumsum(V)": lambda v: np.cumsum(v, -1),

@@ -1,7 +1,7 @@
-"""Turn long sums and products of like terms back into vectors.
+"""Turn long sums and products of like terms, and many calls of one function, back into vectors.
 
-A Python loop, an object array or a typed series unrolls into a node for each term, and compile
-time grows faster than their number.
+A Python loop, an object array or a typed series unrolls into nodes for each term. Each takes time
+to compile, above all a sine or an exponential, which is written out as a polynomial.
 """
 
 from collections import Counter, defaultdict
@@ -12,13 +12,49 @@ import numpy as np
 from swarmscope.graph import node as nodes
 from swarmscope.graph.loops import substitute
 from swarmscope.graph.node import INT, REAL, Node
-from swarmscope.graph.operations import ELEMENTWISE
+from swarmscope.graph.operations import ELEMENTWISE, LIBRARY
 
 _FEWEST_TERMS = 12
+_FEWEST_CALLS = 17
+"""A shorter vector would be unrolled again."""
 _CHAINS = {"add": "add", "sub": "add", "mul": "mul"}
 
 
 def rolled(root: Node) -> Node:
+    return _with_calls_together(_with_terms_together(root))
+
+
+def _with_calls_together(root: Node) -> Node:
+    """sin(a), sin(b), … become the entries of sin([a, b, …]), however unlike a and b are."""
+    order, sloped = nodes.ordered([root]), _sloped(root)
+    depth: dict[Node, int] = {}
+    calls = defaultdict(list)
+    for node in order:
+        called = node.op in LIBRARY and not node.length
+        depth[node] = called + max((depth[arg] for arg in node.args), default=0)
+        if called:
+            # Calls of one depth cannot need each other. One that only decides a branch stays
+            # apart, since its slope may be NaN where the function's is finite.
+            calls[depth[node], node.op, node in sloped].append(node)
+    new: dict[Node, Node] = {}
+    for (_, op, _), group in sorted(calls.items()):
+        if len(group) >= _FEWEST_CALLS:
+            columns = zip(*(node.args for node in group), strict=True)
+            vector = nodes.apply(op, *(nodes.concat(substitute(each, new)) for each in columns))
+            new |= {node: nodes.take(vector, nodes.const(k, INT)) for k, node in enumerate(group)}
+    return substitute([root], new)[0]
+
+
+def _sloped(root: Node) -> set[Node]:
+    """The nodes whose slopes reach the root."""
+
+    def flat(node: Node) -> bool:
+        return node.op in ("floor", "rint") or (node.kind is not REAL and node.op != "loop")
+
+    return {*nodes.ordered([root], flat)}
+
+
+def _with_terms_together(root: Node) -> Node:
     order = nodes.ordered([root])
     uses = Counter(arg for node in order for arg in node.args)
     links = {
