@@ -1,12 +1,10 @@
 """An experiment file on the disk: its text in, and its text out."""
 
-import contextlib
 import os
-import secrets
-import shutil
 from pathlib import Path
 from typing import Any
 
+from swarmscope.disk import write_whole
 from swarmscope.errors import SwarmscopeError
 from swarmscope.experiments.document import tables
 from swarmscope.problems.files.text import TextFile
@@ -31,24 +29,13 @@ def real_path(path: str | os.PathLike[str]) -> Path:
 
 
 def write_atomically(path: Path, text: str) -> None:
-    """The file is at all times either the old one or the new one."""
-    draft = path.parent / f".swarmscope-{secrets.token_hex(8)}"
+    """A failure leaves the old file whole."""
     try:
         if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
             raise OSError("it is read-only" if path.is_file() else "it is not a file")
-        with draft.open("xb") as file:
-            file.write(text.encode())
-            file.flush()
-            os.fsync(file.fileno())
-        # A new file has no mode to keep, and some disks keep none.
-        with contextlib.suppress(OSError):
-            shutil.copymode(path, draft)
-        draft.replace(path)
+        write_whole(path, text.encode())
     except OSError as error:
         raise SwarmscopeError(
             f"Cannot save {path}: {error.strerror or error}. Nothing was changed. Choose a folder "
             "that exists and that you can write to, on a disk with free space."
         ) from error
-    finally:
-        with contextlib.suppress(OSError):
-            draft.unlink()

@@ -12,12 +12,13 @@ from typing import Any
 
 import numpy as np
 
+from swarmscope.disk import DRAFT, write_whole
 from swarmscope.errors import SwarmscopeError
 from swarmscope.studies.fingerprints import fingerprint
 from swarmscope.studies.plan import Plan
 from swarmscope.studies.tasks import CLOCKS, Outcome, Run
 
-FOLDER, _DESCRIPTION, _UNFINISHED = "saved-runs", "study.json", ".unfinished-"
+FOLDER, _DESCRIPTION = "saved-runs", "study.json"
 _FORMAT, _VERSION = "swarmscope study", 1
 _FACTS: dict[str, Any] = {
     **dict.fromkeys(["repeat", "seed", "together"], int),
@@ -48,7 +49,7 @@ class Store:
         if saved is None:
             with self._refusing():
                 self.folder.mkdir(parents=True, exist_ok=True)
-                self._write(_DESCRIPTION, json.dumps(described, indent=1).encode())
+                write_whole(self.folder / _DESCRIPTION, json.dumps(described, indent=1).encode())
         elif differing := [name for name in described if saved.get(name) != described[name]]:
             raise SwarmscopeError(
                 f"{self.folder} holds another study, which differs in: {', '.join(differing)}. "
@@ -73,7 +74,7 @@ class Store:
         algorithm = [each.label for each in plan.contenders].index(outcome.key[1])
         name = f"runs-{problem}-{algorithm}-{runs[0].repeat}-{secrets.token_hex(4)}.npz"
         with self._refusing():
-            self._write(name, content.getvalue())
+            write_whole(self.folder / name, content.getvalue())
 
     def load(self) -> Iterator[Outcome]:
         for path in sorted(self.folder.glob("runs-*.npz")):
@@ -89,7 +90,7 @@ class Store:
         with self._refusing():
             if not self.folder.exists():
                 return None
-            if all(path.name.startswith((_UNFINISHED, ".DS_")) for path in self.folder.iterdir()):
+            if all(path.name.startswith((DRAFT, ".DS_")) for path in self.folder.iterdir()):
                 return None
             path, saved = self.folder / _DESCRIPTION, None
             with contextlib.suppress(FileNotFoundError, ValueError, RecursionError):
@@ -106,17 +107,6 @@ class Store:
         raise SwarmscopeError(
             f"{self.folder} has files, and no readable {_DESCRIPTION}. Use another folder."
         )
-
-    def _write(self, name: str, content: bytes) -> None:
-        draft = self.folder / f"{_UNFINISHED}{secrets.token_hex(8)}"
-        try:
-            with draft.open("xb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(self.folder / name)
-        finally:
-            draft.unlink(missing_ok=True)
 
     @contextlib.contextmanager
     def _refusing(self) -> Iterator[None]:

@@ -27,3 +27,8 @@ def test_a_table_reads_back_as_it_was_written(load):
         writer.writerows([["Route 66", "", ""]] * rng.randrange(2) + rows)
         tour = load(stream.getvalue().encode(rng.choice(["utf-8", "utf-8-sig", "utf-16"]))).instance
         assert ([*tour.names], tour.cities.tolist()) == (names, places), stream.getvalue()
+
+
+def test_names_that_look_the_same_are_one_vertex(load):
+    edges = "from,to,weight\nZo\xeb,Van Dyk,1\nVan\xa0Dyk,Al,2\nAl,Zoe\u0308,3\n"
+    assert load(edges).instance.names == ("Zo\xeb", "Van Dyk", "Al")

@@ -1,6 +1,7 @@
-"""Numbers as spreadsheets write them: 1234.5, 1,234.5, 1.234,5, 1 234,5, −3 or $12."""
+"""Cells as spreadsheets write them: names, and numbers such as 1,234.5, 1 234,5, −3 or $12."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -21,6 +22,20 @@ def _spelling(decimal: str) -> re.Pattern[str]:
 _SPELLINGS = {decimal: _spelling(decimal) for decimal in MARKS}
 _DOUBTFUL = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 _UNGROUPED = str.maketrans("", "", " '.,")
+
+
+def heading(cell: str) -> str:
+    """A column's name, less its case, punctuation and units: "Weight (kg)" is "weight"."""
+    return re.sub(r"[\W_]", "", without_units(cell)).casefold()
+
+
+def without_units(cell: str) -> str:
+    return re.split(r"[(\[]", cell, maxsplit=1)[0]
+
+
+def label(cell: str) -> str:
+    """Names that look the same are the same."""
+    return " ".join(unicodedata.normalize("NFC", cell).split())
 
 
 def value(cell: str, decimal: str) -> float:

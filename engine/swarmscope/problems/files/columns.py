@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from swarmscope.problems.files import cells
 from swarmscope.problems.files.numerals import numbered
-from swarmscope.problems.files.table import Table, heading
+from swarmscope.problems.files.table import Table
 
 Headings = Sequence[str]
 
@@ -25,7 +25,7 @@ def in_use(table: Table) -> list[int]:
 
 def counts_rows(table: Table, k: int) -> bool:
     column = table.columns[k]
-    return heading(table.header[k]) in NAME + NUMBER or any(
+    return cells.heading(table.header[k]) in NAME + NUMBER or any(
         column == numbered(len(column), first) for first in (0, 1)
     )
 
@@ -47,13 +47,13 @@ def names(table: Table, taken: Sequence[int]) -> list[str]:
     """From a column of names, or the first of text, or one of numbers; or else counted from 1."""
     others = [k for k in in_use(table) if k not in taken]
     ranked = [
-        *(k for name in NAME for k in others if heading(table.header[k]) == name),
+        *(k for name in NAME for k in others if cells.heading(table.header[k]) == name),
         *(k for k in others if not table.is_numeric(k)),
         *(k for k in others if counts_rows(table, k)),
     ]
     counted = numbered(len(table.lines))
     given = table.columns[ranked[0]] if ranked else counted
-    return [" ".join(name.split()) or count for name, count in zip(given, counted, strict=True)]
+    return [cells.label(name) or count for name, count in zip(given, counted, strict=True)]
 
 
 def drop_summaries(table: Table) -> None:
@@ -70,7 +70,7 @@ def drop_summaries(table: Table) -> None:
         # A class may be named average.
         if (
             len(wordy) == 1
-            and heading(word := wordy[0][row]) in _TOTALS
+            and cells.heading(word := wordy[0][row]) in _TOTALS
             and wordy[0].count(word) < 2
         ):
             table.file.warn(int(table.lines[row]), "This row of totals is left out.")

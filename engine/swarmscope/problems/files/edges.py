@@ -1,11 +1,12 @@
 """A table of edges: two ends, as names or as numbers from 0 or 1, and perhaps a weight."""
 
+import functools
 import itertools
 
 import numpy as np
 
 from swarmscope.formula.scope import MAX_DIM
-from swarmscope.problems.files import columns
+from swarmscope.problems.files import cells, columns
 from swarmscope.problems.files.numerals import numbered
 from swarmscope.problems.files.request import Request
 from swarmscope.problems.files.table import Table
@@ -78,7 +79,8 @@ def read(request: Request, table: Table) -> Problem:
 def _named(table: Table, pair: list[int]) -> tuple[np.ndarray, list[str]]:
     """Vertices are numbered as they first appear."""
     index: dict[str, int] = {}
-    listed = itertools.chain.from_iterable(zip(*(table.columns[k] for k in pair), strict=True))
+    rows = zip(*(table.columns[k] for k in pair), strict=True)
+    listed = map(functools.cache(cells.label), itertools.chain.from_iterable(rows))
     return np.reshape([index.setdefault(name, len(index)) for name in listed], (-1, 2)), [*index]
 
 

@@ -10,7 +10,7 @@ from swarmscope.formula.scope import MAX_DIM
 from swarmscope.problems.files import cells, columns
 from swarmscope.problems.files.numerals import number
 from swarmscope.problems.files.request import Request
-from swarmscope.problems.files.table import Table, heading
+from swarmscope.problems.files.table import Table
 from swarmscope.problems.problem import Problem
 
 _VALUE = ("value", "values", "profit", "profits", "benefit", "worth", "utility", "price", "p")
@@ -47,7 +47,7 @@ def _take_capacities(table: Table) -> list[tuple[int, str]]:
     above = [*table.notes, (table.header_line or 0, table.header)]
     # The number may stand below a lone label.
     for (_, label), (line, row) in itertools.pairwise(table.notes):
-        if heading("".join(label)) == "capacity":
+        if cells.heading("".join(label)) == "capacity":
             above.append((line, (*label, *row)))
     found = [(line, text) for line, row in above if (text := _labelled(row))]
     own_rows = []

@@ -18,8 +18,9 @@ class Square:
 
     def __init__(self, table: Table, places: list[int], top: int, side: int | None) -> None:
         self.table, self.places, self.top = table, places, top
-        self.across = [table.columns[k][0] if top else table.header[k] for k in places]
-        self.down = [""] * len(places) if side is None else table.columns[side][top:]
+        self.across = [cells.label(table.columns[k][0] if top else table.header[k]) for k in places]
+        beside = [""] * len(places) if side is None else table.columns[side][top:]
+        self.down = [*map(cells.label, beside)]
 
     @property
     def named_twice(self) -> bool:

@@ -3,33 +3,19 @@
 import csv
 import functools
 import itertools
-import re
 import statistics
 from collections.abc import Collection, Sequence
-from typing import Any
 
 import numpy as np
 
 from swarmscope.errors import SwarmscopeError
 from swarmscope.problems.discrete.data import MOST_CELLS
-from swarmscope.problems.files import cells
+from swarmscope.problems.files import cells, layout
+from swarmscope.problems.files.cells import heading
+from swarmscope.problems.files.layout import Row
 from swarmscope.problems.files.text import OpenQuestionError, TextFile
 
-_SAMPLE = 60
-"""So many rows decide the separator, the header and which columns hold numbers."""
 _MOST_COLUMNS, _MOST_BREAKS = 20_000, 60
-_SEPARATORS = "\t;|,"
-
-Row = tuple[str, ...]
-
-
-def heading(cell: str) -> str:
-    """A column's name, less its case, punctuation and units: "Weight (kg)" is "weight"."""
-    return re.sub(r"[\W_]", "", without_units(cell)).casefold()
-
-
-def without_units(cell: str) -> str:
-    return re.split(r"[(\[]", cell, maxsplit=1)[0]
 
 
 class Table:
@@ -45,27 +31,33 @@ class Table:
         if decimal not in (None, *cells.MARKS):
             raise SwarmscopeError(f'decimal is {decimal!r:.80}. Use "." or ",".')
         self.file, self.decimal = file, decimal
-        self.separator = _separator(file.lines, expected)
+        self.separator = layout.find_separator(file.lines, expected)
         lines, rows, comments = self._rows()
         if not rows:
             raise self._no_rows()
-        top, start = _top(rows, expected, self.separator)
-        if start >= (end := _bottom(lines, rows)):
+        top, start = layout.find_top(rows, expected, self.separator)
+        if start >= (end := layout.find_bottom(lines, rows)):
             raise self._no_rows()
         aside = (k for k in (*range(start), *range(end, len(rows))) if k != top)
         self.notes = comments + [(lines[k], rows[k]) for k in aside]
         self.header_line = None if top is None else lines[top]
         header = () if top is None else rows[top]
         self.lines, rows = np.array(lines[start:end]), rows[start:end]
-        for line, row in comments[:_SAMPLE] if top is None else ():
+        for line, row in comments[: layout.SAMPLE] if top is None else ():
             # NumPy writes its header as a comment.
-            words = _filled([row[0].lstrip("# "), *row[1:]])
-            if line < self.lines[0] and len(words) == len(rows[0]) and _is_header(words, expected):
+            words = layout.filled_cells([row[0].lstrip("# "), *row[1:]])
+            if (
+                line < self.lines[0]
+                and len(words) == len(rows[0])
+                and layout.is_header(words, expected)
+            ):
                 self.header_line, header = line, tuple(words)
         transposed = itertools.zip_longest(header, *rows, fillvalue="")
         self.columns = [[*map(str.strip, column)] for column in transposed]
         self.header = [column.pop(0) for column in self.columns]
-        self._refuse_overflow(rows, len(header) or statistics.median_low(map(len, rows[:_SAMPLE])))
+        self._refuse_overflow(
+            rows, len(header) or statistics.median_low(map(len, rows[: layout.SAMPLE]))
+        )
 
     def find(self, headings: Sequence[str]) -> int | None:
         """The column that has the earliest of these headings."""
@@ -82,7 +74,7 @@ class Table:
     def is_numeric(self, k: int, share: float = 0.5) -> bool:
         """Whether that share of the column's first cells are numbers."""
         present = (cell for cell in self.columns[k] if cell.casefold() not in cells.MISSING)
-        sample = [*map(cells.is_number, itertools.islice(present, _SAMPLE))]
+        sample = [*map(cells.is_number, itertools.islice(present, layout.SAMPLE))]
         return sum(sample) >= share * len(sample) > 0
 
     def numbers(self, k: int, *, missing: bool = False, small: bool = False) -> np.ndarray:
@@ -138,7 +130,7 @@ class Table:
         rows: list[Row] = []
         comments: list[tuple[int, Row]] = []
         # Only a cell that was left open runs on into the line that is added here.
-        reader, line = _reader([*self.file.lines, ""], self.separator), 1
+        reader, line = layout.split([*self.file.lines, ""], self.separator), 1
         last, width = len(self.file.lines), 0
         try:
             for row in reader:
@@ -149,7 +141,8 @@ class Table:
                 text = "".join(row).strip()
                 # A name may start with #, as #12 does.
                 if text[:1] == "#" and (
-                    self.file.lines[line - 1].lstrip()[:2] in ("# ", "##") or len(_filled(row)) == 1
+                    self.file.lines[line - 1].lstrip()[:2] in ("# ", "##")
+                    or len(layout.filled_cells(row)) == 1
                 ):
                     comments.append((line, tuple(row)))
                 elif text:
@@ -172,80 +165,3 @@ class Table:
                     f"The row has {len(rows[row])} cells, not {width}. Put quotation marks "
                     f"around any cell that has {self.separator!r} in it.",
                 )
-
-
-def _reader(lines: Sequence[str], separator: str) -> Any:
-    if separator == " ":
-        lines = [" ".join(line.split()) for line in lines]
-    return csv.reader((line + "\n" for line in lines), delimiter=separator, skipinitialspace=True)
-
-
-def _separator(lines: Sequence[str], expected: Collection[str]) -> str:
-    """The first to give a known header, or else numbers in most rows, or else the most rows."""
-    telling = (line[:2000] for line in lines if re.search(r"\w", line) and line[:2] != "# ")
-    sample = [*itertools.islice(telling, _SAMPLE)]
-
-    def merit(separator: str) -> tuple[bool, bool, int]:
-        rows = [row for line in sample for row in _reader([line], separator) if len(row) > 1]
-        headed = any(_is_header(row, expected) for row in rows)
-        numeric = 2 * sum(any(map(cells.is_number, row[:20])) for row in rows) >= len(sample)
-        most = 2 * len(rows) >= len(sample)
-        return headed, numeric, len(rows) * (most and not numeric)
-
-    best = max(_SEPARATORS, key=merit)
-    return best if any(merit(best)) else " "
-
-
-def _filled(row: Sequence[str]) -> list[str]:
-    return [*filter(None, map(str.strip, row))]
-
-
-def _is_header(row: Sequence[str], expected: Collection[str]) -> bool:
-    return len({*map(heading, row)}.intersection(expected)) > 1
-
-
-def _top(rows: Sequence[Row], expected: Collection[str], separator: str) -> tuple[int | None, int]:
-    """The header's row, if there is one, and the first row of data."""
-    filled = [*map(_filled, rows[:_SAMPLE])]
-    usual = statistics.median_high(map(len, filled))
-    counts = [sum(map(cells.is_number, row)) for row in filled]
-    data = [
-        k
-        for k, row in enumerate(filled)
-        if counts[k] >= min(2, usual) or (counts[k] and len(row) >= max(usual, 3))
-    ]
-    # Blanks part the words of a title too.
-    wide = [
-        k
-        for k, row in enumerate(filled)
-        if (len(row) == usual if separator == " " else len(row) >= min(2, usual))
-    ]
-    # A row such as "Capacity, 50, kg" above the header looks like data, but has one number.
-    full = next((k for k in data if counts[k] > 1), len(rows))
-    top = next((k for k in wide if k < full and _is_header(rows[k], expected)), None)
-    if top is not None:
-        return top, top + 1
-    wordy = [k for k in wide if not counts[k] and not (data and k > data[0])]
-    # With no header, a row that has a number is data, unless it only counts the others.
-    start = next((k for k, count in enumerate(counts) if count), 0)
-    if not wordy:
-        return None, start + (filled[start] == [str(len(rows) - start - 1)])
-    top = max(wordy, key=lambda k: min(len(filled[k]), usual))
-    heads_numbers = len(filled[top]) >= usual and any(counts[top:])
-    sure = heads_numbers and cells.MISSING.isdisjoint(map(str.casefold, filled[top]))
-    # A name that comes again lower down is data.
-    if not sure and any({*filled[top]} & {*row} for row in filled[top + 1 :] if row != filled[top]):
-        return None, min(top, start) if any(counts) else top
-    return top, top + 1
-
-
-def _bottom(lines: Sequence[int], rows: Sequence[Sequence[str]]) -> int:
-    """Where the table ends: lone cells of text below an empty row are footnotes."""
-    end = len(rows)
-    for k in range(len(rows) - 1, 0, -1):
-        filled = _filled(rows[k])
-        if len(filled) > 1 or cells.is_number(filled[0]):
-            break
-        if lines[k] > lines[k - 1] + 1:
-            end = k
-    return end

@@ -90,8 +90,7 @@ class Dataset:
         else:
             given = self._frame.iloc[:, k].astype(object)
             column = [str(cell).strip() for cell in given.where(given.notna(), "")]
-        # Texts that look the same are the same.
-        tidy = {cell: " ".join(unicodedata.normalize("NFKC", cell).split()) for cell in {*column}}
+        tidy = {cell: cells.label(unicodedata.normalize("NFKC", cell)) for cell in {*column}}
         tidy |= {cell: "" for cell, text in tidy.items() if text.casefold() in _NO_LABEL}
         return np.array([tidy[cell] for cell in column], object)
 

@@ -10,7 +10,7 @@ from swarmscope.formula import Formula, FormulaError, parse
 from swarmscope.formula.statements import check_length
 from swarmscope.formula.tokens import ENDS_OPERAND, Token, scan, standard_name
 from swarmscope.formula.vocabulary import CONSTANT_NAMES, GREEK, function_named
-from swarmscope.problems.files.table import without_units
+from swarmscope.problems.files.cells import without_units
 from swarmscope.problems.fitting.dataset import Dataset
 
 _QUOTED = re.compile("`([^`\n]+)`")
