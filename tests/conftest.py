@@ -1,5 +1,6 @@
 import itertools
 import os
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -69,3 +70,20 @@ def differences():
         return np.stack([function(points + s) - function(points - s) for s in shifts], 1) / (2 * h)
 
     return differences
+
+
+@pytest.fixture
+def driver(opencl):
+    """`lose()` makes every later launch, transfer and allocation fail, until `patch.undo()`."""
+    import pyopencl as cl
+
+    def lose(code="INVALID_COMMAND_QUEUE"):
+        def refuse(*arguments, **options):
+            driver.refused += 1
+            raise cl.RuntimeError(f"clEnqueue failed: {code}")
+
+        for name in "enqueue_nd_range_kernel", "enqueue_copy", "enqueue_fill_buffer", "Buffer":
+            patch.setattr(cl, name, refuse)
+
+    with pytest.MonkeyPatch.context() as patch:
+        yield (driver := SimpleNamespace(lose=lose, patch=patch, refused=0))

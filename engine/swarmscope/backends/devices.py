@@ -1,11 +1,14 @@
 """Find the devices, and open a backend on one."""
 
+import atexit
 import ctypes.util
 import functools
 import json
 import os
+import shutil
 import subprocess
 import sys
+import tempfile
 import threading
 from pathlib import Path
 from typing import Any
@@ -15,6 +18,7 @@ import psutil
 from swarmscope.backends.backend import Backend, Device
 from swarmscope.errors import SwarmscopeError
 
+ON_THE_CPU = "run on the CPU with the 'numba' backend"
 _PROBE_SECONDS = 30
 _NO_DRIVER = (
     "No OpenCL driver offers a device. Install your GPU maker's driver, or PoCL for the CPU."
@@ -22,12 +26,15 @@ _NO_DRIVER = (
 _probing = threading.Lock()
 
 
-def devices(*, unusable: bool = False) -> list[Device]:
+def devices(*, unusable: bool = False, refresh: bool = False) -> list[Device]:
     """The CPU under Numba, then the OpenCL devices that pass a self-test, GPUs first.
 
-    With `unusable`, the others are listed too, each with its `fault`.
+    With `unusable`, the others are listed too, each with its `fault`. The search is made once,
+    unless `refresh` asks for another.
     """
     with _probing:
+        if refresh:
+            _opencl.cache_clear()
         return [device for device in (cpu(), *_opencl()) if unusable or not device.fault]
 
 
@@ -50,7 +57,7 @@ def named(backend: str | Device) -> Device:
         )
     if candidates[0].fault:
         reasons = " ".join(f"Cannot use {each.name}: {each.fault}" for each in candidates)
-        raise SwarmscopeError(f"{reasons} backend='numba' needs no driver.")
+        raise SwarmscopeError(f"{reasons} You can still {ON_THE_CPU}.")
     return candidates[0]
 
 
@@ -76,6 +83,9 @@ def _threads() -> int:
 def _prepare_environment() -> None:
     # pyopencl's own cache needs a writable home folder, and drivers keep one anyway.
     os.environ.setdefault("PYOPENCL_NO_CACHE", "1")
+    if sys.platform != "win32" and "POCL_CACHE_DIR" not in os.environ and not _pocl_can_cache():
+        os.environ["POCL_CACHE_DIR"] = folder = tempfile.mkdtemp(prefix="swarmscope-pocl-")
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
     # Containers often have NVIDIA's library without the file that tells the loader about it.
     chosen = {"OCL_ICD_FILENAMES", "OCL_ICD_VENDORS"} & os.environ.keys()
     if sys.platform == "linux" and not chosen:
@@ -84,16 +94,30 @@ def _prepare_environment() -> None:
             os.environ["OCL_ICD_FILENAMES"] = library
 
 
+def _pocl_can_cache() -> bool:
+    """Where it cannot, it lists no device."""
+    caches = os.environ.get("XDG_CACHE_HOME") or Path(os.environ.get("HOME", ""), ".cache")
+    folder = Path(caches, "pocl", "kcache").absolute()
+    nearest = next(each for each in (folder, *folder.parents) if os.path.lexists(each))
+    return nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)
+
+
 @functools.cache
 def _opencl() -> list[Device]:
     if os.environ.get("SWARMSCOPE_OPENCL") == "0":
-        return [_missing("It is turned off by SWARMSCOPE_OPENCL=0.")]
+        return [_missing("It is turned off by SWARMSCOPE_OPENCL=0. Unset that, and restart.")]
     _prepare_environment()
     command = [sys.executable, "-P", "-m", "swarmscope.backends.opencl_probe"]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
     try:
         child = subprocess.run(
-            command, capture_output=True, timeout=_PROBE_SECONDS, env=environment
+            command,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_PROBE_SECONDS,
+            env=environment,
+            # On Windows, a console would flash up.
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
         output, fault = child.stdout, _NO_DRIVER
         if child.returncode:
@@ -101,6 +125,8 @@ def _opencl() -> list[Device]:
             fault = f"The driver crashed while loading ({said or child.returncode}). Update it."
     except subprocess.TimeoutExpired as error:
         output, fault = error.stdout or b"", "The driver hung while loading. Update it."
+    except OSError as error:
+        output, fault = b"", f"The self-test could not start ({error}). Try again."
     found = {}
     for line in output.splitlines():
         if line.startswith(b'{"name"'):

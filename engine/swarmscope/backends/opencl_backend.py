@@ -20,11 +20,13 @@ from swarmscope.backends.backend import (
     Launch,
     Program,
 )
+from swarmscope.backends.devices import ON_THE_CPU
 from swarmscope.backends.emitter import LANES, Buffer
 from swarmscope.backends.lowering import Layout, lower
 from swarmscope.backends.opencl_emitter import GROUP, OpenClEmitter
+from swarmscope.backends.opencl_faults import explained
 from swarmscope.backends.opencl_teams import in_teams
-from swarmscope.errors import SwarmscopeError
+from swarmscope.errors import DeviceError, SwarmscopeError
 from swarmscope.graph.elementary import Polynomials
 from swarmscope.graph.kernel import Kernel
 
@@ -58,10 +60,12 @@ class OpenClBackend(Backend):
                 "OpenCL drivers hang in a forked process. Start workers with "
                 "multiprocessing.get_context('spawn'), or use backend='numba'."
             )
+        self._failure = ""
         with self._reporting(), _building:
-            self._context = _context(device.address)
+            self._context = _context(device.address, device.name)
             self._queue = cl.CommandQueue(self._context)
-        self.fewest_blocks = self._queue.device.max_compute_units * (2 + 6 * (device.kind == "gpu"))
+            units = self._queue.device.max_compute_units
+        self.fewest_blocks = units * (2 + 6 * (device.kind == "gpu"))
         # A kernel object holds its arguments, so runs on other threads cannot share one.
         self._kernels: dict[Program, cl.Kernel] = {}
         self._numbers: dict[tuple[Program, int], int] = {}
@@ -69,8 +73,8 @@ class OpenClBackend(Backend):
         self._scratch: dict[Buffer, _Array] = {}
 
     def compile(self, kernel: Kernel) -> Program:
-        with self._reporting(), _building:
-            program = _compile(kernel, self.real, self.device.address)
+        with self._reporting(building=True), _building:
+            program = _compile(kernel, self.real, self._context)
             if program not in self._kernels:
                 self._kernels[program] = cl.Kernel(program.code.built, "advance")
         if not program.rate:
@@ -159,25 +163,40 @@ class OpenClBackend(Backend):
             cl.enqueue_nd_range_kernel(self._queue, kernel, items, program.code.group)
 
     @contextmanager
-    def _reporting(self) -> Iterator[None]:
+    def _reporting(self, *, building: bool = False) -> Iterator[None]:
+        """After a failure the memory may hold half a step, and a call may never return."""
+        if self._failure:
+            raise DeviceError(self._failure)
         try:
             yield
         except cl.Error as error:
-            raise SwarmscopeError(
-                f"{self.device.name} failed. Use fewer particles, or backend='numba'. "
-                f"The driver said: {error}"
-            ) from error
+            self._failure = explained(self.device.name, error, building=building)
+            # A context does not outlive a reset of its device, so the next run makes another.
+            _context.cache_clear()
+            _compile.cache_clear()
+            raise DeviceError(self._failure) from error
+
+
+def full_name(device: cl.Device) -> str:
+    return f"{device.name.strip()} ({device.platform.name.strip()})"
 
 
 @functools.cache
-def _context(address: tuple[int, ...]) -> cl.Context:
-    platform, device = address
-    return cl.Context([cl.get_platforms()[platform].get_devices()[device]])
+def _context(address: tuple[int, ...], name: str) -> cl.Context:
+    """The address is the probe's, which may have seen drivers that this process has not."""
+    platform, place = address
+    for found in cl.get_platforms()[platform:][:1]:
+        for device in found.get_devices()[place:][:1]:
+            if full_name(device) == name:
+                return cl.Context([device])
+    raise DeviceError(
+        f"The OpenCL drivers have changed since this program began. Restart it to use {name}, or "
+        f"{ON_THE_CPU}."
+    )
 
 
 @functools.lru_cache(REMEMBERED_KERNELS)
-def _compile(kernel: Kernel, real: np.dtype, address: tuple[int, ...]) -> Program:
-    context = _context(address)
+def _compile(kernel: Kernel, real: np.dtype, context: cl.Context) -> Program:
     [device] = context.devices
     if device.vendor_id == opencl_nvidia.VENDOR and real == np.float32:
         kernel, prelude = kernel.rewritten(opencl_nvidia.quickened), opencl_nvidia.PRELUDE

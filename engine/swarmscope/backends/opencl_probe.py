@@ -8,8 +8,11 @@ from collections.abc import Iterator
 from dataclasses import asdict, replace
 
 import numpy as np
+import pyopencl as cl
 
 from swarmscope.backends.backend import Device
+from swarmscope.backends.opencl_backend import OpenClBackend, full_name
+from swarmscope.backends.opencl_faults import drivers_words
 from swarmscope.backends.swarm import Swarm
 from swarmscope.graph import node as nodes
 from swarmscope.graph.evaluate import Evaluator
@@ -22,11 +25,9 @@ _UNTESTED = "Its driver crashed or hung in the self-test. Update the driver."
 
 
 def _devices() -> Iterator[Device]:
-    import pyopencl as cl
-
     try:
         platforms = cl.get_platforms()
-    except cl.LogicError:
+    except cl.Error:
         platforms = []
     seen = set()
     for p, platform in enumerate(platforms):
@@ -40,23 +41,31 @@ def _devices() -> Iterator[Device]:
             continue
         for d, device in enumerate(devices):
             yield Device(
-                name=f"{device.name.strip()} ({platform.name.strip()})",
+                name=full_name(device),
                 backend="opencl",
                 kind={cl.device_type.GPU: "gpu", cl.device_type.CPU: "cpu"}.get(
                     device.type & ~cl.device_type.DEFAULT, "other"
                 ),
                 float64="cl_khr_fp64" in device.extensions.split(),
                 memory=device.global_mem_size,
-                fault=_UNTESTED,
+                fault=_lack(device) or _UNTESTED,
                 largest_buffer=device.max_mem_alloc_size,
                 address=(p, d),
             )
 
 
+def _lack(device: cl.Device) -> str | None:
+    if not device.available:
+        return "Its driver lists it as unavailable. Restart the computer, or update the driver."
+    if not device.compiler_available:
+        return "Its driver has no compiler. Install the maker's full OpenCL driver."
+    if device.version.startswith(("OpenCL 1.0", "OpenCL 1.1")):
+        return f"It has {device.version[:10]}, and 1.2 is needed. Install a newer driver."
+    return None
+
+
 def _fault(device: Device) -> str | None:
     """Draw normal numbers, which takes integer arithmetic, loops and the elementary functions."""
-    from swarmscope.backends.opencl_backend import OpenClBackend
-
     particles, draws = 97, nodes.field("draws", length=21)
     normal = Random([lift(1, INT), lift(2, INT)], lift(3, INT)).normal(draws.length).node
     inputs = {nodes.PARTICLE: np.arange(particles), nodes.STEP: 0}
@@ -65,7 +74,8 @@ def _fault(device: Device) -> str | None:
         swarm.run(Kernel.of({draws: normal}))
         right = np.allclose(swarm.read(draws), Evaluator([normal])(inputs, particles)[0], atol=1e-3)
     except Exception as error:
-        return f"It failed the self-test: {error.__cause__ or error}"
+        said = drivers_words(error.__cause__ or error)
+        return f"It failed the self-test ({said}). Update the driver."
     return None if right else "It gave wrong numbers in the self-test. Update the driver."
 
 
@@ -74,7 +84,8 @@ def main() -> None:
     for device in devices:
         print(json.dumps(asdict(device)), flush=True)
     for device in sorted(devices, key=lambda device: device.kind != "gpu"):
-        print(json.dumps(asdict(replace(device, fault=_fault(device)))), flush=True)
+        if device.fault == _UNTESTED:
+            print(json.dumps(asdict(replace(device, fault=_fault(device)))), flush=True)
 
 
 if __name__ == "__main__":

@@ -58,7 +58,7 @@ def run(options: Namespace) -> int:
             outcome = None
         # What the first lane meets is most often wrong for them all, such as a bad start.
         if made.kind == "race" and outcome and isinstance(error, SwarmscopeError):
-            failed = len(outcome) - hasattr(error, "result")
+            failed = len(outcome) - (getattr(error, "result", None) is not None)
             raise SwarmscopeError(f"{lane_labels(made.lanes)[failed]}: {error}") from error
         raise
     finally:

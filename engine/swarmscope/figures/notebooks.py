@@ -19,7 +19,7 @@ def result_html(result: Result) -> str:
     cells |= {"best": number_text(result.best_value, 10), "notes": ""}
     shown = {name: cell for name, cell in cells.items() if cell}
     spent = (
-        f"{len(result.values):,} particles, seed {result.seed}, {result.device}, "
+        f"{result.particles:,} particles, seed {result.seed}, {result.device}, "
         f"{result.precision}, {result.seconds:.3g} s"
     )
     return page(result.problem.name, [*shown], [[*shown.values()]], [spent, *result.notes])

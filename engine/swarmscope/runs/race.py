@@ -12,13 +12,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from swarmscope.algorithms import Algorithm, Setting
-from swarmscope.errors import SwarmscopeError
+from swarmscope.errors import DeviceError, SwarmscopeError
 from swarmscope.problems.problem import Problem
 from swarmscope.runs.frame import Frame, View
 from swarmscope.runs.job import Conditions, Job
 from swarmscope.runs.moves import next_moves
 from swarmscope.runs.result import Result
 from swarmscope.runs.runner import Runner
+from swarmscope.runs.salvage import salvaged
 from swarmscope.runs.views import free_axes
 
 _FRAME_SECONDS = 1 / 60
@@ -38,6 +39,8 @@ class Snapshot:
     device: str = ""
     rate: float = 0.0
     """Particle-steps a second, over about the last second."""
+    cause: BaseException | None = None
+    """The exception behind `error`."""
 
 
 class Race:
@@ -133,21 +136,14 @@ class Race:
         self._commands.put(lambda: self._wanted.update({None: changed.params}))
 
     def results(self) -> Future[list[Result]]:
-        """Each lane as it stands when the race gets to this request."""
+        """Each lane as it stands when the race gets to this request, or before a device failed."""
         future: Future[list[Result]] = Future()
 
         def gather() -> None:
             if not future.set_running_or_notify_cancel():
                 return
             try:
-                if not self._lanes:
-                    raise SwarmscopeError(self._snapshot.error or "The race did not start.")
-                self._apply_changes()
-                reasons = [lane.stop_reason or "interrupted" for lane in self._lanes]
-                pairs = zip(self._lanes, reasons, strict=True)
-                future.set_result(
-                    [lane.observer.result(reason, self._view) for lane, reason in pairs]
-                )
+                future.set_result(self._results())
             except Exception as error:
                 future.set_exception(error)
 
@@ -185,16 +181,34 @@ class Race:
                     self._publish()
         self._lanes = self._compiled = []
 
+    def _results(self) -> list[Result]:
+        if self._lanes and not isinstance(self._snapshot.cause, DeviceError):
+            try:
+                self._apply_changes()
+                return [
+                    runner.observer.result(runner.stop_reason or "interrupted", self._view)
+                    for runner in self._lanes
+                ]
+            except DeviceError as error:
+                self._fail(error)
+        if not (frames := self._snapshot.frames):
+            kind = DeviceError if isinstance(self._snapshot.cause, DeviceError) else SwarmscopeError
+            raise kind(self._snapshot.error or "The race did not start.")
+        return [salvaged(each.lane, frame) for each, frame in zip(self._lanes, frames, strict=True)]
+
     @contextlib.contextmanager
     def _reporting(self) -> Any:
         try:
             yield
         except BaseException as error:
-            known = isinstance(error, SwarmscopeError)
-            text = str(error) if known else f"The run stopped on {type(error).__name__}: {error}"
-            if not self._closed:
-                self._snapshot = replace(self._snapshot, state="failed", error=text)
-            self._paused = True
+            self._fail(error)
+
+    def _fail(self, error: BaseException) -> None:
+        known = isinstance(error, SwarmscopeError)
+        text = str(error) if known else f"The run stopped on {type(error).__name__}: {error}"
+        if not self._closed:
+            self._snapshot = replace(self._snapshot, state="failed", error=text, cause=error)
+        self._paused = True
 
     def _start(self) -> None:
         problem, lanes = self._problem, zip(self._algorithms, self._lane_conditions, strict=True)

@@ -32,7 +32,7 @@ class Result:
     """f at `positions`, in the working precision; the worst infinity where f is not finite."""
     seed: int
     stop_reason: str
-    """steps, max_evaluations, max_seconds, finished or interrupted."""
+    """steps, max_evaluations, max_seconds, finished, interrupted, or failed if the device did."""
     algorithm: Algorithm
     """As it was given. `frame.algorithm` has the settings that were used."""
     conditions: Conditions
@@ -45,6 +45,11 @@ class Result:
     @property
     def problem(self) -> Problem:
         return self.frame.problem
+
+    @property
+    def particles(self) -> int:
+        """After a device has failed, `positions` may hold fewer."""
+        return self.frame.algorithm.particles or len(self.values)
 
     @property
     def steps(self) -> int:
@@ -101,7 +106,7 @@ class Result:
         lines = [
             f"{self.algorithm.label} on {self.problem.name}",
             f"best {self.best_value:.10g} at {point}",
-            f"{len(self.values):,} particles, {self.steps:,} steps, "
+            f"{self.particles:,} particles, {self.steps:,} steps, "
             f"{self.evaluations:,} evaluations, seed {self.seed}",
             f"{self.device}, {self.precision}, {self.seconds:.3g} s",
         ]

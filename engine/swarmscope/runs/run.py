@@ -6,12 +6,14 @@ from typing import Any
 
 from swarmscope.algorithms import Algorithm
 from swarmscope.backends.backend import Device
+from swarmscope.errors import DeviceError, SwarmscopeError
 from swarmscope.problems.problem import Problem
 from swarmscope.runs.frame import Frame
 from swarmscope.runs.job import Conditions, Job
 from swarmscope.runs.progress import progress_bar
 from swarmscope.runs.result import Result
 from swarmscope.runs.runner import Runner
+from swarmscope.runs.salvage import Keeper, salvaged
 
 _SLICE_SECONDS = 0.04
 
@@ -37,7 +39,7 @@ def run(
     one of `devices()`. `progress` turns the bar on or off; by default it shows in a terminal.
     `draws` is about how many draws a sampler keeps of each tracked chain, warm-up included.
     `repeats` runs so many seeds: the result is the first, and its history has their quartiles.
-    Ctrl-C, or an error in the function, carries the result so far as its `result` attribute.
+    Ctrl-C, an error in the function or a `DeviceError` carries the result so far as `result`.
     """
     conditions = Conditions(
         steps=steps,
@@ -50,16 +52,19 @@ def run(
         draws=draws,
         repeats=repeats,
     )
-    runner = Runner(Job(problem, algorithm, conditions))
-    try:
-        for _ in _rows(runner, progress):
-            pass
-    except BaseException as error:
-        with contextlib.suppress(Exception):
-            runner.observer.changed()
-            error.result = runner.observer.result("interrupted", last=True)  # type: ignore[attr-defined]
-        raise
-    return runner.observer.result(str(runner.stop_reason), last=True)
+    runner = Runner(Job(problem, algorithm, conditions), watched=False)
+    keeper = Keeper(runner)
+    with _salvaging(runner, keeper):
+        try:
+            for _ in _slices(runner, progress):
+                if not runner.stop_reason:
+                    keeper.keep()
+        except BaseException as error:
+            with contextlib.suppress(Exception):
+                runner.observer.changed()
+                error.result = runner.observer.result("interrupted", last=True)  # type: ignore[attr-defined]
+            raise
+        return runner.observer.result(str(runner.stop_reason), last=True)
 
 
 def stream(
@@ -73,19 +78,30 @@ def stream(
     runner = Runner(Job(problem, algorithm, Conditions(**conditions)))
 
     def frames() -> Iterator[Frame]:
-        for _ in _rows(runner, progress):
-            yield runner.observer.frame()
-        runner.observer.require_best()
+        with _salvaging(runner, keeper := Keeper(runner)):
+            for _ in filter(None, _slices(runner, progress)):
+                keeper.frame = runner.observer.frame()
+                yield keeper.frame
+            runner.observer.require_best()
 
     return frames()
 
 
-def _rows(runner: Runner, progress: bool | None) -> Iterator[None]:
-    """Step to the end, pausing at each row of the history."""
+@contextlib.contextmanager
+def _salvaging(runner: Runner, keeper: Keeper) -> Iterator[None]:
+    try:
+        yield
+    except DeviceError as error:
+        with contextlib.suppress(SwarmscopeError):
+            error.result = keeper.frame and salvaged(runner.lane, keeper.frame)
+        raise
+
+
+def _slices(runner: Runner, progress: bool | None) -> Iterator[bool]:
+    """Step to the end. Each pause says whether it is at a row of the history."""
     runner.begin()
-    yield
+    yield True
     with progress_bar(runner.job.algorithm.title, progress) as show_share:
         while not runner.stop_reason:
-            if runner.advance(runner.steps_within(_SLICE_SECONDS)) or runner.stop_reason:
-                yield
+            yield runner.advance(runner.steps_within(_SLICE_SECONDS)) or bool(runner.stop_reason)
             show_share(runner.share_done, f"step {runner.lane.step:,}")

@@ -41,7 +41,7 @@ def study(
     A run succeeds if it comes within `tolerance` of `target`, the optimum or else the best found.
     With `out`, runs are saved in that folder as they end, and the same call resumes from them.
     `scheduler` is the address of a Dask scheduler.
-    Ctrl-C, or a failure to save, carries the study so far as its `result` attribute.
+    Ctrl-C, a failure to save or a `DeviceError` carries the study so far as its `result`.
     """
     plan = Plan(
         problems,

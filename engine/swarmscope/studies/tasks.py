@@ -12,7 +12,7 @@ import numpy as np
 from swarmscope.algorithms import Algorithm
 from swarmscope.backends import devices
 from swarmscope.backends.backend import Device
-from swarmscope.errors import SwarmscopeError
+from swarmscope.errors import DeviceError, SwarmscopeError
 from swarmscope.problems.problem import Problem
 from swarmscope.runs.repeats import run_repeats
 from swarmscope.studies.cases import calls_python
@@ -82,6 +82,9 @@ class Task:
                     for run in runs:
                         del waiting[run.repeat]
                     yield Outcome(self.key, runs)
+            except DeviceError:
+                # Trying a lost device again and again can bring a desktop down.
+                raise
             except Exception as error:
                 if isinstance(error, SwarmscopeError) and waiting == self.seeds:
                     yield Outcome(self.key, refusal=str(error))
