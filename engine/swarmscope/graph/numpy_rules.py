@@ -65,9 +65,15 @@ def _remainder(a: Any, b: Any) -> Any:
     return np.where((rest != 0) & ((rest < 0) != (lift(b) < 0)), rest + b, rest)
 
 
+def _floor_divide(a: Any, b: Any) -> Any:
+    rest, b = np.fmod(lift(a), b), lift(b)
+    below = np.where((rest != 0) & ((rest < 0) != (b < 0)), 1.0, 0.0)
+    return np.where(b == 0, a / b, np.rint((a - rest) / b) - below)
+
+
 def _logaddexp(a: Any, b: Any) -> Any:
     high, low = np.where(a > b, a, b), np.where(a > b, b, a)
-    return high + np.log1p(np.exp(np.where(np.isinf(high), 0.0, low - high)))
+    return high + np.log1p(np.exp(np.where(np.isinf(high) & (low == low), 0.0, low - high)))
 
 
 def _clip(x: Any, a_min: Any = None, a_max: Any = None) -> Any:
@@ -234,7 +240,7 @@ Tracer.rules.update(
         "rad2deg": lambda x: x * (180 / np.pi),
         "degrees": lambda x: np.rad2deg(x),
         "remainder": _remainder,
-        "floor_divide": lambda a, b: np.rint((a - _remainder(a, b)) / b),
+        "floor_divide": _floor_divide,
         "isnan": lambda x: x != x,
         "isinf": lambda x: abs(x) == np.inf,
         "isfinite": lambda x: abs(x) < np.inf,
