@@ -184,7 +184,7 @@ def _window(table: Mapping[str, Any]) -> dict[str, Any]:
 
     window = s.read_table(table, _WINDOW)
     for view in filter(None, window.get("views", ())):
-        s.choice("views", view, ["swarm", *SCENES])
+        s.choice("views", view, ["swarm", "surface", *SCENES])
     for overlay in window.get("overlays", ()):
         s.choice("overlays", overlay, OVERLAYS)
     if not 0 < window.get("pace", 1) < 1e300:
