@@ -1,6 +1,7 @@
 """The main window. It puts the parts together, and one timer carries news to them."""
 
 import time
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,6 +22,7 @@ from swarmscope_gui.gallery import Gallery
 from swarmscope_gui.handling import Handling
 from swarmscope_gui.help import Help
 from swarmscope_gui.memory import Memory
+from swarmscope_gui.model.incidents import guarded
 from swarmscope_gui.model.session import Session
 from swarmscope_gui.model.setup import Setup
 from swarmscope_gui.model.status import ABOUT_SECONDS, pressing_note, status_line
@@ -130,7 +132,7 @@ class Window(QMainWindow):
             self.hide()
             for part in *self._features, self.solve, self.pages, self._lesson:
                 if part is not None:
-                    part.shut_down()
+                    guarded(part.shut_down)
             self.session.close()
         super().closeEvent(event)
         self.closed.emit()
@@ -145,20 +147,18 @@ class Window(QMainWindow):
             self.sidebar.problem.open(Path(files[0]))
 
     def _tick(self) -> None:
+        """A part that fails does not keep the others from their turn."""
         session = self.session
         now = self._ticked_at = time.monotonic()
-        session.poll()
+        guarded(session.poll)
         if session.setup is not self._setup:
-            self._show_setup(session.setup)
-        news = self.race.poll()
-        if self.race.readings_due is None:
-            studying = self.pages.studying
-            self.status.say(ABOUT_SECONDS if studying else status_line(session))
-            self.note.say("" if studying else pressing_note(session))
+            guarded(partial(self._show_setup, session.setup))
+        news = guarded(self.race.poll)
+        guarded(self._show_status)
         for part in self.sidebar.problem, self._lesson, self.pages, self.solve, *self._features:
             if part is not None:
-                part.poll()
-        self.toolbar.show_page(self.page)
+                guarded(part.poll)
+        guarded(partial(self.toolbar.show_page, self.page))
         if news or self._busy:
             self._stirred_at = now
         self._rest(now > self._stirred_at + _SECONDS_BEFORE_RESTING)
@@ -185,6 +185,12 @@ class Window(QMainWindow):
     def _tick_unless_closed(self) -> None:
         if self._timer.isActive():
             self._tick()
+
+    def _show_status(self) -> None:
+        if self.race.readings_due is None:
+            studying = self.pages.studying
+            self.status.say(ABOUT_SECONDS if studying else status_line(self.session))
+            self.note.say("" if studying else pressing_note(self.session))
 
     def _show_setup(self, setup: Setup) -> None:
         self._setup = setup

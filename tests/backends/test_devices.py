@@ -1,10 +1,12 @@
 """OpenCL loads its drivers once, so each case has a process of its own."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's OpenCL loader")
@@ -18,6 +20,20 @@ except ss.SwarmscopeError as error:
     print(error)
 large = ss.ULA(particles=200_000)
 print(ss.run(ss.Problem("x^2"), large, max_seconds=0.01).device.backend)
+"""
+
+IN_AN_AWKWARD_HOME = """
+import locale, os
+import swarmscope as ss
+locale.setlocale(locale.LC_NUMERIC, os.environ["NUMBERS"])
+print(locale.str(0.5))
+[pocl] = [device for device in ss.devices() if "Portable" in device.name]
+problem = ss.Problem("(x - 0.25)^2")
+try:
+    ss.run(problem, ss.ULA(particles=10**8), backend=pocl)
+except ss.SwarmscopeError as error:
+    print(error)
+ss.run(problem, ss.GradientDescent(particles=1), seed=0).export(os.environ["OUT"], formats=[])
 """
 
 UNDER_OCLGRIND = """
@@ -80,6 +96,20 @@ def test_a_driver_that_crashes_leaves_numba_and_a_reason(tmp_path):
     listed, refusal, used = python(WITHOUT_OPENCL, PYTHONPATH=str(tmp_path)).splitlines()
     assert (listed, used) == ("['numba']", "numba")
     assert "driver crashed" in refusal
+
+
+def test_a_small_device_an_unusable_home_accents_and_decimal_commas(opencl, tmp_path):
+    german = ["localedef", "-i", "de_DE", "-f", "ISO-8859-1", tmp_path / "de_DE"]
+    commas = shutil.which("localedef") and not subprocess.run(german).returncode
+    # Not even root can make a folder inside a file.
+    (home := tmp_path / "home").touch()
+    out = tmp_path / "résultats für alle"
+    folders = {"HOME": home, "XDG_CACHE_HOME": home, "LOCPATH": tmp_path, "OUT": out}
+    limits = {"POCL_MEMORY_LIMIT": "1", "NUMBERS": "de_DE" if commas else "C"}
+    half, refusal = python(IN_AN_AWKWARD_HOME, **folders, **limits).splitlines()
+    assert half == ("0,5" if commas else "0.5")
+    assert "do not fit in the memory" in refusal
+    assert pd.read_csv(out / "particles.csv").x[0] == pytest.approx(0.25)
 
 
 def test_every_kernel_is_clean_under_oclgrind():

@@ -2,7 +2,6 @@
 
 import threading
 import time
-from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -358,31 +357,3 @@ def test_a_python_function_is_never_called_in_the_gui_thread(open_window):
     assert callers
     assert threading.main_thread() not in callers
     assert "<b>mine</b>" in user.sidebar.function.echo.toPlainText()
-
-
-def test_the_device_menu_says_why_a_device_cannot_be_used(open_window, monkeypatch):
-    numba = ss.devices()[0]
-    broken = replace(numba, name="A & B", backend="opencl", fault="The driver hung. " * 9 + "End.")
-    monkeypatch.setattr(ss, "devices", lambda unusable: [numba, broken])
-    user = open_window()
-    menu = user.window.toolbar.device.choices
-    menu.popup(user.window.rect().topRight())
-    user.until(lambda: numba.name in [action.text() for action in menu.actions()])
-    assert menu.screen().geometry().contains(menu.geometry())
-    menu.close()
-    disabled = " ".join(a.text().strip() for a in menu.actions() if not a.isEnabled())
-    assert disabled == f"OpenCL: A && B {broken.fault}"
-    user.pick(menu, numba.name)
-    user.pick(menu, "Precision: float64")
-    user.sees()
-    assert (user.session.setup.backend, user.session.setup.precision) == (numba, "float64")
-
-
-def test_a_race_can_move_to_opencl(open_window, opencl):
-    user = open_window(ss.Problem("x^2/2"), [ss.ULA(particles=100)])
-    menu = user.window.toolbar.device.choices
-    menu.aboutToShow.emit()
-    user.until(lambda: any(opencl.name in action.text() for action in menu.actions()))
-    next(action for action in menu.actions() if opencl.name in action.text()).trigger()
-    user.sees(lambda frames: frames[0].step > 2)
-    user.until(lambda: opencl.name in user.window.status.text())

@@ -73,6 +73,8 @@ class Race:
             raise SwarmscopeError("Give one number of steps for all the lanes, or one for each.")
         self._lane_conditions = [replace(self._conditions, steps=each) for each in limits]
         self._snapshot = Snapshot("compiling", self._conditions.seed)
+        self.first: Snapshot | None = None
+        """The first snapshot with frames. A race that goes flat out soon replaces it."""
         self._commands: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
         self._closed = False
         self._closing = threading.Lock()
@@ -222,6 +224,7 @@ class Race:
         self._obey(0)
         self._set_paused(self._paused)
         self._publish()
+        self.first = self._snapshot
 
     def _idle_seconds(self) -> float | None:
         if self._paused or self._snapshot.error or not self._lanes:

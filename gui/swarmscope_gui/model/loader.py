@@ -37,6 +37,9 @@ class Loader:
         except ss.SwarmscopeError as error:
             self.pending, self._fault = None, (draft, error)
             return None
+        except Exception:
+            self.pending = None
+            raise
         self.pending = None
         return problem, draft.as_built(problem)
 

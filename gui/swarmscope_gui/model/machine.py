@@ -1,0 +1,42 @@
+"""This computer and its devices, in words."""
+
+import os
+import platform
+from collections.abc import Sequence
+from importlib import metadata
+
+import swarmscope as ss
+
+_KINDS = {"cpu": "CPU", "gpu": "GPU", "other": "Accelerator"}
+_LIBRARIES = ("swarmscope", "numpy", "numba", "pyopencl", "PySide6-Essentials", "pyqtgraph")
+_VARIABLES = (
+    *("OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "RUSTICL_ENABLE", "POCL_DEVICES", "POCL_CACHE_DIR"),
+    *("PYOPENCL_BUILD_OPTIONS", "SWARMSCOPE_OPENCL", "NUMBA_NUM_THREADS", "QT_QPA_PLATFORM"),
+)
+
+
+def facts(device: ss.Device) -> str:
+    """There are none where OpenCL found no device at all."""
+    if not device.memory:
+        return ""
+    precisions = "float32 and float64" if device.float64 else "float32 only"
+    kind = _KINDS[device.kind] + " through OpenCL" * (device.backend == "opencl")
+    return "  ·  ".join((kind, f"{device.memory / 2**30:.1f} GiB", precisions))
+
+
+def diagnostics(devices: Sequence[ss.Device] = ()) -> str:
+    """What a report of a fault should say of the computer."""
+    lines = [
+        f"{platform.platform()}, Python {platform.python_version()}",
+        ", ".join(f"{name} {_version(name)}" for name in _LIBRARIES),
+        *(f"{name}={os.environ[name]}" for name in _VARIABLES if name in os.environ),
+        *(" | ".join(filter(None, (each.name, facts(each), each.fault))) for each in devices),
+    ]
+    return "\n".join(lines)
+
+
+def _version(library: str) -> str:
+    try:
+        return metadata.version(library)
+    except metadata.PackageNotFoundError:
+        return "(version unknown)"
