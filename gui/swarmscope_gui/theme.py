@@ -38,9 +38,20 @@ from swarmscope_gui.model.colours import (
 from swarmscope_resources import FOLDER
 
 __all__ = [
-    *("ACCENT", "ACCENT_WASH", "EDGE", "ERROR", "ERROR_WASH", "GOLD"),
-    *("INK", "LINE", "MUTED", "NOTE", "PANEL", "PAPER"),
+    "ACCENT",
+    "ACCENT_WASH",
+    "EDGE",
+    "ERROR",
+    "ERROR_WASH",
+    "GOLD",
+    "INK",
+    "LINE",
+    "MUTED",
+    "NOTE",
+    "PANEL",
+    "PAPER",
 ]
+"""The colours, which the style sheet knows by the same names in lower case."""
 
 _SCHEMES = {
     "system": Qt.ColorScheme.Unknown,
@@ -57,7 +68,7 @@ _DOT = (
 
 class _Look(QObject):
     changed = Signal()
-    choice, dark, dressed = "system", False, False
+    choice, dark, zoom, dressed = "system", False, 1.0, False
 
 
 _look = _Look()
@@ -75,6 +86,21 @@ def shown(colour: str | QColor) -> QColor:
     result = QColor(on_dark(given.name()))
     result.setAlpha(given.alpha())
     return result
+
+
+def zoom() -> float:
+    """How many times larger than at a desk the type is. Lines and dots grow with it."""
+    return _look.zoom
+
+
+def magnify(factor: float) -> None:
+    _look.zoom = factor
+    _look.changed.emit()
+
+
+def large_type(em: int) -> str:
+    """A style sheet for type of so many pixels."""
+    return _sheet("presenting").substitute(em=em, formula=round(1.3 * em), box=round(0.75 * em))
 
 
 def on_change(method: Callable[[], object]) -> None:
@@ -125,6 +151,10 @@ def mark(widget: QWidget, name: str, on: bool) -> None:
         widget.style().polish(widget)
 
 
+def _sheet(name: str) -> Template:
+    return Template((FOLDER / f"{name}.qss").read_text(encoding="utf-8"))
+
+
 def _wants_dark() -> bool:
     if _look.choice == "system":
         return QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
@@ -160,9 +190,8 @@ def _restyle(application: QApplication) -> None:
     for each in (role.WindowText, role.Text, role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, each, faded)
     application.setPalette(palette)
-    sheet = Template((FOLDER / "window.qss").read_text(encoding="utf-8"))
     application.setStyleSheet(
-        sheet.substitute(
+        _sheet("window").substitute(
             named,
             faded=faded.name(),
             fill=fill.name(),

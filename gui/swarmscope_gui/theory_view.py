@@ -10,7 +10,16 @@ from swarmscope.figures import lane_colour
 from swarmscope.figures.theory import TOPICS, Plate, Question
 from swarmscope_gui import theme
 from swarmscope_gui.controls.dial import Dial
-from swarmscope_gui.controls.fields import Choice, ElidedLabel, Message, column, ems, label, row
+from swarmscope_gui.controls.fields import (
+    Choice,
+    ElidedLabel,
+    Message,
+    column,
+    ems,
+    hold_width,
+    label,
+    row,
+)
 from swarmscope_gui.model.session import Session
 from swarmscope_gui.model.setup import Setup
 from swarmscope_gui.plots.plate import Facts, Key, PlotView
@@ -34,7 +43,7 @@ class TheoryView(QWidget):
         self.lane.setIconSize(QSize(12, 12))
         self.lane.setToolTip("The theory takes this lane's temperature and step size")
         self.state = ElidedLabel(role="muted")
-        self.state.setFixedWidth(ems(self, 6))
+        hold_width(self.state, 6)
         self.dials = {name: self._dial(name, each) for name, each in Question.settings().items()}
         self.experiment = QPushButton()
         self.experiment.setProperty("role", "primary")
@@ -113,8 +122,8 @@ class TheoryView(QWidget):
         header = row(self.topics, None, label("follows", "muted"), self.lane, self.state)
         fields = row(*self.dials.values(), self.experiment, spacing=ems(self, 1.4))
         fields.addWidget(self.caution, 1)
-        # The plots keep still from one topic to the next.
-        self.caution.setFixedHeight(self.experiment.sizeHint().height())
+        # As tall as a button, so that the plots keep still from one topic to the next.
+        self.caution.setContentsMargins(0, 6, 0, 6)
         for line in (header, fields, self.message):
             line.setContentsMargins(ems(self, 1.2), 0, 0, 0)
         pictures, plots = QWidget(), row(spacing=2)
@@ -129,7 +138,7 @@ class TheoryView(QWidget):
 
     def _dial(self, name: str, setting: ss.Setting) -> Dial:
         dial = Dial.of(_NAMES.get(name, name), setting, setting.help)
-        dial.slider.setFixedWidth(ems(self, 7))
+        hold_width(dial.slider, 7)
         # All together they are wider than the window, which would grow to hold them.
         dial.hide()
         dial.changed.connect(self._set)

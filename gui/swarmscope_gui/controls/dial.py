@@ -5,7 +5,15 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 import swarmscope as ss
 from swarmscope_gui import theme
-from swarmscope_gui.controls.fields import Choice, NumberField, Slider, as_tip, ems, label, row
+from swarmscope_gui.controls.fields import (
+    Choice,
+    NumberField,
+    Slider,
+    as_tip,
+    hold_width,
+    label,
+    row,
+)
 from swarmscope_gui.model.numbers import Scale, read_finite, read_whole, write
 
 _TRAILING = QLineEdit.ActionPosition.TrailingPosition
@@ -26,11 +34,12 @@ class Dial(QWidget):
         self.name.setWordWrap(True)
         self.slider = Slider(name, scale)
         self.field = NumberField(name, read_whole if whole else read_finite, optional=optional)
-        self.field.setFixedWidth(ems(self, 7.6))
+        hold_width(self.field, 7.6)
         self.to_auto = self.field.addAction(theme.icon("remove"), _TRAILING)
         self.to_auto.setToolTip("Back to auto")
         self.to_auto.setVisible(False)
-        self.setLayout(row(self.name, self.slider, self.field, spacing=4))
+        self.row = row(self.name, self.slider, self.field, spacing=4)
+        self.setLayout(self.row)
         self.slider.moved.connect(self._slide)
         self.field.entered.connect(self.changed)
         self.field.refused.connect(self.refused)
@@ -46,6 +55,12 @@ class Dial(QWidget):
     def show_setting(self, value: float | None, setting: ss.Setting) -> None:
         self.show_value(value)
         self.to_auto.setVisible(value is not None and setting.default is None)
+
+    def show_param(self, value: float) -> None:
+        """A parameter has no range of its own, so the slider's moves to hold it."""
+        if not self.slider.scale.low <= value <= self.slider.scale.high:
+            self.slider.scale = Scale.around(value)
+        self.show_value(value)
 
     def show_value(self, value: float | None) -> None:
         """Show the value that was given. None is auto."""

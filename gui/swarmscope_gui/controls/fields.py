@@ -4,7 +4,7 @@ import html
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QComboBox,
@@ -23,7 +23,7 @@ from PySide6.QtWidgets import (
 import swarmscope as ss
 from swarmscope.figures import lane_colour
 from swarmscope_gui import theme
-from swarmscope_gui.model.numbers import Scale, write
+from swarmscope_gui.model.numbers import Scale, refuse_decimal_commas, write
 
 
 def label(text: str = "", role: str = "") -> QLabel:
@@ -81,6 +81,23 @@ def ems(widget: QWidget, count: float) -> int:
     return round(count * widget.fontInfo().pixelSize())
 
 
+def hold_width(widget: QWidget, count: float) -> None:
+    """Fix a width in ems, whatever the font becomes."""
+    widget.setFixedWidth(ems(widget, count))
+    widget.installEventFilter(_Width(widget, count))
+
+
+class _Width(QObject):
+    def __init__(self, widget: QWidget, count: float) -> None:
+        super().__init__(widget)
+        self._count = count
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.FontChange and isinstance(watched, QWidget):
+            watched.setFixedWidth(ems(watched, self._count))
+        return False
+
+
 def as_tip(text: str) -> str:
     """Tool tips are read as HTML, and wrap only when they are."""
     return f"<p>{html.escape(text)}</p>" if text else ""
@@ -125,10 +142,19 @@ class Given(QWidget):
 class Swatch(QLabel):
     """A lane's colour, or grey for one that sits out."""
 
+    def __init__(self, size: float = 1) -> None:
+        super().__init__()
+        self._colour = theme.EDGE
+        hold_width(self, size)
+
     def show_lane(self, lane: int | None) -> None:
-        colour = theme.EDGE if lane is None else lane_colour(lane)
-        self.setPixmap(theme.swatch(colour).pixmap(12, 12))
-        self.setFixedWidth(12)
+        self._colour = theme.EDGE if lane is None else lane_colour(lane)
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        side = self.width()
+        with QPainter(self) as painter:
+            theme.swatch(self._colour).paint(painter, 0, (self.height() - side) // 2, side, side)
 
 
 class Message(QLabel):
@@ -181,6 +207,8 @@ class NumberField(QLineEdit):
         text = self.text().strip()
         try:
             value = None if self._optional and text in ("", "auto") else self._read(text)
+            if isinstance(value, tuple) and self.locale().decimalPoint() == ",":
+                refuse_decimal_commas(text)
         except ss.SwarmscopeError as error:
             theme.mark(self, "refused", True)
             self.refused.emit(str(error))
@@ -222,7 +250,7 @@ class Slider(QSlider):
         self.moved.emit(self.scale.value(notch / self.NOTCHES))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        handle = 14
+        handle = ems(self, 1.2)
         span = self.width() - handle
         x = round(event.position().x()) - handle // 2
         here = QStyle.sliderPositionFromValue(0, self.NOTCHES, self.value(), span)

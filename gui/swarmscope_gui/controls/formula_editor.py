@@ -4,7 +4,6 @@ import math
 
 from PySide6.QtCore import QMimeData, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import (
-    QColor,
     QFontDatabase,
     QKeyEvent,
     QSyntaxHighlighter,
@@ -19,8 +18,8 @@ from swarmscope_gui import theme
 from swarmscope_gui.controls.fields import ems
 
 _COLOURS = {
-    "number": "#9a4a00",
-    "constant": "#9a4a00",
+    "number": theme.NOTE,
+    "constant": theme.NOTE,
     "function": theme.ACCENT,
     "keyword": theme.ACCENT,
     "comment": theme.MUTED,
@@ -28,6 +27,7 @@ _COLOURS = {
     "operator": theme.MUTED,
     "bracket": theme.MUTED,
 }
+_FAULT_WASH = "#fbdcda"
 
 
 class GrowingText(QTextEdit):
@@ -77,6 +77,11 @@ class FormulaEditor(GrowingText):
         self._text = ""
         self._highlighter = _Highlighter(self.document())
         self.textChanged.connect(self._announce)
+        theme.on_change(self._highlight)
+
+    @property
+    def fault(self) -> tuple[int, int] | None:
+        return self._highlighter.fault
 
     def show_text(self, text: str) -> None:
         self._text = text
@@ -89,6 +94,9 @@ class FormulaEditor(GrowingText):
             start = max(min(span[0], len(self._text.rstrip()) - 1), 0)
             span = start, max(span[1], start + 1)
         self._highlighter.fault = span
+        self._highlight()
+
+    def _highlight(self) -> None:
         with QSignalBlocker(self):
             self._highlighter.rehighlight()
 
@@ -122,15 +130,15 @@ class _Highlighter(QSyntaxHighlighter):
     def highlightBlock(self, text: str) -> None:
         for start, end, kind in highlight(text):
             if kind in _COLOURS:
-                self.setFormat(*_run(text, start, end), QColor(_COLOURS[kind]))
+                self.setFormat(*_run(text, start, end), theme.shown(_COLOURS[kind]))
         if self.fault is not None:
             earlier = self.document().toPlainText().split("\n")[: self.currentBlock().blockNumber()]
             offset = sum(len(line) + 1 for line in earlier)
             style = QTextCharFormat()
-            style.setForeground(QColor(theme.ERROR))
-            style.setBackground(QColor(theme.ERROR_WASH).darker(108))
+            style.setForeground(theme.shown(theme.ERROR))
+            style.setBackground(theme.shown(_FAULT_WASH))
             style.setUnderlineStyle(QTextCharFormat.UnderlineStyle.WaveUnderline)
-            style.setUnderlineColor(QColor(theme.ERROR))
+            style.setUnderlineColor(theme.shown(theme.ERROR))
             self.setFormat(*_run(text, *(max(k - offset, 0) for k in self.fault)), style)
 
 

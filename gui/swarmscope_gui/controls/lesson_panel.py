@@ -36,9 +36,9 @@ class LessonPanel(QFrame):
         self._lay_out()
         self.hide()
 
-        self.restore.clicked.connect(partial(self._turn, 0))
-        self.previous.clicked.connect(partial(self._turn, -1))
-        self.next.clicked.connect(partial(self._turn, 1))
+        self.restore.clicked.connect(partial(self.turn, 0))
+        self.previous.clicked.connect(partial(self.turn, -1))
+        self.next.clicked.connect(partial(self.turn, 1))
         self.leave.clicked.connect(self.classroom.leave)
         self.export.clicked.connect(self.export_dialog.show)
 
@@ -46,6 +46,12 @@ class LessonPanel(QFrame):
         for lesson in LESSONS.values():
             action = menu.addAction(f"&{lesson.heading}")
             action.triggered.connect(partial(self._open, lesson.number))
+
+    def turn(self, pages: int) -> None:
+        """With no lesson open, the next is the first."""
+        lesson = self.classroom.lesson
+        if (number := (lesson.number if lesson else 0) + pages) in LESSONS:
+            self._open(number)
 
     def poll(self) -> None:
         classroom = self.classroom
@@ -84,10 +90,6 @@ class LessonPanel(QFrame):
 
     def _open(self, number: int) -> None:
         self.classroom.open(LESSONS[number])
-
-    def _turn(self, pages: int) -> None:
-        if (lesson := self.classroom.lesson) and lesson.number + pages in LESSONS:
-            self._open(lesson.number + pages)
 
 
 def _button(text: str, tip: str) -> QPushButton:

@@ -32,10 +32,7 @@ class ParamDials(QWidget):
                 dial.refused.connect(self.refused)
                 self._column.insertWidget(index, dial)
             self.dials[name].name.setFixedWidth(width)
-            slider = self.dials[name].slider
-            if not slider.scale.low <= value <= slider.scale.high:
-                slider.scale = Scale.around(value)
-            self.dials[name].show_value(value)
+            self.dials[name].show_param(value)
         self.setVisible(bool(params))
 
     def _announce(self, value: float) -> None:

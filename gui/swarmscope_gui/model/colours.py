@@ -33,6 +33,8 @@ _CHOSEN = {
     NOTE: "#f0b866",
     ERROR: "#ff958c",
     ERROR_WASH: "#3f2224",
+    # The yellow among a graph's colours changes places with the indigo.
+    "#c9bb1e": "#8f7ff0",
 }
 
 # Oklab (Ottosson, 2020): from linear sRGB to cone responses, and from their cube roots to L, a, b.
@@ -50,7 +52,9 @@ _LAB = np.array(
         [0.0259040371, 0.7827717662, -0.8086757660],
     ]
 )
+_LEGIBLE = 0.4
 _GREYS = (INK, MUTED, EDGE, LINE, PAPER)
+_INDIGO_LANE, _RADIANS_FROM_INDIGO = 6, (-0.1, 0.27)
 _CHROMA_OF_A_TINT, _CHROMA_OF_A_HUE = 0.09, 0.14
 
 
@@ -78,6 +82,15 @@ def pixels_on_dark(pixels: np.ndarray) -> np.ndarray:
     return kinds[kind].view(np.uint8).reshape(pixels.shape)
 
 
+@lru_cache(1024)
+def legible_on_dark(text: str, ground: str) -> str:
+    """As `on_dark`, unless the text would be lost on its ground, as it is on a yellow cell."""
+    choices = on_dark(text), _CHOSEN[INK], _DARK_PAPER
+    under, *lightness = _oklab(channels(on_dark(ground), *choices))[:, 0]
+    apart = np.abs(np.array(lightness) - under)
+    return choices[0 if apart[0] > _LEGIBLE else int(apart.argmax())]
+
+
 def _darkened(rgb: np.ndarray) -> np.ndarray:
     """Lightness is turned over and hue is kept, so what stood out from the paper still does."""
     lab = _oklab(rgb)
@@ -85,6 +98,13 @@ def _darkened(rgb: np.ndarray) -> np.ndarray:
     turned = np.interp(lab[:, 0], [0, *light[:, 0]], [1, *dark[:, 0]])
     # A strong yellow or orange is light already, and would turn to mud.
     strength = np.interp(np.hypot(*lab[:, 1:].T), (_CHROMA_OF_A_TINT, _CHROMA_OF_A_HUE), (0, 1))
+    # One lane changes its hue with the theme, and its tints and shades go with it.
+    indigo, yellow = _hue(
+        _oklab(channels(*(lane_colour(_INDIGO_LANE, dark=d) for d in (False, True))))
+    )
+    away = _hue(lab) - indigo
+    akin = (away > _RADIANS_FROM_INDIGO[0]) & (away < _RADIANS_FROM_INDIGO[1])
+    lab[akin, 1:] = np.outer(np.hypot(*lab[akin, 1:].T), (np.cos(yellow), np.sin(yellow)))
     # What is nearly white takes on the cast of the dark paper.
     lab[:, 1:] += np.outer(np.interp(lab[:, 0], light[-3::2, 0], (0, 1)), dark[-1, 1:])
     lab[:, 0] = turned + strength * np.maximum(lab[:, 0] - turned, 0)
@@ -107,6 +127,10 @@ def _oklab(rgb: np.ndarray) -> np.ndarray:
     unit = rgb / 255
     linear = np.where(unit <= 0.04045, unit / 12.92, ((unit + 0.055) / 1.055) ** 2.4)
     return np.cbrt(linear @ _CONES.T) @ _LAB.T
+
+
+def _hue(lab: np.ndarray) -> np.ndarray:
+    return np.arctan2(lab[:, 2], lab[:, 1])
 
 
 def _srgb(lab: np.ndarray) -> np.ndarray:

@@ -9,7 +9,9 @@ import swarmscope as ss
 
 _INFINITE = re.compile(r"[+-]?(inf|infinity|∞)", re.IGNORECASE)
 _PI = re.compile(r"([+-]?)([\d.]*)\*?(?:pi|π)")
-_GROUPED = re.compile(r"\d{1,3}([, ]\d{3})+")
+_GROUPED = re.compile(r"[1-9]\d{0,2}([, ]\d{3})+")
+# A thousand in much of Europe, and one elsewhere.
+_DOUBTFUL = re.compile(r"\d{1,3}\.\d{3}")
 
 
 def read_real(text: str) -> float:
@@ -41,7 +43,11 @@ def read_whole(text: str) -> int:
         plain = re.sub("[, ]", "", plain)
     try:
         value = Decimal(plain)
-        if 0 <= value < 2**64 and value == value.to_integral_value():
+        if (
+            0 <= value < 2**64
+            and value == value.to_integral_value()
+            and not _DOUBTFUL.fullmatch(plain)
+        ):
             return int(value)
     except ArithmeticError:
         pass
@@ -54,6 +60,15 @@ def read_point(text: str) -> tuple[float, ...]:
     """Coordinates such as 1, -2 or (1 -2)."""
     parts = re.split(r"[,;\s]+", text.strip("()[], "))
     return tuple(read_finite(part) for part in parts)
+
+
+def refuse_decimal_commas(text: str) -> None:
+    """Where decimals are written with a comma, 0,5 may be one coordinate or two."""
+    if re.search(r"\d,\d", text):
+        raise ss.SwarmscopeError(
+            f"“{text}” can be read in two ways. Write decimals with a point, and put a space "
+            "between coordinates, as in 0.5, -2."
+        )
 
 
 def write(

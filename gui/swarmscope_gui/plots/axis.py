@@ -25,12 +25,22 @@ class Axis(pg.AxisItem):
         self._whole = False
         self._given: Ticks = []
         self._ticks: Ticks | None = None
-        super().__init__(side, pen=theme.EDGE, textPen=theme.MUTED)
-        self.setTickFont(font)
+        super().__init__(side)
         self.setStyle(tickLength=3, tickTextOffset=3, hideOverlappingLabels=False)
         self.enableAutoSIPrefix(False)
-        if side == "bottom":
+        self.dress()
+        self.show_font(font)
+
+    def dress(self) -> None:
+        self.setPen(theme.shown(theme.EDGE))
+        self.setTextPen(theme.shown(theme.MUTED))
+
+    def show_font(self, font: QFont) -> None:
+        self._metrics, self._ticks = QFontMetrics(font), None
+        self.setTickFont(font)
+        if self.orientation == "bottom":
             self.setHeight(self._metrics.height() + 5)
+        self._mark()
 
     def show_scale(self, *, log: bool = False, labelled: bool = True, whole: bool = False) -> None:
         if (log, labelled, whole) != (self._log, self._labelled, self._whole):

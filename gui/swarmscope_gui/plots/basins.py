@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import (
     QAbstractItemView,
@@ -27,6 +27,7 @@ class BasinTable(QTableWidget):
         super().__init__()
         self.setAccessibleName("Basins")
         self._points: list[list[float]] = []
+        self._texts: list[list[str]] = []
         self.setShowGrid(False)
         self.setWordWrap(False)
         self.setTabKeyNavigation(False)
@@ -35,7 +36,6 @@ class BasinTable(QTableWidget):
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.verticalHeader().hide()
         self.verticalHeader().setMinimumSectionSize(1)
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         header = self.horizontalHeader()
         header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         header.setStretchLastSection(True)
@@ -45,6 +45,7 @@ class BasinTable(QTableWidget):
     def show_solution(self, solution: "Solution") -> None:
         columns, rows = basin_columns(solution), basin_rows(solution)
         self._points = basin_points(solution).tolist()
+        self._texts = []
         self.clear()
         self.setColumnCount(len(columns))
         self.setRowCount(len(rows))
@@ -53,11 +54,22 @@ class BasinTable(QTableWidget):
             self.setHorizontalHeaderItem(k, _cell(heading, meaning))
             for basin, cells in enumerate(rows):
                 self.setItem(basin, k, _cell(cells[k], cells[k] * last))
-            texts = [heading] if last else [heading, *(cells[k] for cells in rows)]
+            self._texts.append([heading] if last else [heading, *(cells[k] for cells in rows)])
+        self._fit()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.FontChange and self.rowCount():
+            self._fit()
+
+    def _fit(self) -> None:
+        line = self.fontMetrics().height() + 6
+        self.verticalHeader().setDefaultSectionSize(line)
+        self.horizontalHeader().setFixedHeight(line + 1)
+        for k, texts in enumerate(self._texts):
             widest = max(map(self.fontMetrics().horizontalAdvance, texts))
             self.setColumnWidth(k, widest + ems(self, 1.4))
-        height = min(len(rows), _MOST_ROWS) * self.verticalHeader().defaultSectionSize()
-        self.setFixedHeight(round(height) + self.horizontalHeader().sizeHint().height() + 4)
+        self.setFixedHeight(round((min(self.rowCount(), _MOST_ROWS) + 1) * line) + 5)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):

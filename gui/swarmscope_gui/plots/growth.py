@@ -1,24 +1,21 @@
 """The steps that a lesson's searches took, against the dimension."""
 
-import html
-
 import numpy as np
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from swarmscope.figures import lane_colour
+from swarmscope.figures import Series, lane_colour
 from swarmscope.lessons import ARRIVAL, Growth
-from swarmscope_gui.controls.fields import ElidedLabel, column, ems, label
+from swarmscope_gui.controls.fields import ElidedLabel, column, ems
 from swarmscope_gui.model.ticks import round_range
 from swarmscope_gui.plots.marks import Dots, Line, Mark, tint
 from swarmscope_gui.plots.pane import Sheet
+from swarmscope_gui.plots.plate import Key
 
 
 class GrowthChart(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.key = label()
-        self.key.setTextFormat(Qt.TextFormat.RichText)
+        self.key = Key()
         sheet = Sheet()
         sheet.setFixedHeight(ems(self, 10))
         self.pane = sheet.add_pane(0, 1)
@@ -32,7 +29,7 @@ class GrowthChart(QWidget):
         """None is a measurement under way, and a text is why it failed."""
         if not isinstance(measured, list):
             self.pane.show_marks((), measured or "Measuring…")
-            self.key.setText("")
+            self.key.show_entries(())
             for axis in self._axes:
                 axis.show_scale(labelled=False)
             return
@@ -46,6 +43,6 @@ class GrowthChart(QWidget):
         for lane, (growth, y) in enumerate(zip(measured, decades, strict=True)):
             colour, x = lane_colour(lane), growth.dimensions.astype(float)
             marks += [Line(x, y, tint(colour), bold=True), Dots(np.column_stack([x, y]), colour, 6)]
-            names.append(f'<span style="color: {colour}">●</span> {html.escape(growth.label)}')
+            names.append(Series(x, y, colour, growth.label, shape="dots"))
         self.pane.show_marks(marks)
-        self.key.setText("&emsp;".join(names))
+        self.key.show_entries(names)

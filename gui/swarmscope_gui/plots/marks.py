@@ -1,7 +1,10 @@
-"""Things to paint in a pane. Each holds data coordinates, and is painted through a transform."""
+"""Things to paint in a pane. Each holds data coordinates, and is painted through a transform.
+
+Their colours are the light theme's, and their sizes are for a desk. Both are mapped as they paint.
+"""
 
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Protocol
 
 import numpy as np
@@ -22,14 +25,17 @@ from PySide6.QtGui import (
 )
 
 from swarmscope_gui import theme
+from swarmscope_gui.model.colours import legible_on_dark, pixels_on_dark, thinned
 
 # Qt strokes a wide, smooth line about ten times more slowly than a hairline, so a bold line is a
 # hairline painted at each of these offsets.
 _BOLD = ((0.0, 0.0), (-0.45, -0.45), (0.45, -0.45), (-0.45, 0.45), (0.45, 0.45))
+_HEAVY = tuple((x, y) for x in (-1.0, 0.0, 1.0) for y in (-1.0, 0.0, 1.0))
 # In pixels. Qt rounds coordinates to integers, which a diverging particle would overflow.
 _FAR = 1e5
 _INSET, _BESIDE = QPointF(3, 2), 7
 _NARROWEST_BAR, _MOST_SPIKES = 4, 16
+_PALE = 0.65
 FAINT_BAND = 0.18
 """The opacity of a band that others overlap."""
 
@@ -46,9 +52,12 @@ def tint(colour: str, opacity: float = 1.0) -> QColor:
 
 @cache
 def pastel(colour: str) -> QColor:
-    """The colour thinned with white, and opaque."""
-    red, green, blue = (round(0.62 * each + 0.38 * 255) for each in bytes.fromhex(colour[1:]))
-    return QColor(red, green, blue)
+    return QColor(thinned(colour))
+
+
+def _growth() -> float:
+    """Of dots and stars. If they grew as the type does, they would hide one another."""
+    return float(theme.zoom() ** 0.5)
 
 
 def _path(x: np.ndarray, y: np.ndarray) -> QPainterPath:
@@ -78,17 +87,20 @@ class Line:
         dash: Sequence[float] = (),
     ) -> None:
         self._path = _path(x, y)
-        self._pen = QPen(colour, 0)
-        if dash:
-            self._pen.setDashPattern(list(dash))
-        self._offsets = _BOLD if bold else _BOLD[:1]
+        self._colour, self._bold, self._dash = colour, bold, dash
 
     def paint(self, painter: QPainter, to_pixels: QTransform) -> None:
         path = to_pixels.map(self._path)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(self._pen)
+        pen = QPen(theme.shown(self._colour), 0)
+        if self._dash:
+            pen.setDashPattern([length * theme.zoom() for length in self._dash])
+        painter.setPen(pen)
         painter.setBrush(Qt.BrushStyle.NoBrush)
-        for offset in self._offsets:
+        # Faint lines, such as contours and a graph's edges, stay in the background at any size.
+        faint = self._colour.alpha() < 255 or self._colour.lightnessF() > _PALE
+        heavier = theme.zoom() > 1 and (self._bold or not faint)
+        for offset in (_BOLD[:1], _BOLD, _HEAVY)[self._bold + heavier]:
             painter.drawPath(path.translated(*offset))
 
 
@@ -102,7 +114,7 @@ class Band:
 
     def paint(self, painter: QPainter, to_pixels: QTransform) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.fillPath(to_pixels.map(self._path), self._colour)
+        painter.fillPath(to_pixels.map(self._path), theme.shown(self._colour))
 
 
 class Bars:
@@ -124,13 +136,14 @@ class Bars:
 
     def paint(self, painter: QPainter, to_pixels: QTransform) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        painter.fillPath(to_pixels.map(self._path), self._colour)
+        colour = theme.shown(self._colour)
+        painter.fillPath(to_pixels.map(self._path), colour)
         whole = to_pixels.mapRect(self._path.boundingRect())
         breadth = whole.height() if self._sideways else whole.width()
         sliver = [whole] if breadth < _NARROWEST_BAR else []
         for bar in sliver or map(to_pixels.mapRect, self._spikes):
             x, y = (max(_NARROWEST_BAR - side, 0) / 2 for side in (bar.width(), bar.height()))
-            painter.fillRect(bar.adjusted(-x, -y, x, y), self._colour)
+            painter.fillRect(bar.adjusted(-x, -y, x, y), colour)
 
 
 class Image:
@@ -139,10 +152,8 @@ class Image:
     def __init__(
         self, pixels: np.ndarray, low: Sequence[float], high: Sequence[float], *, smooth: bool
     ) -> None:
-        rows, columns = pixels.shape[:2]
-        pixels, self._smooth = np.ascontiguousarray(pixels[::-1]), smooth
-        image = QImage(pixels.data, columns, rows, 4 * columns, QImage.Format.Format_RGBA8888)
-        self._image = image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
+        self._pixels, self._smooth = pixels[::-1], smooth
+        self._table: bytes | None = None
         self._area = QRectF(QPointF(*low), QPointF(*high))
 
     @classmethod
@@ -150,29 +161,54 @@ class Image:
         cls, indices: np.ndarray, table: np.ndarray, low: Sequence[float], high: Sequence[float]
     ) -> "Image":
         """From indices into a (256, 4) RGBA table."""
-        return cls(table.view(np.uint32).ravel()[indices], low, high, smooth=True)
+        image = cls(indices, low, high, smooth=True)
+        image._table = table.tobytes()
+        return image
 
     def paint(self, painter: QPainter, to_pixels: QTransform) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, self._smooth)
-        painter.drawImage(to_pixels.mapRect(self._area), self._image)
+        painter.drawImage(
+            to_pixels.mapRect(self._area), self._dark if theme.is_dark() else self._light
+        )
+
+    @cached_property
+    def _light(self) -> QImage:
+        table = self._table
+        return _image(np.frombuffer(table, np.uint32)[self._pixels] if table else self._pixels)
+
+    @cached_property
+    def _dark(self) -> QImage:
+        table = self._table
+        return _image(_dark_table(table)[self._pixels] if table else pixels_on_dark(self._pixels))
 
 
 class Words:
-    """A short text centred on each point, or `beside` it, unless it would cover another."""
+    """A short text centred on each point, or `beside` it, unless it would cover another.
+
+    `grounds` are the colours under the points, if that is not the paper.
+    """
 
     def __init__(
-        self, points: np.ndarray, texts: Sequence[str], colour: str, font: QFont, *, beside: bool
+        self,
+        points: np.ndarray,
+        texts: Sequence[str],
+        colour: str,
+        font: QFont,
+        *,
+        beside: bool,
+        grounds: Sequence[str] = (),
     ) -> None:
-        self._words = list(zip(points.tolist(), texts, strict=True))
-        self._colour, self._font, self._beside = QColor(colour), font, beside
+        grounds = grounds or [theme.PAPER] * len(texts)
+        self._words = list(zip(points.tolist(), texts, grounds, strict=True))
+        self._colour, self._font, self._beside = colour, font, beside
 
     def paint(self, painter: QPainter, to_pixels: QTransform) -> None:
         metrics, taken = QFontMetrics(self._font), QRegion()
         painter.save()
         painter.setFont(self._font)
         painter.setPen(self._colour)
-        for point, text in self._words:
+        for point, text, ground in self._words:
             place, width = to_pixels.map(QPointF(*point)), metrics.horizontalAdvance(text)
             shift = _BESIDE if self._beside else -width / 2
             if self._beside and place.x() + shift + width > painter.window().width():
@@ -181,6 +217,8 @@ class Words:
             box = metrics.tightBoundingRect(text).translated(foot.toPoint())
             if not taken.intersects(box):
                 taken += box
+                if theme.is_dark():
+                    painter.setPen(legible_on_dark(self._colour, ground))
                 painter.drawText(foot, text)
         painter.restore()
 
@@ -195,8 +233,9 @@ class Star:
     def paint(self, painter: QPainter, to_pixels: QTransform) -> None:
         place = to_pixels.map(self._place)
         if place.manhattanLength() < _FAR:
-            stamp = _star(self._radius, painter.device().devicePixelRatioF())
-            painter.drawPixmap(place - QPointF(self._radius, self._radius), stamp)
+            radius = round(self._radius * _growth())
+            stamp = _star(radius, painter.device().devicePixelRatioF())
+            painter.drawPixmap(place - QPointF(radius, radius), stamp)
 
 
 class Tag:
@@ -207,7 +246,8 @@ class Tag:
         self._low_right = low_right
 
     def paint(self, painter: QPainter, to_pixels: QTransform) -> None:
-        stamp, size = _tag(self._text, painter.device().devicePixelRatioF())
+        look = painter.fontInfo().pixelSize(), painter.device().devicePixelRatioF(), theme.is_dark()
+        stamp, size = _tag(self._text, *look)
         if self._low_right:
             painter.drawPixmap(QRectF(painter.window()).bottomRight() - size - _INSET, stamp)
         else:
@@ -215,16 +255,21 @@ class Tag:
 
 
 class Dots:
-    """Discs at an (n, 2) array of points, stamped from one small picture in a single call."""
+    """Discs at an (n, 2) array of points, stamped from one small picture in a single call.
 
-    def __init__(self, points: np.ndarray, colour: str, diameter: int) -> None:
+    They grow with the type, though to no more than `room` pixels.
+    """
+
+    def __init__(self, points: np.ndarray, colour: str, diameter: int, room: float = _FAR) -> None:
+        self._room = max(room, diameter)
         self._points = points
         self._colour = colour
         self._diameter = diameter
 
     def paint(self, painter: QPainter, to_pixels: QTransform) -> None:
         ratio = painter.device().devicePixelRatioF()
-        stamp = _disc(self._colour, round(self._diameter * ratio))
+        diameter = min(self._diameter * _growth(), self._room)
+        stamp = _disc(self._colour, round(diameter * ratio), theme.is_dark())
         scale = (to_pixels.m11(), to_pixels.m22())
         with np.errstate(over="ignore"):
             pixels = self._points * scale + (to_pixels.dx(), to_pixels.dy())
@@ -243,15 +288,30 @@ class Dots:
         painter.drawPixmapFragments(first, count, stamp)
 
 
+def _image(pixels: np.ndarray) -> QImage:
+    rows, columns = pixels.shape[:2]
+    pixels = np.ascontiguousarray(pixels)
+    image = QImage(pixels.data, columns, rows, 4 * columns, QImage.Format.Format_RGBA8888)
+    return image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
+
+
+@lru_cache(32)
+def _dark_table(table: bytes) -> np.ndarray:
+    return pixels_on_dark(np.frombuffer(table, np.uint8)).view(np.uint32)
+
+
 @lru_cache(64)
-def _tag(text: str, ratio: float) -> tuple[QPixmap, QPointF]:
-    """The text as a picture, and its size."""
-    metrics = QFontMetrics(QFont())
+def _tag(text: str, type_size: int, ratio: float, dark: bool) -> tuple[QPixmap, QPointF]:
+    """The text as a picture, and its size. Each theme has its own, hence `dark`."""
+    font = QFont()
+    font.setPixelSize(type_size)
+    metrics = QFontMetrics(font)
     box = QRectF(0, 0, metrics.horizontalAdvance(text) + 4, metrics.height())
     stamp = _blank(box.width(), box.height(), ratio)
     with QPainter(stamp) as painter:
-        painter.fillRect(box, tint(theme.PAPER, 0.75))
-        painter.setPen(theme.MUTED)
+        painter.fillRect(box, theme.shown(tint(theme.PAPER, 0.75)))
+        painter.setFont(font)
+        painter.setPen(theme.shown(theme.MUTED))
         painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
     return stamp, box.bottomRight()
 
@@ -265,6 +325,7 @@ def _blank(width: float, height: float, ratio: float) -> QPixmap:
 
 @cache
 def _star(radius: int, ratio: float) -> QPixmap:
+    """Gold with a dark rim suits both themes."""
     stamp = _blank(2 * radius, 2 * radius, ratio)
     corners = np.tile([0.78, 0.41], 5) * radius * -1j * np.exp(1j * np.pi / 5 * np.arange(10))
     outline = QPolygonF([QPointF(radius + each.real, radius + each.imag) for each in corners])
@@ -277,11 +338,11 @@ def _star(radius: int, ratio: float) -> QPixmap:
 
 
 @cache
-def _disc(colour: str, diameter: int) -> QPixmap:
+def _disc(colour: str, diameter: int, dark: bool) -> QPixmap:
     stamp = _blank(diameter + 2, diameter + 2, 1)
     with QPainter(stamp) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(QPen(tint(theme.PAPER, 0.75), diameter / 8))
-        painter.setBrush(tint(colour, 0.9))
+        painter.setPen(QPen(theme.shown(tint(theme.PAPER, 0.75)), diameter / 8))
+        painter.setBrush(theme.shown(tint(colour, 0.9)))
         painter.drawEllipse(1, 1, diameter, diameter)
     return stamp

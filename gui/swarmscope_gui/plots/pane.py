@@ -5,8 +5,8 @@ from itertools import chain
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QPainter, QPaintEvent, QPixmap, QTransform
+from PySide6.QtCore import QEvent, QSize, Qt, Signal
+from PySide6.QtGui import QFont, QPainter, QPaintEvent, QPixmap, QTransform
 from PySide6.QtWidgets import QWidget
 
 from swarmscope_gui import theme
@@ -39,6 +39,7 @@ class Pane(pg.ViewBox):
         self.glass = _Glass(self, viewport)
         self.geometryChanged.connect(self._cover)
         self.sigRangeChanged.connect(self._cover)
+        theme.on_change(self._repaint)
 
     def show_ground(self, marks: Sequence[Mark]) -> None:
         self.ground, self._kept = marks, None
@@ -65,11 +66,11 @@ class Pane(pg.ViewBox):
         if self.ground:
             painter.drawPixmap(0, 0, self._ground_picture(painter.device().devicePixelRatioF()))
         else:
-            painter.fillRect(area, theme.PAPER)
+            painter.fillRect(area, theme.shown(theme.PAPER))
         for mark in chain(self.marks, *self.layers.values()):
             mark.paint(painter, self._to_pixels)
         if self.caption:
-            painter.setPen(theme.MUTED)
+            painter.setPen(theme.shown(theme.MUTED))
             flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
             painter.drawText(area.adjusted(8, 0, -8, 0), flags, self.caption)
 
@@ -84,14 +85,18 @@ class Pane(pg.ViewBox):
         (left, right), (bottom, top) = self.viewRange()
         across, down = area.width() / (right - left), area.height() / (bottom - top)
         self._to_pixels = QTransform(across, 0, 0, down, -left * across, -top * down)
+        self._repaint()
+
+    def _repaint(self) -> None:
         self.show_ground(self.ground)
 
     def _ground_picture(self, ratio: float) -> QPixmap:
         if self._kept is None or self._kept.devicePixelRatio() != ratio:
             self._kept = QPixmap(self.glass.size() * ratio)
             self._kept.setDevicePixelRatio(ratio)
-            self._kept.fill(theme.PAPER)
+            self._kept.fill(theme.shown(theme.PAPER))
             with QPainter(self._kept) as painter:
+                painter.setFont(self.glass.font())
                 for mark in self.ground:
                     mark.paint(painter, self._to_pixels)
         return self._kept
@@ -113,13 +118,15 @@ class _Glass(QWidget):
 
 
 class Sheet(pg.GraphicsLayoutWidget):
-    """A white sheet on which panes and their axes are laid out."""
+    """A sheet on which panes and their axes are laid out."""
 
     TOP = 6
 
     def __init__(self) -> None:
+        self._axes: list[Axis] = []
         super().__init__()
-        self.setBackground(theme.PAPER)
+        self._dress()
+        theme.on_change(self._dress)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.ci.setContentsMargins(0, self.TOP, 16, 0)
         self.ci.setSpacing(0)
@@ -135,9 +142,27 @@ class Sheet(pg.GraphicsLayoutWidget):
         return pane
 
     def add_axis(self, side: str, pane: Pane, row: int, column: int) -> Axis:
-        font = self.font()
-        font.setPixelSize(ems(self, 0.92))
-        axis = Axis(side, font)
+        self._axes.append(axis := Axis(side, self._small_font()))
         axis.linkToView(pane)
         self.ci.addItem(axis, row, column)
         return axis
+
+    def sizeHint(self) -> QSize:
+        """It asks for little. Beside wrapped text, a scroll area insists on all that is asked."""
+        return self.minimumSize()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.FontChange:
+            for axis in self._axes:
+                axis.show_font(self._small_font())
+
+    def _dress(self) -> None:
+        self.setBackground(theme.shown(theme.PAPER))
+        for axis in self._axes:
+            axis.dress()
+
+    def _small_font(self) -> QFont:
+        font = self.font()
+        font.setPixelSize(ems(self, 0.92))
+        return font

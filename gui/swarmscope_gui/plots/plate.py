@@ -3,13 +3,21 @@
 from collections.abc import Sequence
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QLabel, QScrollArea, QWidget
 
 from swarmscope.figures import Plate, Plot, Series
 from swarmscope_gui import theme
-from swarmscope_gui.controls.fields import ElidedLabel, Message, as_tip, column, ems, label
+from swarmscope_gui.controls.fields import (
+    ElidedLabel,
+    Message,
+    as_tip,
+    column,
+    ems,
+    hold_width,
+    label,
+)
 from swarmscope_gui.plots.marks import (
     FAINT_BAND,
     Band,
@@ -45,8 +53,6 @@ class PlotView(QWidget):
             sheet.add_axis("left", self.pane, 0, 0),
         )
         self._plot: Plot | None = None
-        self._small = self.font()
-        self._small.setPixelSize(ems(self, 0.88))
         column(self, self.title, sheet, self.across, spacing=0).setStretch(1, 1)
         self.pane.geometryChanged.connect(self._draw)
         # An axis that has moved leaves specks behind.
@@ -102,12 +108,28 @@ class PlotView(QWidget):
             return Bars(x, y, pastel(series.colour))
         if series.shape == "dots":
             diameter = max(round(series.diameter(scales[0])), 1)
-            return Dots(np.column_stack([x, y]), series.colour, diameter)
+            return Dots(np.column_stack([x, y]), series.colour, diameter, series.room * scales[0])
         if series.shape == "text":
-            points, style = np.column_stack([x, y]), (series.colour, self._small)
-            words = Words(points, series.texts, *style, beside=series.beside)
-            return words if series.legible(scales[0]) else None
+            # Words that must fit their cells grow only where there is room.
+            font, roomy = self.font(), series.legible(scales[0] / theme.zoom())
+            font.setPixelSize(ems(self, 0.88 if roomy else 0.88 / theme.zoom()))
+            if not series.legible(scales[0]):
+                return None
+            look = np.column_stack([x, y]), series.texts, series.colour, font
+            return Words(*look, beside=series.beside, grounds=_grounds(plot, series))
         return Line(x, y, tint(series.colour), bold=not series.thin, dash=series.dash)
+
+
+def _grounds(plot: Plot, words: Series) -> list[str]:
+    """The colour of the plot's image, if it has one, under each word."""
+    for image in plot.series:
+        if image.pixels is not None and image.x.size:
+            rows, columns = image.pixels.shape[:2]
+            row = np.interp(words.y, image.y, (0, rows - 1e-6)).astype(int)
+            place = np.interp(words.x, image.x, (0, columns - 1e-6)).astype(int)
+            cells = image.pixels[row, place]
+            return ["#" + cell[:3].tobytes().hex() if cell[3] else theme.PAPER for cell in cells]
+    return []
 
 
 class Key(QWidget):
@@ -128,13 +150,17 @@ class Key(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._flow()
 
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.FontChange:
+            self._flow()
+
     def paintEvent(self, event: QPaintEvent) -> None:
         metrics = self.fontMetrics()
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for entry, place in zip(self.entries, self._places, strict=True):
                 self._paint_sample(painter, entry, place + QPointF(0, metrics.height() / 2))
-                painter.setPen(theme.INK)
+                painter.setPen(theme.shown(theme.INK))
                 painter.drawText(
                     place + QPointF(self._sample(entry) + 5, metrics.ascent()), entry.label
                 )
@@ -143,20 +169,23 @@ class Key(QWidget):
         return ems(self, 0.9 if entry.shape == "dots" else 2)
 
     def _paint_sample(self, painter: QPainter, entry: Series, left: QPointF) -> None:
+        colour, half = theme.shown(entry.colour), ems(self, 0.4)
         if entry.shape == "line":
-            pen = QPen(tint(entry.colour), 1 if entry.thin else 2, c=Qt.PenCapStyle.FlatCap)
+            width = 1 if entry.thin else 2
+            pen = QPen(colour, width * theme.zoom(), c=Qt.PenCapStyle.FlatCap)
             if entry.dash:
-                pen.setDashPattern([length / pen.widthF() for length in entry.dash])
+                pen.setDashPattern([length / width for length in entry.dash])
             painter.setPen(pen)
             painter.drawLine(left, left + QPointF(self._sample(entry), 0))
         elif entry.shape == "dots":
             painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(tint(entry.colour))
-            painter.drawEllipse(left + QPointF(self._sample(entry) / 2, 0), 5, 5)
+            painter.setBrush(colour)
+            painter.drawEllipse(left + QPointF(self._sample(entry) / 2, 0), half, half)
         else:
             bars = entry.shape == "bars"
             fill = pastel(entry.colour) if bars else tint(entry.colour, _BAND_OPACITY)
-            painter.fillRect(QRectF(left.x(), left.y() - 5, self._sample(entry), 10), fill)
+            box = QRectF(left.x(), left.y() - half, self._sample(entry), 2 * half)
+            painter.fillRect(box, theme.shown(fill))
 
     def _flow(self) -> None:
         metrics, gap = self.fontMetrics(), ems(self, 1.2)
@@ -191,7 +220,7 @@ class Facts(QScrollArea):
         self.setWidget(page)
         self.setWidgetResizable(True)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setFixedWidth(ems(self, 29))
+        hold_width(self, 29)
 
     def show_plate(self, plate: Plate) -> None:
         while len(self.rows) < len(plate.facts):

@@ -1,6 +1,6 @@
 """The live results table."""
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableWidgetItem
 
@@ -23,14 +23,12 @@ class ResultsTable(QTableWidget):
         self.setAccessibleName("Results")
         self.setShowGrid(False)
         self.setWordWrap(False)
-        self.setIconSize(QSize(12, 12))
         self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.verticalHeader().hide()
         self.verticalHeader().setMinimumSectionSize(1)
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 4)
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.horizontalHeader().setHighlightSections(False)
         for k, (heading, meaning) in enumerate(COLUMNS.items()):
@@ -49,8 +47,7 @@ class ResultsTable(QTableWidget):
                     if k == 0:
                         item.setIcon(theme.swatch(lane_colour(lane)))
                     self.setItem(lane, k, item)
-            header = self.horizontalHeader().sizeHint().height()
-            self.setFixedHeight(header + self.verticalHeader().length() + 4)
+            self._fit_rows()
 
     def show_frames(self, frames: tuple[ss.Frame, ...]) -> None:
         if frames:
@@ -77,6 +74,19 @@ class ResultsTable(QTableWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._share_width()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.FontChange:
+            self._racing = False
+            self._fit_rows()
+
+    def _fit_rows(self) -> None:
+        line = self.fontMetrics().height()
+        self.setIconSize(QSize(ems(self, 1), ems(self, 1)))
+        self.verticalHeader().setDefaultSectionSize(line + 4)
+        self.horizontalHeader().setFixedHeight(line + 7)
+        self.setFixedHeight(line + 7 + self.verticalHeader().length() + 4)
 
     def _share_width(self) -> None:
         widths = dict(self._wanted)

@@ -41,7 +41,7 @@ class _Upright(QLabel):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.setPen(theme.MUTED)
+            painter.setPen(theme.shown(theme.MUTED))
             painter.translate(0, self.height())
             painter.rotate(-90)
             painter.drawText(self.rect().transposed(), Qt.AlignmentFlag.AlignCenter, self.text())

@@ -77,7 +77,7 @@ def signals(sight: Sight) -> Plate:
 
 
 def playback(sight: Sight) -> Plate:
-    """With no moment, it shows evenly spaced ones, from faint to dark."""
+    """With no moment, it shows evenly spaced ones, from faint to bold."""
     rolled, colour = rollouts(sight, 0), sight.colour
     drawn = machine(rolled.states, sight.problem.params)
     plot, trail, poses = _acted(rolled, drawn) if drawn else _marked(rolled, sight)
@@ -88,7 +88,7 @@ def playback(sight: Sight) -> Plate:
         for moment in moments[:-1]:
             series += poses(np.array([moment * end]), mixed(colour, WHITE, 0.85 - 0.6 * moment))
         series += poses(np.array([end]), INK)
-        title = f"{_POSES} moments, from faint to dark"
+        title = f"{_POSES} moments, from faint to bold"
     else:
         now = sight.moment * end
         past = trail[None, : 1 + int(sight.moment * (len(trail) - 1))]

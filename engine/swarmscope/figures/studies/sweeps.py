@@ -98,7 +98,7 @@ def heat_map(subject: Subject) -> Plate:
     title = f"{one_line(subject.method)}: median final value"
     plot = Plot(title, across, series, limits, up=up, ticks=ticks)
     worst, top = words[ranks.argmin()], words[ranks.argmax()]
-    scale = f"Darker is better, from {worst} to {top}, and the best is outlined."
+    scale = f"Bolder is better, from {worst} to {top}, and the best is outlined."
     return subject.plate(plot, remark=f"{scale} {held}")
 
 

@@ -1,0 +1,122 @@
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QWidget
+
+import swarmscope as ss
+from swarmscope_gui import theme
+
+Key = Qt.Key
+
+
+@pytest.fixture
+def user(open_window):
+    problem = ss.Problem("x^2 + a*x + y^2", params={"a": 1})
+    user = open_window(problem, [ss.ULA(particles=50, step_size=0.01)], seed=1)
+    user.window.activateWindow()
+    user.until(user.window.isActiveWindow)
+    user.sees()
+    return user
+
+
+def press(user, key):
+    user.qtbot.keyClick(QApplication.focusWidget() or user.window, key)
+    user.qtbot.wait(30)
+
+
+def appearance(window):
+    shown = (each for each in window.findChildren(QWidget) if each.isVisible())
+    return {each: (each.geometry(), each.fontInfo().pixelSize()) for each in shown}
+
+
+def test_the_type_grows_and_leaving_restores_everything(user):
+    window = user.window
+    user.session.pause()
+    window.race.plots.setSizes([300, 280])
+    window.body.setSizes([400, 960])
+    window.toolbar.seed.setFocus()
+    user.qtbot.wait(300)
+    user.until(lambda: window.resting)
+    before, tile = appearance(window), window.arena.tiles[0]
+    pane_left = tile.canvas.main.x()
+
+    press(user, Key.Key_F11)
+    assert window.isFullScreen()
+    assert window.presentation.hint.isVisible()
+    for part in window.sidebar, window.toolbar, window.race.table, window.statusBar():
+        assert not part.isVisible()
+    for part in tile.title, tile.canvas.main.glass, window.arena.key, window.transport.run:
+        assert part.fontInfo().pixelSize() > 1.1 * before[part][1]
+    assert tile.canvas.main.x() > pane_left
+    window.presentation.hint.fading.setCurrentTime(window.presentation.hint.fading.duration())
+    assert not window.presentation.hint.isVisible()
+
+    press(user, Key.Key_Escape)
+    user.until(lambda: window.resting)
+    assert not window.isFullScreen()
+    assert appearance(window) == before
+    assert (tile.canvas.main.x(), theme.zoom()) == (pane_left, 1)
+    assert window.focusWidget() is window.toolbar.seed
+
+    user.click(window.presentation.button)
+    assert window.isFullScreen()
+    window.showNormal()
+    user.until(lambda: not window.presentation.active)
+    assert window.sidebar.isVisible()
+
+
+def test_the_keys_work_the_race_and_the_lessons(user):
+    session, window = user.session, user.window
+    user.sees(lambda frames: frames[0].step > 1)
+    press(user, Key.Key_F11)
+    press(user, Key.Key_Space)
+    assert session.paused
+    press(user, Key.Key_R)
+    user.sees(lambda frames: frames[0].step == 0)
+    press(user, Key.Key_S)
+    user.sees(lambda frames: frames[0].step == 1)
+
+    opened = []
+    for key in Key.Key_Right, Key.Key_PageDown, Key.Key_Left, Key.Key_PageUp:
+        # A dial that was just dragged must not take a clicker's keys.
+        next(iter(window.presentation.lectern.dials.values())).slider.setFocus()
+        press(user, key)
+        opened.append(window.lesson.classroom.lesson.number)
+    assert opened == [1, 2, 1, 1]
+    assert window.presentation.lectern.formula.toPlainText() == session.setup.draft.text
+    press(user, Key.Key_F11)
+    press(user, Key.Key_PageDown)
+    assert window.lesson.classroom.lesson.number == 1
+
+
+def test_the_strip_edits_the_race_and_typing_fires_no_key(user):
+    session, presentation = user.session, user.window.presentation
+    presentation.enter()
+    lectern = presentation.lectern
+    dials = {knob.name: dial for knob, dial in lectern.dials.items()}
+    user.drag(dials["temperature"].slider, 0.9)
+    user.enter(dials["step_size"].field, "1e-4")
+    user.enter(dials["a"].field, "2")
+    lane = session.setup.lanes[0]
+    assert (lane.step_size, session.setup.problem.params["a"]) == (1e-4, 2)
+    assert lane.temperature == float(dials["temperature"].field.text()) > 1
+    user.enter(dials["step_size"].field, "-1")
+    assert "above 0" in lectern.message.text()
+    assert session.setup.lanes == (lane,)
+
+    for field in dials["a"].field, lectern.formula:
+        field.setFocus()
+        for key in Key.Key_Space, Key.Key_Left, Key.Key_Right, Key.Key_PageDown:
+            press(user, key)
+        assert not session.paused
+        assert user.window.lesson.classroom.lesson is None
+    press(user, Key.Key_Escape)
+    assert presentation.active
+    assert not lectern.formula.hasFocus()
+
+    user.enter(lectern.formula, "sqrt(x^2 + 1) + cos(y")
+    assert lectern.message.text() == user.sidebar.function.message.text() != ""
+    assert lectern.formula.property("refused")
+    user.enter(lectern.formula, "sqrt(x^2 + 1) + cos(y)")
+    assert session.setup.draft.text == user.sidebar.function.editor.toPlainText()
+    assert session.setup.draft.text == "sqrt(x^2 + 1) + cos(y)"
+    assert not (session.paused or lectern.message.isVisible() or lectern.formula.hasFocus())
