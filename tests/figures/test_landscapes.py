@@ -116,3 +116,33 @@ def test_limits_give_two_wells_room_between_steep_flanks():
 def test_limits_are_a_finite_range(formula):
     low, high = landscape(ss.Problem(formula), LINE).limits
     assert 0 < high - low < np.inf
+
+
+def test_a_needle_gets_the_contours_and_the_plain_around_it_none():
+    easom = ss.Problem("-cos(x) cos(y) exp(-x^2 - y^2)")
+    surface = landscape(easom, ss.View((0, 1), (-20.0, -20.0), (20.0, 20.0)), seconds=10)
+    assert (surface.levels < -0.05).sum() >= 4
+    assert np.hypot(*points_of(surface.lines).T).max() < 4
+    assert np.ptp(surface.shade[:50]) < 0.01
+
+
+def test_ripples_too_fine_to_draw_leave_the_contours_of_the_funnel():
+    problem = ss.Problem("-20exp(-0.15sqrt(x^2 + y^2)) - exp((cos(2pi x) + cos(2pi y))/2)")
+    view = ss.View((0, 1), (-32.0, -32.0), (32.0, 32.0))
+    surface = landscape(problem, view, seconds=10, pixels=(400, 400))
+    assert len(surface.levels) >= 3 and np.hypot(*points_of(surface.lines).T).max() < 25
+
+
+def test_far_in_the_contours_show_the_function_and_never_its_rounding():
+    near = ss.View((0, 1), (1 - 1e-8, 1 - 1e-8), (1 + 1e-8, 1 + 1e-8))
+    assert len(landscape(ss.Problem("(1 - x)^2 + 100(y - x^2)^2"), near).levels) >= 10
+    lost = landscape(ss.Problem("1 + (x - 1)^2 + (y - 1)^2 + 3(x - 1)^2"), near)
+    assert np.ptp(lost.values) > 0 and not len(lost.levels) and not lost.shade.any()
+
+
+def test_the_grid_has_a_point_for_each_pixel_if_there_is_time():
+    problem = ss.Problem("x + 10y")
+    surface = landscape(problem, SQUARE, seconds=10, pixels=(600, 300))
+    assert surface.values.shape == (301, 601)
+    np.testing.assert_allclose(surface.values, surface.x + 10 * surface.y[:, None], atol=1e-12)
+    assert landscape(problem, SQUARE, seconds=0, pixels=(600, 300)).values.size < 1000

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+
+from swarmscope.figures.levels import LARGEST, contour_levels, in_order
 
 if TYPE_CHECKING:
     from swarmscope.problems import Problem
@@ -15,10 +17,14 @@ if TYPE_CHECKING:
 
 # Points on each axis, by the number of axes. Odd, so that a symmetric view includes its centre.
 _COARSEST = {1: 65, 2: 13}
-_FINEST = {1: 1201, 2: 241}
-_CONTOURS = 14
+_USUAL = {1: 1201, 2: 241}
+_FINEST = {1: 8001, 2: 1025}
+# In cells. A corner of a contour that lies this near to the line between its neighbours is dropped.
+_STRAIGHT = 0.06
 # The length of contour, in widths of the view, past which the lines would hide the particles.
-_MOST_INK = 120
+_MOST_INK = 100
+# A level that is long, and made of small loops, is a texture, which the shading shows better.
+_LONG_CONTOUR, _SMALL_LOOP = 8, 0.06
 _ZOOMS = 4
 # Limits the memory of one evaluation, and keeps its intermediate arrays in cache.
 _NUMBERS_PER_CALL = 2**16
@@ -51,7 +57,7 @@ class Surface:
     values: np.ndarray
     """NaN where the objective is not finite or beyond a wall."""
     shade: np.ndarray
-    """Each value's rank, from 0 at the best to 1 at the worst; NaN where `values` is."""
+    """From 0 at the best value to 1 at the worst, following the levels; NaN where `values` is."""
     levels: np.ndarray
     """The contours' values, best first."""
     contours: tuple[np.ndarray, ...]
@@ -69,18 +75,24 @@ Landscape = Profile | Surface
 
 
 def landscape(
-    problem: Problem, view: View, through: np.ndarray | None = None, *, seconds: float = 0.01
+    problem: Problem,
+    view: View,
+    through: np.ndarray | None = None,
+    *,
+    seconds: float = 0.01,
+    pixels: Sequence[int] = (),
 ) -> Landscape | None:
     """The objective over `view`, or None for a black box, whose calls all count as evaluations.
 
     Variables that are not on show are held at `through`, by default the middle of the box. The
-    grid is as fine as about `seconds` of evaluation allow.
+    grid is as fine as about `seconds` of evaluation allow, up to the plot's size in `pixels`.
     """
     if problem.black_box:
         return None
     point = middle_of(problem) if through is None else np.asarray(through, float)
     count = len(view.axes)
-    ticks, values = _affordable(problem, view, point, seconds)
+    finest = np.clip(pixels[:count] or [_USUAL[count]] * count, _USUAL[count], _FINEST[count]) | 1
+    ticks, values = _affordable(problem, view, point, seconds, finest)
     sliced = not set(problem.free) <= set(view.axes)
     sign = -1.0 if problem.maximize else 1.0
     if count == 1:
@@ -88,18 +100,30 @@ def landscape(
         low, high = sorted(sign * limit for limit in limits)
         return Profile(view, ticks[0], values, (low, high), sliced)
     x, y = ticks
-    ordered = np.sort(sign * values[np.isfinite(values)])
-    levels = sign * _levels(ordered)
-    shade = np.searchsorted(ordered, sign * values) / max(ordered.size - 1, 1)
-    shade[np.isnan(values)] = np.nan
-    contours = _contours(x, y, values, levels)
-    every = min(1 + sum(map(len, contours)) // (_MOST_INK * x.size), 4)
-    return Surface(view, x, y, values, shade, levels[::every], contours[::every], sliced)
+    ordered = in_order(sign * values)
+    levels = contour_levels(ordered)
+    shade = np.where(np.isnan(values), np.nan, 0.0)
+    if levels.size:
+        rungs = np.concatenate([ordered[:1], levels, ordered[-1:]])
+        shade = np.interp(sign * values, rungs, np.linspace(0, 1, rungs.size) ** 1.5)
+    contours = _contours(x, y, values, sign * levels)
+    lengths = np.array([ink(each, view) for each in contours])
+    loops = np.array([np.isnan(each[:, 0]).sum() for each in contours])
+    kept = np.flatnonzero((lengths < _LONG_CONTOUR) | (lengths > _SMALL_LOOP * loops))
+    kept = kept[:: min(1 + int(lengths[kept].sum() / _MOST_INK), 4)]
+    contours = tuple(contours[k] for k in kept)
+    return Surface(view, x, y, values, shade, sign * levels[kept], contours, sliced)
+
+
+def ink(lines: np.ndarray, view: View) -> float:
+    """The length of some lines, in widths of the view."""
+    moves = np.diff(lines, axis=0) / np.subtract(view.high, view.low)
+    return float(np.nansum(np.hypot(*moves.T)))
 
 
 def contour_lines(x: np.ndarray, y: np.ndarray, costs: np.ndarray) -> np.ndarray:
     """Contours of any row-major image of costs, spaced as a `Surface`'s are, as (n, 2) points."""
-    levels = _levels(np.sort(costs[np.isfinite(costs)]))
+    levels = contour_levels(in_order(costs))
     return np.concatenate([np.empty((0, 2)), *_contours(x, y, costs, levels)])
 
 
@@ -117,7 +141,7 @@ def middle_of(problem: Problem) -> np.ndarray:
 
 
 def _affordable(
-    problem: Problem, view: View, point: np.ndarray, seconds: float
+    problem: Problem, view: View, point: np.ndarray, seconds: float, finest: np.ndarray
 ) -> tuple[list[np.ndarray], np.ndarray]:
     """Refine the grid in stages, since the cost of a small one is mostly overhead."""
     count = len(view.axes)
@@ -127,18 +151,18 @@ def _affordable(
     while True:
         # Thread time, so that a busy machine does not blur the plot.
         began = time.thread_time()
-        ticks, values = _evaluate(problem, view, point, side)
+        ticks, values = _evaluate(problem, view, point, np.minimum(side, finest).tolist())
         growth = (seconds / max(time.thread_time() - began, 1e-5)) ** (1 / count)
-        if growth < 1.4 or side == _FINEST[count]:
+        if growth < 1.4 or side >= finest.max():
             return ticks, values
-        side = min(int(side * growth) | 1, _FINEST[count])
+        side = int(side * growth) | 1
 
 
 def _evaluate(
-    problem: Problem, view: View, point: np.ndarray, side: int
+    problem: Problem, view: View, point: np.ndarray, sides: list[int]
 ) -> tuple[list[np.ndarray], np.ndarray]:
     axes = list(view.axes)
-    ticks = [np.linspace(low, high, side) for low, high in zip(view.low, view.high, strict=True)]
+    ticks = [np.linspace(*each) for each in zip(view.low, view.high, sides, strict=True)]
     shown = np.stack([mesh.ravel() for mesh in np.meshgrid(*ticks)], axis=1)
     values = np.empty(len(shown))
     rows = max(_NUMBERS_PER_CALL // problem.dim, 1)
@@ -151,14 +175,14 @@ def _evaluate(
         if low < high:
             values[(column < low) | (column > high)] = np.nan
     values[np.isinf(values)] = np.nan
-    return ticks, values.reshape((side,) * len(axes))
+    return ticks, values.reshape(sides[::-1])
 
 
 def _dips(problem: Problem, view: View, point: np.ndarray, sign: float, side: int) -> list[float]:
     """The least cost on a profile's grid, then on ever finer grids around it."""
     dips = []
     for _ in range(1 + _ZOOMS):
-        (x,), values = _evaluate(problem, view, point, side)
+        (x,), values = _evaluate(problem, view, point, [side])
         costs = np.nan_to_num(sign * values, nan=np.inf)
         at = int(costs.argmin())
         dips.append(float(costs[at]))
@@ -172,8 +196,7 @@ def _limits(costs: np.ndarray, dips: Callable[[], list[float]]) -> tuple[float, 
     finite = costs[np.isfinite(costs)]
     if finite.size == 0:
         return 0.0, 1.0
-    # Clipped so that no difference overflows.
-    finite = np.clip(finite, -1e300, 1e300)
+    finite = np.clip(finite, -LARGEST, LARGEST)
     least, low, modest, typical, most = np.quantile(finite, [0, 0.02, 0.4, 0.6, 1]).tolist()
     spread = typical - low
     if spread > 0:
@@ -198,20 +221,6 @@ def _highest_barrier(costs: np.ndarray) -> float | None:
     return float(peaks.max()) if peaks.size else None
 
 
-def _levels(ordered: np.ndarray) -> np.ndarray:
-    """Quantiles of the sorted costs, closer together near the best.
-
-    They suit any range of values. Squared shares give rings of even width in a round bowl. Each
-    level lies between two values, so that no contour runs along a plateau.
-    """
-    shares = (np.arange(1, _CONTOURS + 1) / (_CONTOURS + 0.5)) ** 2
-    if ordered.size == 0:
-        return np.empty(0)
-    below = np.unique(ordered[(shares * (ordered.size - 1)).astype(int)])
-    below = below[below < ordered[-1]]
-    return below / 2 + ordered[np.searchsorted(ordered, below, side="right")] / 2
-
-
 def _contours(
     x: np.ndarray, y: np.ndarray, values: np.ndarray, levels: np.ndarray
 ) -> tuple[np.ndarray, ...]:
@@ -220,4 +229,20 @@ def _contours(
     generator = contour_generator(x, y, values, line_type=LineType.ChunkCombinedNan)
     gap = np.full((1, 2), np.nan)
     traced = (generator.lines(level)[0][0] for level in levels)
-    return tuple(gap if points is None else np.concatenate([points, gap]) for points in traced)
+    cell = np.array([x[1] - x[0], y[1] - y[0]])
+    return tuple(
+        gap if points is None else np.concatenate([_thinned(points, cell), gap])
+        for points in traced
+    )
+
+
+def _thinned(points: np.ndarray, cell: np.ndarray) -> np.ndarray:
+    """The same lines with up to an eighth of the corners, which are what takes time to paint."""
+    for _ in range(3):
+        with np.errstate(all="ignore"):
+            (ax, ay), (bx, by) = (
+                ((each - points[:-2:2]) / cell).T for each in (points[1:-1:2], points[2::2])
+            )
+            straight = abs(ax * by - ay * bx) < _STRAIGHT * np.hypot(bx, by)
+        points = np.delete(points, 2 * np.flatnonzero(straight) + 1, axis=0)
+    return points

@@ -1,9 +1,11 @@
 """Where the particles start."""
 
 import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QGridLayout
 
 import swarmscope as ss
-from swarmscope_gui.controls.fields import Choice, NumberField, column, ems, label, row
+from swarmscope_gui.controls.fields import Choice, NumberField, column, hold_width, label, row
 from swarmscope_gui.controls.panel import Panel
 from swarmscope_gui.model.numbers import read_point
 from swarmscope_gui.model.session import Session
@@ -17,17 +19,24 @@ class StartPanel(Panel):
         super().__init__(session)
         self.kind = Choice("Start", "auto", "normal", "point")
         self.centre = NumberField("Centre of the start", read_point)
-        self.centre.setToolTip("One number, or one for each variable, such as 1, -2")
+        self.centre.setToolTip(
+            "One number, or one for each variable, such as 1, -2. Or Shift+click the landscape."
+        )
         self.spread = NumberField("Standard deviation of the start", read_point)
         self.spread.setToolTip("Standard deviation")
         self._plus_minus = label("±", "muted")
         self._summary = label(role="muted")
         title = label("start")
-        title.setFixedWidth(ems(self, 3.9))
-        parts = (title, self.kind, self.centre, self._plus_minus, self.spread)
-        line = row(*parts, spacing=4)
-        line.addWidget(self._summary, 1)
-        column(self, line, self.message, spacing=3)
+        hold_width(title, 3.9)
+        self._plus_minus.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self._grid = QGridLayout()
+        self._grid.setSpacing(4)
+        self._grid.addWidget(title, 0, 0)
+        self._grid.addWidget(self.kind, 0, 1)
+        self._grid.addLayout(row(self.centre, self._summary), 0, 2)
+        self._grid.setColumnStretch(2, 1)
+        self._place_spread(below=False)
+        column(self, self._grid, self.message, spacing=3)
         self._centre: tuple[float, ...] = (0.0,)
         self._spread: tuple[float, ...] = (1.0,)
 
@@ -59,6 +68,15 @@ class StartPanel(Panel):
         self.centre.setVisible(not summary)
         self._plus_minus.setVisible(kind == _NORMAL)
         self.spread.setVisible(kind == _NORMAL)
+        self._place_spread(below=kind != _NORMAL or len(self._centre + self._spread) > 2)
+
+    def _place_spread(self, *, below: bool) -> None:
+        """Several numbers need the whole width."""
+        line, first = (1, 1) if below else (0, 3)
+        for k, part in enumerate((self._plus_minus, self.spread)):
+            self._grid.removeWidget(part)
+            self._grid.addWidget(part, line, first + k)
+        self._grid.setColumnStretch(4, int(not below))
 
     def _choose(self, kind: int) -> None:
         if len(self._centre) != self.session.setup.problem.dim:

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -12,12 +12,13 @@ import swarmscope as ss
 from swarmscope.figures import Landscape, Profile, landscape
 from swarmscope.figures.overlays import gradient_field
 from swarmscope_gui.model.latest import Latest
-from swarmscope_gui.model.setup import Setup
+from swarmscope_gui.model.setup import Setup, Start
 
 _SECONDS_BETWEEN_SLICES = 1.0
 # Seconds of evaluation. A quick landscape answers an edit, and a fine one follows once edits stop.
-_QUICK, _FINE = 0.006, 0.06
-_SECONDS_BEFORE_REFINING = 0.5
+# A slice that follows the best point is between the two.
+_QUICK, _PASSING, _FINE = 0.006, 0.06, 0.2
+_SECONDS_BEFORE_REFINING = {_QUICK: 0.4, _PASSING: 2 * _SECONDS_BETWEEN_SLICES, _FINE: math.inf}
 _FARTHEST = 1e100
 # The narrowest and the widest view, in widths of the fitted one.
 _ZOOMS = (1e-9, 1e4)
@@ -32,6 +33,8 @@ class Backdrop:
     """Whether the view is newly chosen, so that the canvases must move to it."""
     arrows: np.ndarray | None = None
     """The gradient field, if it is on show."""
+    through: np.ndarray | None = None
+    """Where the variables that are not on show are held, unless at the middle of the box."""
 
 
 class Camera:
@@ -49,8 +52,24 @@ class Camera:
         self._gradient = False
         self._samples: Sequence[np.ndarray] = ()
         self._refine_at = math.inf
+        self._pixels: tuple[int, ...] = ()
+        self._placed: Start = None
         self._worker: Latest[Backdrop] = Latest("landscape")
         self.fit()
+
+    @property
+    def busy(self) -> bool:
+        return self._worker.busy or (self.view is not None and self._refine_at < math.inf)
+
+    def stay_for(self, start: Start) -> None:
+        """Keep the view when the set-up takes this start, which was placed on it."""
+        self._placed = start
+
+    def resolve(self, pixels: tuple[int, ...]) -> None:
+        """Draw fine landscapes for a plot of this size."""
+        if pixels != self._pixels:
+            self._pixels = pixels
+            self._refine_at = time.monotonic() + _SECONDS_BEFORE_REFINING[_QUICK]
 
     def follow(self, setup: Setup) -> None:
         """A new function gets a new view. A new parameter keeps the view, to show its effect."""
@@ -58,6 +77,8 @@ class Camera:
         before, after = old.problem, setup.problem
         if (after.variables, tuple(after.free)) != (before.variables, tuple(before.free)):
             self._axes = None
+        if self._placed is not None and setup.start is self._placed:
+            old = replace(old, start=setup.start)
         if not setup.same_ground(old):
             self._through = None
             self.fit()
@@ -93,7 +114,7 @@ class Camera:
         moved = self._through is None or not np.array_equal(point, self._through)
         if shown and shown.sliced and due and moved:
             self._through, self._sliced_at = point, time.monotonic()
-            self._ask(_FINE)
+            self._ask(_PASSING)
 
     def show_gradient(self, shown: bool) -> None:
         if shown != self._gradient:
@@ -116,11 +137,11 @@ class Camera:
         if self._setup.problem.space:
             self.backdrop = None
             return
-        wait = _SECONDS_BEFORE_REFINING if seconds == _QUICK else math.inf
-        self._refine_at = time.monotonic() + wait
+        self._refine_at = time.monotonic() + _SECONDS_BEFORE_REFINING[seconds]
         view = self.view or partial(_fitted, self._setup, self._axes, self._samples)
+        grid = seconds, self._pixels if seconds == _FINE else ()
         self._worker.ask(
-            partial(_backdrop, self._setup.problem, view, self._through, seconds, self._gradient)
+            partial(_backdrop, self._setup.problem, view, self._through, *grid, self._gradient)
         )
 
 
@@ -129,13 +150,14 @@ def _backdrop(
     view: ss.View | Callable[[], ss.View],
     through: np.ndarray | None,
     seconds: float,
+    pixels: tuple[int, ...],
     gradient: bool,
 ) -> Backdrop:
     shown = view() if callable(view) else view
-    ground = landscape(problem, shown, through, seconds=seconds)
+    ground = landscape(problem, shown, through, seconds=seconds, pixels=pixels)
     heights = ground.limits if isinstance(ground, Profile) else (0.0, 1.0)
     arrows = gradient_field(problem, shown, through, heights) if gradient else None
-    return Backdrop(problem, shown, ground, fitted=callable(view), arrows=arrows)
+    return Backdrop(problem, shown, ground, fitted=callable(view), arrows=arrows, through=through)
 
 
 def _fitted(setup: Setup, axes: tuple[int, ...] | None, samples: Sequence[np.ndarray]) -> ss.View:

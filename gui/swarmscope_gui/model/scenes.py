@@ -9,7 +9,7 @@ import numpy as np
 import swarmscope as ss
 from swarmscope import figures
 from swarmscope.figures import Picture, Plate, lane_colour, picture
-from swarmscope_gui.model.setup import SWARM
+from swarmscope_gui.model.setup import SURFACE, SWARM
 
 # A swarm up to this size is all dots. A larger one is a density, with a few dots to show motion.
 _MOST_DOTS = 1000
@@ -31,7 +31,7 @@ class Scene:
     frames: tuple[ss.Frame, ...]
     views: tuple[str, ...]
     plates: tuple[Plate | None, ...]
-    """The lane's view, unless that is the swarm over the landscape."""
+    """The lane's view, unless that is of the swarm on the landscape."""
     pictures: tuple[Picture, ...]
     """Empty in a discrete space."""
     trails: tuple[np.ndarray | None, ...]
@@ -114,7 +114,7 @@ class Sketcher:
             frames,
             views,
             tuple(
-                None if view == SWARM else _plate(view, frame, lane_colour(lane))
+                None if view in (SWARM, SURFACE) else _plate(view, frame, lane_colour(lane))
                 for lane, (view, frame) in enumerate(zip(views, frames, strict=True))
             ),
             tuple(

@@ -14,8 +14,8 @@ from swarmscope_gui.model.drafts import Draft, draft_of
 from swarmscope_gui.model.lanes import as_raced, refusal, usual_lanes
 
 Start = ss.Normal | np.ndarray | None
-SWARM = "swarm"
-"""The view of the particles over the landscape. The others are `figures.SCENES`."""
+SWARM, SURFACE = "swarm", "surface"
+"""The views of the particles on the landscape, flat and in 3-D. The rest are `figures.SCENES`."""
 
 
 class Shelved(NamedTuple):
@@ -110,6 +110,18 @@ class Setup:
         """Whether some lane races among reals. The theory and the overlays need that."""
         return bool(self.racing) and not self.problem.space
 
+    @cached_property
+    def why_no_surface(self) -> str | None:
+        """Why the landscape cannot be shown in 3-D, if it cannot."""
+        problem = self.problem
+        if problem.space:
+            return "a discrete problem has none"
+        if len(problem.free) < 2:
+            return "it needs two variables"
+        if problem.formula is None and problem.black_box:
+            return "a black box has none"
+        return None if self.racing else "no lane is racing"
+
     @property
     def has_own_start(self) -> bool:
         return self.start is not None and not _same(self.start, as_start(self.problem.start))
@@ -121,6 +133,7 @@ class Setup:
     def views_for(self, lane: ss.Algorithm) -> list[str]:
         """The views that suit a lane, the best first."""
         swarm, scenes = [SWARM] * (not self.problem.space), scenes_for(self.problem, lane)
+        swarm += [SURFACE] * (not self.why_no_surface)
         return scenes + swarm if self.problem.model else swarm + scenes
 
     @cached_property
@@ -133,6 +146,9 @@ class Setup:
     def with_view(self, place: int, view: str) -> "Setup":
         index = next(k for k in range(len(self.lanes)) if self.place(k) == place)
         return replace(self, chosen_views={**self.chosen_views, index: view})
+
+    def with_views(self, view: str) -> "Setup":
+        return replace(self, chosen_views=dict.fromkeys(range(len(self.lanes)), view))
 
     def with_problem(self, problem: ss.Problem, draft: Draft | None = None) -> "Setup":
         """Another problem, from its own start. Reals and discrete spaces each keep their lanes."""
@@ -205,6 +221,8 @@ class Setup:
     def with_lane(self, algorithm: ss.Algorithm, index: int) -> "Setup":
         lanes = (*self.lanes[:index], algorithm, *self.lanes[index:])
         views = {k + (k >= index): view for k, view in self.chosen_views.items()}
+        if {*self.views} == {SURFACE}:
+            views[index] = SURFACE
         return replace(self, lanes=lanes, chosen_views=views, limits=self._common_limits)
 
     def new_lane(self, kind: type[ss.Algorithm], *, linked: bool) -> ss.Algorithm:

@@ -4,26 +4,18 @@ import math
 
 import numpy as np
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QGridLayout, QPushButton, QWidget
+from PySide6.QtWidgets import QGridLayout, QWidget
 
 import swarmscope as ss
 from swarmscope.figures import lane_colour, lane_labels
-from swarmscope_gui.controls.fields import (
-    Choice,
-    ElidedLabel,
-    column,
-    discard,
-    ems,
-    label,
-    row,
-)
+from swarmscope_gui.controls.fields import column, discard
 from swarmscope_gui.model.camera import Backdrop
 from swarmscope_gui.model.scenes import Scene
 from swarmscope_gui.model.session import Session
-from swarmscope_gui.model.setup import SWARM, Setup
+from swarmscope_gui.model.setup import SURFACE, SWARM, Setup
 from swarmscope_gui.model.ticks import round_range
 from swarmscope_gui.plots.canvas import Canvas, SliceCanvas, canvas_kind, overlaid
-from swarmscope_gui.plots.pane import Pane
+from swarmscope_gui.plots.legend import Legend
 from swarmscope_gui.plots.tile import LaneTile
 
 _MOST_IN_A_ROW = 4
@@ -34,6 +26,7 @@ class Arena(QWidget):
     """Every lane has painted a scene that it had not painted before."""
     landscape_painted = Signal()
     """Likewise for a backdrop."""
+    tile_added = Signal(object)
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -45,24 +38,11 @@ class Arena(QWidget):
         self._owing_frame: set[object] = set()
         self._owing_landscape: set[object] = set()
         self.tiles: list[LaneTile] = []
-        self.axes = Choice("Horizontal axis"), Choice("Vertical axis")
-        self._pair = QWidget()
-        across, up = label("across", "muted"), label("  up", "muted")
-        self._pair.setLayout(row(across, self.axes[0], up, self.axes[1]))
-        self._pair.hide()
-        self.key = ElidedLabel(role="muted")
-        self.fit = QPushButton("Fit view")
-        self.fit.setProperty("role", "quiet")
-        self.fit.setToolTip("Drag a plot to pan, scroll to zoom, double-click to fit")
-        header = row(self._pair, spacing=12)
-        header.addWidget(self.key, 1)
-        header.addWidget(self.fit)
-        header.setContentsMargins(ems(self, 1.2), 0, 8, 0)
-        self._header = QWidget()
-        self._header.setLayout(header)
+        self.legend = Legend()
+        self.axes, self.key, self.fit = self.legend.axes, self.legend.key, self.legend.fit
         self._grid = QGridLayout()
         self._grid.setSpacing(2)
-        layout = column(self, self._header, spacing=2)
+        layout = column(self, self.legend, spacing=2)
         layout.setContentsMargins(0, 4, 0, 0)
         layout.addLayout(self._grid, 1)
 
@@ -76,7 +56,7 @@ class Arena(QWidget):
 
     def show_setup(self, setup: Setup) -> None:
         self._labels = lane_labels(setup.racing)
-        self._header.setVisible(setup.has_landscape and SWARM in setup.views)
+        self.legend.setVisible(setup.has_landscape and bool({SWARM, SURFACE} & {*setup.views}))
         if setup.problem.space:
             self._backdrop = None
         self._arrange(setup)
@@ -94,7 +74,7 @@ class Arena(QWidget):
             if backdrop.fitted:
                 canvas.show_view(backdrop.view)
         self._owing_landscape = set(self.tiles)
-        self._show_axes(backdrop)
+        self.legend.show_axes(backdrop)
 
     def show_starts(self, starts: np.ndarray | None) -> bool:
         """Says whether they are new."""
@@ -118,13 +98,13 @@ class Arena(QWidget):
             for tile in self.tiles:
                 tile.clear_picture()
             self._owing_frame.clear()
-            self.key.say(_key(backdrop, None, starts=False))
+            self.legend.show_key(self._session.setup, backdrop, None, starts=False)
             return
         lanes = zip(self.tiles, scene.pictures, scene.frames, scene.trails, strict=True)
         for tile, picture, frame, trails in lanes:
             tile.show_picture(picture, frame, trails)
         self._link_values(scene)
-        self.key.say(_key(backdrop, scene, starts=self._starts is not None))
+        self.legend.show_key(self._session.setup, backdrop, scene, self._starts is not None)
 
     def _link_values(self, scene: Scene) -> None:
         """Give the histograms of f one range, so that they can be compared."""
@@ -164,24 +144,16 @@ class Arena(QWidget):
             canvas = canvas_kind(backdrop.problem, backdrop.view)(lane_colour(lane))
             canvas.show_view(backdrop.view)
             canvas.show_landscape(backdrop.landscape, overlaid(backdrop, self._starts))
-            canvas.main.sigRangeChangedManually.connect(self._pan)
+            canvas.moved.connect(self._pan)
             canvas.main.double_clicked.connect(self._fit)
         tile = LaneTile(lane, canvas)
         tile.painted.connect(self._count_paint)
         tile.view_chosen.connect(self._choose_view)
+        self.tile_added.emit(tile)
         return tile
 
     def _choose_view(self, lane: int, view: str) -> None:
         self._session.change(self._session.setup.with_view(lane, view))
-
-    def _show_axes(self, backdrop: Backdrop) -> None:
-        problem = backdrop.problem
-        self._pair.setVisible(len(problem.free) > 2)
-        if len(problem.free) > 2 and backdrop.fitted:
-            for choice, axis in zip(self.axes, backdrop.view.axes, strict=True):
-                choice.clear()
-                choice.addItems([problem.variables[k] for k in problem.free])
-                choice.setCurrentIndex(list(problem.free).index(axis))
 
     def _choose_axes(self) -> None:
         if self._backdrop is not None:
@@ -190,11 +162,10 @@ class Arena(QWidget):
             axes = self._backdrop.view.axes[::-1] if across == up else (across, up)
             self._camera.fit(axes, self._frames)
 
-    def _pan(self) -> None:
-        if self._backdrop is not None and isinstance(pane := self.sender(), Pane):
-            axes = self._backdrop.view.axes
-            low, high = zip(*pane.viewRange()[: len(axes)], strict=True)
-            view = self._camera.move(ss.View(axes, tuple(map(float, low)), tuple(map(float, high))))
+    def _pan(self, low: np.ndarray, high: np.ndarray) -> None:
+        if self._backdrop is not None:
+            ends = tuple(low.tolist()), tuple(high.tolist())
+            view = self._camera.move(ss.View(self._backdrop.view.axes, *ends))
             for canvas in self._canvases:
                 canvas.show_view(view)
 
@@ -217,21 +188,3 @@ def _suits(scene: Scene, backdrop: Backdrop) -> bool:
     return frame.problem.variables == backdrop.problem.variables and all(
         picture.view.axes == backdrop.view.axes for picture in scene.pictures
     )
-
-
-def _key(backdrop: Backdrop, scene: Scene | None, *, starts: bool) -> str:
-    """What the marks on show mean."""
-    parts = ["● particles", "☆ best so far"]
-    if scene and any(picture.marginals[0].target for picture in scene.pictures):
-        parts.append(f"— target, exp({'+' if backdrop.problem.maximize else '−'}f/T)")
-    if scene and any(picture.marginals[0].exact for picture in scene.pictures):
-        parts.append("purple: Fokker–Planck, now")
-    if starts:
-        parts.append("grey: starts")
-    if backdrop.arrows is not None:
-        parts.append("→ ascent" if backdrop.problem.maximize else "→ descent")
-    if backdrop.landscape is None:
-        parts.append("a black box has no landscape")
-    elif backdrop.landscape.sliced:
-        parts.append("contours: a slice through the best point")
-    return "     ".join(parts)

@@ -1,7 +1,7 @@
 """One lane's picture. There is a layout for one variable, for two, and for more."""
 
 import numpy as np
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtGui import QPainter, QResizeEvent, QTransform
 
 import swarmscope as ss
 from swarmscope.figures import (
@@ -13,21 +13,37 @@ from swarmscope.figures import (
     Surface,
     density_colours,
 )
+from swarmscope.figures.landscapes import ink
 from swarmscope.figures.overlays import on_landscape
 from swarmscope_gui import theme
 from swarmscope_gui.model.camera import Backdrop
 from swarmscope_gui.model.scenes import crowded
+from swarmscope_gui.plots.grip import Grip
 from swarmscope_gui.plots.marks import Bars, Dots, Image, Line, Mark, Star, Tag, pastel, tint
-from swarmscope_gui.plots.pane import Pane, Sheet
+from swarmscope_gui.plots.pane import Pane
 
 _DOTS_OVER_DENSITY = 100
-# The contours' length, in widths of the view, beyond which they fade so as not to hide the swarm.
-_CLEAR_CONTOURS = 30
+# The share of the pixels that contours can cover before they fade, so as not to hide the swarm.
+_CLEAR_CONTOURS = 0.1
 
 # Valleys are light, so that the particles that gather there stand out. The last entry is for
 # points beyond a wall or with no finite value.
 _SHADES = np.linspace((255, 255, 255, 255), (214, 221, 231, 255), 256).astype(np.uint8)
 _SHADES[255] = 190, 190, 190, 255
+
+
+class _Contours:
+    def __init__(self, surface: Surface) -> None:
+        lines, view = surface.lines, surface.view
+        self._line = Line(lines[:, 0], lines[:, 1], tint(theme.MUTED, 0.5))
+        self._length, self._widths = ink(lines, view), np.subtract(view.high, view.low)
+
+    def paint(self, painter: QPainter, to_pixels: QTransform) -> None:
+        sides = abs(self._widths * (to_pixels.m11(), to_pixels.m22())) + 1
+        covered = max(self._length * float(np.mean(1 / sides)), _CLEAR_CONTOURS)
+        painter.setOpacity(0.1 + 0.9 * _CLEAR_CONTOURS / covered)
+        self._line.paint(painter, to_pixels)
+        painter.setOpacity(1)
 
 
 def ground(landscape: Landscape | None) -> list[Mark]:
@@ -38,13 +54,12 @@ def ground(landscape: Landscape | None) -> list[Mark]:
         values = np.clip(landscape.values, low - 50 * (high - low), high + 50 * (high - low))
         return [Line(landscape.x, values, tint(theme.MUTED), bold=True)]
     if isinstance(landscape, Surface):
-        shade = np.nan_to_num(254 * landscape.shade, nan=255).astype(np.uint8)
-        x, y = landscape.lines.T
+        shade = np.fmin(254 * landscape.shade, 255).astype(np.uint8)
         view = landscape.view
-        moves = np.diff(landscape.lines, axis=0) / np.subtract(view.high, view.low)
-        length = max(np.nansum(np.hypot(*moves.T)), _CLEAR_CONTOURS)
-        ink = tint(theme.MUTED, 0.07 + 0.43 * _CLEAR_CONTOURS / length)
-        return [Image.indexed(shade, _SHADES, view.low, view.high), Line(x, y, ink)]
+        # The shade is known at grid points, so its image reaches half a cell beyond them.
+        half = np.subtract(view.high, view.low) / (np.array(shade.shape[::-1]) - 1) / 2
+        image = Image.indexed(shade, _SHADES, view.low - half, view.high + half)
+        return [image, _Contours(landscape)]
     return []
 
 
@@ -64,16 +79,12 @@ def canvas_kind(problem: ss.Problem, view: ss.View) -> type["Canvas"]:
     return PlaneCanvas if len(problem.free) <= 2 else SliceCanvas
 
 
-class Canvas(Sheet):
-    """`main` holds the landscape, and is the pane that the mouse moves."""
-
-    AXES = 2
-    MAIN_ROW = 0
+class Canvas(Grip):
+    """The landscape with a lane's swarm on it, and the panes beside it."""
 
     def __init__(self, colour: str) -> None:
         super().__init__()
         self.colour = colour
-        self.main = self.add_pane(self.MAIN_ROW, 1, x=True, y=self.AXES == 2)
         self.panes = [self.main]
         self.landscape: Landscape | None = None
         self._density_colours = density_colours(colour)

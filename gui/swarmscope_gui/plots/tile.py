@@ -1,14 +1,16 @@
 """One lane's place in the arena: its name, the list of its views, and the view on show."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 import swarmscope as ss
-from swarmscope.figures import SCENES, Picture, Plate
+from swarmscope.figures import SCENES, Picture, Plate, Plot, lane_colour
 from swarmscope_gui import theme
 from swarmscope_gui.controls.fields import (
     Choice,
@@ -21,11 +23,18 @@ from swarmscope_gui.controls.fields import (
     label,
     row,
 )
-from swarmscope_gui.model.setup import SWARM
+from swarmscope_gui.model.setup import SURFACE, SWARM
 from swarmscope_gui.plots.canvas import Canvas
 from swarmscope_gui.plots.plate import Key, PlotView
+from swarmscope_gui.plots.relief import ReliefView
 
 _MANY = 0.1
+# In pixels: between the parts of the header, and its swatch with the gaps that are always there.
+_GAP, _CHROME = 4, 24
+_OWN_VIEWS = {
+    SWARM: ("Swarm", "The particles over the landscape."),
+    SURFACE: ("3-D", "The particles on the surface of f. Drag to turn it."),
+}
 
 
 class PlateView(QWidget):
@@ -36,6 +45,7 @@ class PlateView(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.plots: list[PlotView] = []
+        self._plate: Plate | None = None
         self._heights: list[float] = []
         self.key = Key()
         self.remark = ElidedLabel(role="muted")
@@ -44,6 +54,7 @@ class PlateView(QWidget):
 
     def show_plate(self, plate: Plate | None) -> None:
         """None keeps the layout, so that nothing jumps while a race starts again."""
+        self._plate = plate
         self.remark.say(plate.remark if plate else "")
         if plate is None:
             for view in self.plots:
@@ -58,14 +69,24 @@ class PlateView(QWidget):
             view.pane.painted.connect(self.painted)
             self._column.insertWidget(len(self.plots) - 1, view)
         for view, plot in zip(self.plots, plate.plots, strict=True):
-            view.show_plot(plot)
+            view.show_plot(self._titled_to_fit(plot, plate))
         self.key.show_entries(plate.key)
         self.remark.setVisible(bool(plate.remark))
         self._heights = [plot.height for plot in plate.plots]
         self._share_room()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._share_room()
+        if self._plate is not None:
+            self.show_plate(self._plate)
+
+    def _titled_to_fit(self, plot: Plot, plate: Plate) -> Plot:
+        """A title that is too long does without the words that the key has."""
+        title = plot.title
+        if self.fontMetrics().horizontalAdvance(title) <= self.width() - ems(self, 1.2):
+            return plot
+        for entry in plate.key:
+            title = re.sub(rf"(?<=\d) {re.escape(entry.label)}(?=,|$)", "", title)
+        return replace(plot, title=title)
 
     def _share_room(self) -> None:
         """The panes line up, and share the height that titles and axes leave."""
@@ -89,31 +110,42 @@ class LaneTile(QWidget):
         self._lane, self._views = lane, [SWARM]
         self.view = SWARM
         self.canvas, self.plate = canvas, PlateView()
+        self.relief = ReliefView(lane_colour(lane))
+        self.relief.hide()
         self.title = ElidedLabel(role="title")
         self.settings = ElidedLabel(role="muted")
         self.warning = label(role="muted")
+        self._wordings: tuple[str, ...] = ("",)
         self.chooser = Choice("View")
         self.chooser.setProperty("role", "quiet")
         swatch = Swatch()
         swatch.show_lane(lane)
         self.settings.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        header = row(swatch, self.title, spacing=4)
+        header = row(swatch, self.title, spacing=_GAP)
         header.addWidget(self.settings, 100)
         header.addStretch(1)
         header.addWidget(self.warning)
         header.addWidget(self.chooser)
-        header.setContentsMargins(ems(self, 1.2), 0, 0, 0)
+        header.setContentsMargins(ems(self, 1.2), 0, _GAP, 0)
         layout = column(self, header, spacing=0)
-        # Shown before it has a parent, it would be a window, and take the keyboard.
-        self.warning.setVisible(canvas is not None)
         layout.addWidget(self.plate, 1)
+        layout.addWidget(self.relief, 1)
         self.setMinimumWidth(ems(self, 10))
+        self.relief.setMinimumHeight(ems(self, 8))
+        self.relief.painted.connect(self.painted)
         self.chooser.activated.connect(self._choose)
         self.plate.painted.connect(self.painted)
         if canvas is not None:
             layout.addWidget(canvas, 1)
             canvas.setMinimumSize(ems(self, 10), ems(self, 8))
             canvas.main.painted.connect(self.painted)
+
+    @property
+    def plot(self) -> QWidget | None:
+        """What the landscape is drawn on, if the view has one."""
+        if self.view == SURFACE:
+            return self.relief
+        return self.canvas.main.glass if self.canvas and self.view == SWARM else None
 
     def show_label(self, text: str) -> None:
         title, _, settings = text.partition(", ")
@@ -126,50 +158,77 @@ class LaneTile(QWidget):
             self._views = list(views)
             self.chooser.clear()
             for k, view in enumerate(views):
-                self.chooser.addItem("Swarm" if view == SWARM else SCENES[view].title)
-                tip = "" if view == SWARM else as_tip(SCENES[view].meaning)
-                self.chooser.setItemData(k, tip, Qt.ItemDataRole.ToolTipRole)
+                title, tip = _OWN_VIEWS.get(view) or (SCENES[view].title, SCENES[view].meaning)
+                self.chooser.addItem(title)
+                self.chooser.setItemData(k, as_tip(tip), Qt.ItemDataRole.ToolTipRole)
         self.view = chosen
         self.chooser.setCurrentIndex(self._views.index(chosen))
         self.chooser.setToolTip(self.chooser.currentData(Qt.ItemDataRole.ToolTipRole) or "")
-        # As narrow as its present text, since four lanes leave little room beside their names.
-        text = self.chooser.fontMetrics().horizontalAdvance(self.chooser.currentText())
-        self.chooser.setFixedWidth(text + ems(self, 1.75))
         self.chooser.view().setMinimumWidth(ems(self, 8))
         self.chooser.setVisible(len(views) > 1)
         self._fit_header()
-        self.plate.setVisible(chosen != SWARM or self.canvas is None)
+        focused = self.relief.hasFocus() or bool(self.canvas and self.canvas.hasFocus())
+        self.relief.setVisible(chosen == SURFACE)
+        self.plate.setVisible(self.plot is None)
         if self.canvas is not None:
             self.canvas.setVisible(chosen == SWARM)
+            if focused and self.plot:
+                (self.canvas if chosen == SWARM else self.relief).setFocus()
 
     def show_plate(self, plate: Plate | None) -> None:
         self.plate.show_plate(plate)
 
     def show_picture(self, picture: Picture, frame: ss.Frame, trails: np.ndarray | None) -> None:
         """Draw the swarm, and account for the particles that cannot be seen."""
-        if self.canvas is not None:
+        if self.view == SURFACE:
+            self.relief.show_picture(picture, trails)
+        elif self.canvas is not None:
             self.canvas.show_picture(picture, frame, trails)
         outside = frame.histogram.outside / frame.algorithm.particles
-        if frame.diverged:
-            self.warning.setText(f"{frame.diverged:,} diverged")
-        else:
-            unseen = outside >= _MANY and self.view == SWARM
-            self.warning.setText(f"{outside:.0%} out of view" if unseen else "")
         theme.mark(self.warning, "grave", bool(frame.diverged))
+        if frame.diverged:
+            self._warn(f"{frame.diverged:,} diverged")
+        elif outside >= _MANY and self.plot:
+            self._warn(f"{outside:.0%} out of view", f"{outside:.0%} out", "")
+        else:
+            self._warn("")
 
     def clear_picture(self) -> None:
         if self.canvas is not None:
             self.canvas.clear_picture()
-        self.warning.clear()
+        self.relief.show_picture(None)
+        self._warn("")
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_header()
 
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.FontChange:
+            self._fit_header()
+
+    def _warn(self, *wordings: str) -> None:
+        """The longest that fits is shown, or else the last."""
+        if wordings != self._wordings:
+            self._wordings = wordings
+            self.warning.setToolTip(wordings[0])
+            self._fit_header()
+
     def _fit_header(self) -> None:
-        """The settings give way to the name. The table has them in full."""
-        room = self.width() - self.title.sizeHint().width() - ems(self, 6)
-        room -= self.chooser.maximumWidth() if len(self._views) > 1 else 0
-        self.settings.setVisible(bool(self.settings.text()) and room > 0)
+        """Room goes to the name, then a warning, the view's name and last the settings.
+
+        The table has the settings in full, and the list of views shrinks to its arrow.
+        """
+        arrow = ems(self, 1.4) if len(self._views) > 1 else 0
+        room = self.width() - self.title.sizeHint().width() - ems(self, 1.2) - arrow - _CHROME
+        width = self.chooser.fontMetrics().horizontalAdvance
+        fitting = (text for text in self._wordings if width(text) + 2 * _GAP <= room)
+        self.warning.setText(warning := next(fitting, self._wordings[-1]))
+        self.warning.setVisible(bool(warning))
+        room -= width(warning) + 2 * _GAP if warning else 0
+        name = width(self.chooser.currentText())
+        name = name + ems(self, 0.35) if arrow and name + ems(self, 0.35) <= room else 0
+        self.chooser.setFixedWidth(arrow + name)
+        self.settings.setVisible(bool(self.settings.text()) and room - name > ems(self, 3.5))
 
     def _choose(self, index: int) -> None:
         self.view_chosen.emit(self._lane, self._views[index])

@@ -33,7 +33,7 @@ from swarmscope.runs.frame import Frame, View
 from swarmscope.runs.result import Result
 
 _PANEL_INCHES = 3.7
-_LANDSCAPE_SECONDS = 0.3
+_LANDSCAPE_SECONDS, _LANDSCAPE_PIXELS = 0.3, (481, 481)
 _ON_A_PROFILE = 200
 """More particles than this would hide the curve that they stand on."""
 _RELIEF = LinearSegmentedColormap.from_list("relief", ["#FFFFFF", "#E3E7EE"]).with_extremes(
@@ -68,8 +68,8 @@ def draw_swarms(
     frames = [result.frame for result in results]
     pictures = [picture(frame) for frame in frames]
     lands = [
-        landscape(frame.problem, frame.view, frame.best_x, seconds=_LANDSCAPE_SECONDS)
-        for frame in frames
+        landscape(f.problem, f.view, f.best_x, seconds=_LANDSCAPE_SECONDS, pixels=_LANDSCAPE_PIXELS)
+        for f in frames
     ]
     rows = math.ceil(len(frames) / 4)
     columns = math.ceil(len(frames) / rows)
@@ -174,7 +174,7 @@ def _draw_overlays(
 
 def _say_missing(axes: Axes, result: Result) -> None:
     """Account for the particles that are not drawn, so that an empty panel explains itself."""
-    particles, diverged = len(result.values), result.frame.diverged
+    particles, diverged = result.particles, result.frame.diverged
     strayed = result.frame.histogram.outside - diverged
     lines = [f"{diverged:,} of {particles:,} diverged"] if diverged else []
     if strayed > 0.01 * particles:
