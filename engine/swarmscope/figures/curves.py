@@ -22,7 +22,7 @@ class Quantity:
     """What to say when no lane has it."""
 
 
-_BANDS = ("best_median", "best_q25", "best_q75")
+BANDS = ("best_median", "best_q25", "best_q75")
 _TARGET = "This needs one or two variables, and a target that can be normalised."
 _SAMPLER = "This is for a sampler in more than two variables"
 QUANTITIES = {
@@ -80,7 +80,7 @@ def curve(
     log = QUANTITIES[quantity].log
     columns = [frame.history.get(quantity)]
     if quantity in ("best", "gap"):
-        columns = [frame.history[name] for name in (_BANDS if frame.repeats > 1 else ["best"])]
+        columns = [frame.history[name] for name in (BANDS if frame.repeats > 1 else ["best"])]
     if quantity == "gap":
         columns = [gap(frame.problem, each) for each in columns]
     values, *edges = columns

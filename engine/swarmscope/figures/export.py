@@ -33,11 +33,11 @@ if TYPE_CHECKING:
 
 __all__ = ["FORMATS", "draw_result", "export", "export_figure", "prepare_folder"]
 
-_SOLUTION = "best_solution"
+_SOLUTION, _CHANGES = "best_solution", "changes"
 _CHAINS = "chains.npz"
 _QUANTITIES = ("best", "gap", "kl", "tv")
 _KINDRED = (
-    *(f"{table}.csv" for table in (_SOLUTION, *POINT_TABLES)),
+    *(f"{table}.csv" for table in (_SOLUTION, _CHANGES, *POINT_TABLES)),
     _CHAINS,
     *(f"{plot}.{suffix}" for plot in ("swarms", *_QUANTITIES, *SCENES) for suffix in FORMATS),
 )
@@ -100,10 +100,14 @@ def draw_result(result: Result, name: str | None = None) -> Figure:
 def _tables(results: Sequence[Result], labels: Sequence[str]) -> dict[str, Writer]:
     from swarmscope.figures.spreadsheets import WRITERS, write_point_table
 
+    wanted = {
+        _SOLUTION: bool(results[0].problem.space),
+        _CHANGES: any(result.frame.changes for result in results),
+    }
     files: dict[str, Writer] = {
         f"{name}.csv": partial(write, results=results, labels=labels)
         for name, write in WRITERS.items()
-        if name != _SOLUTION or results[0].problem.space
+        if wanted.get(name, True)
     }
     for name, table in POINT_TABLES.items():
         if all(table.suits(result.problem.model) for result in results):

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from swarmscope.figures import charts
+from swarmscope.figures.changes import ChangeMark, change_marks
 from swarmscope.figures.curves import AGAINST, QUANTITIES, Curve, band_label, curve, spans_decades
-from swarmscope.figures.plates import GREY, Plate, Plot, Series
+from swarmscope.figures.plates import GREY, INK, Plate, Plot, Series, rule
 from swarmscope.figures.scenes.marks import PALE, WHITE, mixed
 
 if TYPE_CHECKING:
@@ -18,7 +19,9 @@ if TYPE_CHECKING:
 
 _INFINITE_ROW = 0.04
 """The share of the height for each lane's marks of an infinite distance."""
-_MOST_MARKS = 30
+_MOST_MARKS, _MOST_NAMED = 30, 6
+_DOTTED = (4.0, 3.0)
+_CHANGED = "Dotted rules mark changes, which changes.csv lists. Other labels give the last values."
 
 
 def progress_plate(
@@ -50,7 +53,40 @@ def progress_plate(
     up = QUANTITIES[quantity].title
     plot = charts.chart("", AGAINST[against], up, [*behind, *lines], logs)
     plot = replace(plot, whole=(against == "step" and not plot.log[0], False))
-    return Plate((_with_infinities(plot, curves),))
+    changes = change_marks(frames)
+    plot = _with_changes(_with_infinities(plot, curves), changes, against)
+    return Plate((plot,), remark=_CHANGED * bool(changes))
+
+
+def _with_changes(plot: Plot, changes: Sequence[ChangeMark], against: str) -> Plot:
+    """A rule where each began. The first few are in the key, with numbers above the curves."""
+    if not changes:
+        return plot
+    low, high = plot.placed(1, plot.limits[1])
+    rows = high + (high - low) * np.array([0.03, 0.1])
+    height, top = (10 ** rows.clip(max=300) if plot.log[1] else rows).tolist()
+    rules, keys, numbers = list[Series](), list[Series](), list[tuple[float, str]]()
+    for number, change in enumerate(changes, 1):
+        spans = change.spans(against)
+        for begin, _, colour in spans:
+            rules.append(replace(rule(0, begin, colour=colour), dash=_DOTTED))
+        if number <= _MOST_NAMED:
+            label = f"({number}) {change.text}"
+            keys.append(replace(rule(0, spans[0][0], label, change.colour), x=charts.NOTHING))
+            near = numbers and np.ptp(plot.placed(0, [numbers[-1][0], spans[0][0]])) < _width(plot)
+            place, text = numbers.pop() if near else (spans[0][0], "")
+            numbers.append((place, f"{text.partition('–')[0]}–{number}".lstrip("–")))
+    places, texts = zip(*numbers, strict=True)
+    heights = np.full(len(places), height)
+    words = Series(np.array(places), heights, INK, shape="text", texts=texts, beside=True)
+    keys = [replace(key, y=charts.NOTHING, dash=_DOTTED) for key in keys]
+    limits = plot.limits[0], (plot.limits[1][0], top)
+    return replace(plot, series=(*rules, *plot.series, words, *keys), limits=limits)
+
+
+def _width(plot: Plot) -> float:
+    """About that of a change's number, along the horizontal axis."""
+    return 0.1 * float(np.ptp(plot.placed(0, plot.limits[0])))
 
 
 def _arrays(*arrays: np.ndarray) -> list[np.ndarray]:

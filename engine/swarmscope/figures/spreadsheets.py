@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 # Python holds its lock while it formats a block, so short blocks keep a window responsive.
 _NUMBERS_PER_BLOCK = 2**12
 _FORMULA_STARTS = ("=", "+", "-", "@")
+_CHANGED = "Values changed in mid-run, as changes.csv lists. This row has the last."
 _OWN_COLUMNS = ("lane", "value")
 _ONLY_FOR_REALS = {
     *("gradient_evaluations", "kl", "kl_floor", "tv", "tv_floor", *COLUMNS, "r_hat", "ess"),
@@ -56,6 +57,16 @@ def write_summary(file: BinaryIO, results: Sequence[Result], labels: Sequence[st
 def write_history(file: BinaryIO, results: Sequence[Result], labels: Sequence[str]) -> None:
     """The lanes' histories, one after another."""
     write_table(file, _stack([result.history for result in results], labels))
+
+
+def write_changes(file: BinaryIO, results: Sequence[Result], labels: Sequence[str]) -> None:
+    """Every value that a setting or a parameter took in mid-run."""
+    rows = [
+        {"lane": lane, "algorithm": label, **vars(change)}
+        for lane, (result, label) in enumerate(zip(results, labels, strict=True), 1)
+        for change in result.frame.changes
+    ]
+    write_table(file, pd.DataFrame(rows, dtype=object))
 
 
 def write_histograms(file: BinaryIO, results: Sequence[Result], labels: Sequence[str]) -> None:
@@ -144,7 +155,7 @@ def _summary(result: Result) -> dict[str, Any]:
         "diverged": frame.diverged,
         "outside_view": frame.histogram.outside,
         "stop_reason": result.stop_reason,
-        "notes": " ".join(result.notes),
+        "notes": " ".join(result.notes + [_CHANGED] * bool(frame.changes)),
         "problem": problem.name,
         "formula": None if problem.formula is None else problem.formula.text,
         "maximize": problem.maximize,
@@ -223,6 +234,7 @@ def _inert_text(cell: str) -> str:
 WRITERS = {
     "summary": write_summary,
     "history": write_history,
+    "changes": write_changes,
     "histograms": write_histograms,
     "value_histograms": write_value_histograms,
     "particles": write_particles,

@@ -4,16 +4,19 @@ import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import swarmscope as ss
-from swarmscope.figures.theory import Plate, Study
+from swarmscope_gui.model import past
 from swarmscope_gui.model.camera import Camera
+from swarmscope_gui.model.exports import export_race
+from swarmscope_gui.model.incidents import report
 from swarmscope_gui.model.latest import Latest
 from swarmscope_gui.model.loader import Loader
+from swarmscope_gui.model.moments import Archive, Moment, round_of
 from swarmscope_gui.model.scenes import PLAYBACK_FRAME_SECONDS, Scene, Sketcher, crowded, plays
 from swarmscope_gui.model.setup import Setup
 from swarmscope_gui.model.theory import Desk
@@ -29,18 +32,22 @@ SETTLING_SECONDS = 0.3
 class Session:
     """The window calls `poll` on a timer and draws whichever attributes have become new objects.
 
-    `scene` and `snapshot` always belong to `setup.racing`, or are None.
+    `scene` and `snapshot` always belong to `setup.racing`, or are None. After `rewind`, all three
+    are as they were then.
     """
 
     def __init__(self, setup: Setup, limits: Mapping[str, Any] | None = None) -> None:
         """`limits` are `Race`'s steps, max_evaluations and max_seconds, at which a race pauses."""
         self._limits = dict(limits or {})
         self.setup = replace(setup, budget=self._limits.pop("max_evaluations", setup.budget))
+        self.latest_setup = self.setup
+        """The race's own. Only an edit replaces it."""
+        self.archive = Archive()
+        self.moment: Moment | None = None
+        """The past moment that was asked for, if any."""
         self.loader = Loader()
         self.camera = Camera(setup)
         self.theory = Desk()
-        self.disturbed = False
-        """Whether a setting or a parameter has changed since the race's first step."""
         self.snapshot: ss.Snapshot | None = None
         self.scene: Scene | None = None
         self.error: str | None = None
@@ -50,17 +57,44 @@ class Session:
         self._held = self._explaining = False
         self._race: ss.Race | None = None
         self._view: ss.View | None = None
-        self._evolution: ss.theory.Evolution | None = None
-        self._views: tuple[str, ...] = ()
+        self._latest: ss.Snapshot | None = None
+        self._playback: past.Playback | None = None
+        self._asked: tuple[object, ...] = ()
+        self._scene_is_past = False
         self._start_at = self._replay_at = 0.0
-        self._painter: Latest[Scene] = Latest("pictures")
+        self._painter: Latest[tuple[Scene, bool]] = Latest("pictures")
         self._sketcher = Sketcher(0)
         self._errands = ThreadPoolExecutor(4, thread_name_prefix="errand")
 
     @property
     def paused(self) -> bool:
         """Whether the user has paused, or the race has stopped at a limit."""
-        return self._held or (self.snapshot is not None and self.snapshot.state == "paused")
+        stopped = self._latest is not None and self._latest.state == "paused"
+        return self._held or (stopped and self._playback is None)
+
+    @property
+    def moments(self) -> tuple[Moment, ...]:
+        """Those that are kept, oldest first."""
+        return self.archive.moments
+
+    @property
+    def latest_frames(self) -> tuple[ss.Frame, ...]:
+        return self._latest.frames if self._latest else ()
+
+    @property
+    def later(self) -> tuple[ss.Frame, ...]:
+        """The latest frames, if `scene` shows earlier ones."""
+        return self.latest_frames if self._scene_is_past else ()
+
+    @property
+    def settled(self) -> bool:
+        """Whether `scene` shows what was last asked for."""
+        return self.scene is not None and self._asked == self._wanted and not self._painter.busy
+
+    @property
+    def disturbed(self) -> bool:
+        """Whether a setting or a parameter changed between the first step and the scene."""
+        return self.scene is not None and any(frame.changes for frame in self.scene.frames)
 
     @property
     def finished(self) -> bool:
@@ -80,9 +114,18 @@ class Session:
         return {"seed": seed, "backend": setup.backend, "precision": setup.precision}
 
     def change(self, setup: Setup, *, settle: bool = False) -> None:
-        """Adjust the race, or start another. `settle` first waits for typing or dragging to end."""
-        old, self.setup = self.setup, setup
-        self.camera.follow(setup)
+        """Adjust the race, or start another. `settle` first waits for typing or dragging to end.
+
+        An edit in the past is made to the race as it is now, and goes back there. A lane's view
+        is no edit.
+        """
+        if self.moment and _same_but_for_views(setup, self.setup):
+            self.latest_setup = replace(self.latest_setup, chosen_views=setup.chosen_views)
+            self._show_setup(setup)
+            return
+        old = self.latest_setup
+        self.latest_setup = setup = past.carried(setup, self.setup, old)
+        self.rewind(None)
         if setup.problem is not old.problem:
             self.loader.forget()
         if not setup.has_landscape:
@@ -96,8 +139,6 @@ class Session:
         if self._race is None or self.error or not setup.continues(old):
             self.reset(SETTLING_SECONDS if settle else 0.0)
             return
-        edited = (setup.problem.params, setup.racing) != (old.problem.params, old.racing)
-        self.disturbed |= edited and any(frame.step for frame in self._race.snapshot().frames)
         if setup.problem.params != old.problem.params:
             self._race.set_params(setup.problem.params)
         for index, (lane, before) in enumerate(zip(setup.racing, old.racing, strict=True)):
@@ -107,10 +148,18 @@ class Session:
     def reset(self, delay: float = 0.0) -> None:
         self._retire()
         self._painter.forget()
-        self.snapshot = self.scene = self.error = None
-        self.disturbed = False
+        self.rewind(None)
+        self.archive.clear()
+        self.snapshot = self._latest = self.scene = self.error = None
+        self._asked, self._scene_is_past = (), False
         self.theory.begin_race()
         self._start_at = time.monotonic() + delay
+
+    def rewind(self, moment: Moment | None) -> None:
+        """Pause, and show one of `moments`. None is the latest, and neither pauses nor runs."""
+        if moment is not None:
+            self.pause()
+        self._show_moment(moment)
 
     def drop_limits(self) -> None:
         """Later races go without the limits that were given at launch."""
@@ -126,20 +175,25 @@ class Session:
             self._start_at = time.monotonic() + delay
 
     def pause(self) -> None:
-        self._held = True
+        self._held, self._playback = True, None
         if self._race:
             self._race.pause()
 
     def resume(self) -> None:
+        """From the past, the kept moments are played first."""
         self._held = False
-        if self.error or self.finished:
+        if self.moment:
+            self._playback = past.Playback()
+        elif self.error or self.finished:
             self.reset()
         elif self._race:
             self._race.resume()
 
     def step(self) -> None:
-        self._held = True
-        if self._race:
+        self._held, self._playback = True, None
+        if self.moment:
+            self.rewind(past.after(self.moments, self.moment.round))
+        elif self._race:
             self._race.step()
 
     def set_pace(self, pace: float | None, *, lent: bool = False) -> None:
@@ -154,16 +208,12 @@ class Session:
         if self._race:
             self._race.explain(wanted)
 
-    def find_devices(self) -> Future[list[ss.Device]]:
-        return self._errands.submit(ss.devices, unusable=True)
-
     def export(self, folder: Path, formats: Sequence[str]) -> Future[list[Path]]:
         """Write the race as it is now; later edits do not affect the files."""
         if self._race is None or self.scene is None:
             raise ss.SwarmscopeError("There is nothing to export. Wait for the race to start.")
-        return self._errands.submit(
-            _export, self._race.results(), self.theory.figure, folder, formats
-        )
+        shown = self.theory.figure, self.scene if self._scene_is_past else None
+        return self._errands.submit(export_race, self._race.results(), *shown, folder, formats)
 
     def poll(self) -> None:
         if loaded := self.loader.take():
@@ -181,6 +231,7 @@ class Session:
         self.camera.close()
         self.theory.close()
         self._painter.close()
+        self.archive.close()
         self._errands.shutdown()
 
     def _guard(self, poll: Callable[[], None]) -> None:
@@ -188,28 +239,65 @@ class Session:
             poll()
         except ss.SwarmscopeError as error:
             self.error = str(error)
+        except Exception:
+            report()
 
     def _poll_race(self) -> None:
         if time.monotonic() >= self._start_at:
             self._start()
         if self._race is None:
             return
-        if self.camera.view not in (None, self._view):
+        if self.camera.view not in (None, self._view) and self.moment is None:
             self._view = self.camera.view
             self._race.look(self._view)
-        if (scene := self._painter.take()) is not None:
-            self.scene = scene
-            self._follow_best(scene.frames)
-        snapshot, evolution = self._race.snapshot(), self.theory.evolution
-        views = self.setup.views
-        news = snapshot is not self.snapshot or evolution is not self._evolution
-        news |= any(map(plays, views)) and time.monotonic() > self._replay_at
-        if (news or views != self._views) and not self._painter.busy:
-            self._replay_at = time.monotonic() + PLAYBACK_FRAME_SECONDS
-            self.snapshot, self._evolution, self._views = snapshot, evolution, views
-            self.error = snapshot.error or self.error
-            if snapshot.frames:
-                self._painter.ask(partial(self._sketcher.scene, snapshot, views, evolution))
+        latest, first = self._race.snapshot(), self._race.first
+        self._latest, self.error = latest, latest.error or self.error
+        self.archive.follow(first if first and self.archive.blank else latest)
+        if self.moment and self._playback:
+            self._show_moment(self._playback.due(self.moments, self.moment, self.pace))
+        if (painted := self._painter.take()) is not None:
+            self.scene, self._scene_is_past = painted
+            if self._scene_is_past:
+                self.snapshot = replace(latest, frames=self.scene.frames)
+        # The camera slices only now and then, and a moment may stay on show for long.
+        if self.scene and (painted or self.moment):
+            self._follow_best(self.scene.frames)
+        replay = any(map(plays, self.setup.views)) and time.monotonic() > self._replay_at
+        if (replay or self._asked != self._wanted) and not self._painter.busy:
+            self._paint(latest)
+
+    @property
+    def _wanted(self) -> tuple[object, ...]:
+        then = self.moment and (self.moment, self.camera.view)
+        return self._latest, self.theory.evolution, self.setup.views, then
+
+    def _paint(self, latest: ss.Snapshot) -> None:
+        self._asked, self._replay_at = self._wanted, time.monotonic() + PLAYBACK_FRAME_SECONDS
+        setup, evolution, moment = self.setup, self.theory.evolution, self.moment
+        if moment:
+            view = self.camera.view
+            scene = partial(past.scene_at, self.moments, moment, latest, setup, view, evolution)
+        else:
+            self.snapshot = latest
+            scene = partial(self._sketcher.scene, latest, setup.views, evolution)
+        if latest.frames:
+            self._painter.ask(lambda: (scene(), moment is not None))
+
+    def _show_moment(self, moment: Moment | None) -> None:
+        frames = self.latest_frames
+        if moment is None or moment.round >= round_of(frames):
+            if self._playback and self._race:
+                self._race.resume()
+            self.moment = self._playback = None
+            self._show_setup(self.latest_setup)
+        elif moment is not self.moment:
+            self.moment = moment
+            self._show_setup(past.setup_at(moment, self.latest_setup, frames, self.setup))
+
+    def _show_setup(self, setup: Setup) -> None:
+        if setup is not self.setup:
+            self.setup = setup
+            self.camera.follow(setup)
 
     def _poll_theory(self) -> None:
         self.camera.show_gradient("gradient" in self.theory.overlays)
@@ -261,19 +349,6 @@ def _followable_pace(setup: Setup) -> float:
     return _PACE_FOR_DOTS if dots else _PACE_FOR_CLOUDS
 
 
-def _export(
-    results: Future[list[ss.Result]],
-    theory: tuple[str, Plate, Study] | None,
-    folder: Path,
-    formats: Sequence[str],
-) -> list[Path]:
-    from swarmscope.figures.export import export, export_figure
-
-    paths = export(results.result(), folder, formats=formats)
-    if theory and formats:
-        from swarmscope.figures.drawing.theory import draw_plate
-
-        topic, plate, study = theory
-        draw = partial(draw_plate, plate, study)
-        paths += export_figure(draw, f"theory-{topic}", paths[0].parent, formats)
-    return paths
+def _same_but_for_views(setup: Setup, other: Setup) -> bool:
+    names = (each.name for each in fields(Setup) if each.name != "chosen_views")
+    return all(getattr(setup, name) is getattr(other, name) for name in names)

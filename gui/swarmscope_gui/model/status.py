@@ -8,6 +8,7 @@ ABOUT_SECONDS = (
     "A study's seconds leave out compiling. Repeats run together, and each is given an equal share "
     "of their time."
 )
+_ESTIMATED = "The view has moved since this moment, so its densities are estimates."
 _PREFIXES = ((1e9, " billion"), (1e6, " million"), (1e3, " thousand"), (1.0, ""))
 _SLOW_ROUND_SECONDS = 0.5
 
@@ -24,6 +25,8 @@ def status_line(session: Session) -> str:
     size, word = next((each for each in _PREFIXES if snapshot.rate >= each[0]), _PREFIXES[-1])
     rate = f"{float(f'{snapshot.rate / size:.3g}'):g}{word} particle-steps/s"
     state = "finished" if session.finished else "paused" if session.paused else rate
+    if session.later:
+        state = "looking back" if session.paused else "replaying"
     return "  ·  ".join((f"{particles:,} particles", state, snapshot.device))
 
 
@@ -31,6 +34,9 @@ def pressing_note(session: Session) -> str:
     """The one note that most needs reading in full. The table has them all."""
     if session.scene is None:
         return ""
+    stills = session.moment.stills if session.moment else ()
+    if any(still.estimates(session.camera.view) for still in stills):
+        return _ESTIMATED
     lanes = zip(lane_labels(session.setup.racing), session.scene.frames, strict=True)
     name, frame = max(lanes, key=lambda lane: (lane[1].diverged, bool(lane[1].notes)))
     if not frame.notes:

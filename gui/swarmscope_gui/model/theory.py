@@ -204,9 +204,12 @@ class Desk:
         news = frames is not self._frames and now >= self._due and not self._plates.busy
         if request != self._asked or news:
             self._asked, self._frames, self._due = request, frames, now + _SECONDS_BETWEEN_PLATES
-            evidence = Evidence(
-                frames, self.followed, self._album.samples, self._experiments, self.evolution
-            )
+            # The frames may be from earlier in the race.
+            samples = [
+                tuple(sample for sample in lane if sample.step <= frame.step)
+                for lane, frame in zip(self._album.samples, frames, strict=False)
+            ]
+            evidence = Evidence(frames, self.followed, samples, self._experiments, self.evolution)
             work = partial(plate, topic, study, self.question, evidence)
             self._plates.ask(lambda: (request, work()))
 

@@ -15,15 +15,18 @@ from swarmscope.figures import (
     quantities_for,
     spans_decades,
 )
+from swarmscope.figures.changes import ChangeMark, change_marks
 from swarmscope.figures.curves import band_label
 from swarmscope_gui import theme
 from swarmscope_gui.controls.fields import Choice, ElidedLabel, column, ems, label, row
 from swarmscope_gui.model.setup import Setup
 from swarmscope_gui.model.ticks import round_range
+from swarmscope_gui.plots.change_marks import Flag, Labels, Poles
 from swarmscope_gui.plots.marks import FAINT_BAND, Band, Dots, Line, Mark, Tag, tint
 from swarmscope_gui.plots.pane import Sheet
 
 _MOST_POINTS = 250
+_FAINT_FUTURE = 0.45
 
 
 class Chart(QWidget):
@@ -60,7 +63,15 @@ class Chart(QWidget):
     def choose(self, quantity: str) -> None:
         self.quantity.setCurrentIndex(self.quantity.findData(quantity))
 
-    def show_frames(self, frames: tuple[ss.Frame, ...], against: str, log_x: bool) -> None:
+    def show_frames(
+        self,
+        frames: tuple[ss.Frame, ...],
+        past: tuple[ss.Frame, ...],
+        changes: list[ChangeMark],
+        against: str,
+        log_x: bool,
+    ) -> None:
+        """With `past` frames, the curves are faint beyond them."""
         # Thinning would take the early points, which a logarithmic axis spreads out.
         points = None if log_x else _MOST_POINTS
         found = {k: curve(f, self.chosen, against, points=points) for k, f in enumerate(frames)}
@@ -72,16 +83,24 @@ class Chart(QWidget):
             for axis in self._axes:
                 axis.show_scale(labelled=False)
             return
+        parts = (curve(frame, self.chosen, against, points=points) for frame in past)
+        begun = {lane: _plotted(each, log_x, log_y) for lane, each in enumerate(parts) if each}
         floors = [each.floor for each in curves.values() if each.floor is not None]
         across = round_range([each.x for each in curves.values()], log_x)
         optimum = _optimum(frames[0].problem, self.chosen)
         goal = _scaled(np.array([] if optimum is None else [optimum] * 2, float), log_y)
         heights = [y for each in curves.values() for y in (each.y, *(each.band or ()))]
+        heights += [each.y for each in begun.values()]
         up = round_range([*heights, *floors, goal], log_y, margin=0.04)
         for k, (limits, log) in enumerate(((across, log_x), (up, log_y))):
             self.pane.span(k, *limits)
             self._axes[k].show_scale(log=log)
-        marks: list[Mark] = []
+        flags = [_flag(change, against, log_x) for change in changes]
+        marks: list[Mark] = [Poles(flags)]
+        # Lanes that spend unequally are at different places, which their dots alone then show.
+        if len(places := {getattr(frame, against) for frame in past}) == 1:
+            cursor = _scaled(np.array([*places] * 2, float), log_x)
+            marks.append(Line(cursor, np.array(up), tint(theme.INK)))
         if goal.size:
             marks.append(Line(np.array(across), goal, tint(theme.INK), dash=(5, 4)))
         for lane, each in curves.items():
@@ -90,13 +109,20 @@ class Chart(QWidget):
                 marks.insert(0, Line(each.x, each.floor, tint(colour), dash=(5, 4)))
             if each.band:
                 marks.insert(0, Band(each.x, *each.band, tint(colour, FAINT_BAND)))
-            marks.append(Line(each.x, each.y, tint(colour), bold=True))
+            if part := begun.get(lane):
+                marks.append(Line(*_beyond(each, part), tint(colour, _FAINT_FUTURE)))
+                marks.append(Line(part.x, part.y, tint(colour), bold=True))
+                marks.append(Dots(np.array([[part.x[-1], part.y[-1]]]), colour, 8))
+            elif past:
+                marks.append(Line(each.x, each.y, tint(colour, _FAINT_FUTURE)))
+            else:
+                marks.append(Line(each.x, each.y, tint(colour), bold=True))
             if each.infinite.size:
                 top = np.full_like(each.infinite, up[1] - 0.03 * (up[1] - up[0]))
                 marks.append(Dots(np.column_stack([each.infinite, top]), colour, 6))
         if any(each.band for each in curves.values()):
             marks.append(Tag(band_label(frames[0].repeats), low_right=frames[0].problem.maximize))
-        self.pane.show_marks(marks)
+        self.pane.show_marks([*marks, Labels(flags, [(c.x, c.y) for c in curves.values()])])
         infinite = any(each.infinite.size for each in curves.values())
         key = ["- - noise floor"] * bool(floors) + ["● infinite"] * infinite
         self.key.say("   ".join([f"- - optimum {number_text(optimum, 8)}"] if goal.size else key))
@@ -110,6 +136,9 @@ class Charts(QWidget):
         self.log.setToolTip("Make the horizontal axes logarithmic")
         self.left = Chart(label("against", "muted"), self.against, self.log)
         self.right = Chart()
+        self.later: tuple[ss.Frame, ...] = ()
+        """The race's latest frames, while earlier ones are on show."""
+        self.changes: list[ChangeMark] = []
         self._frames: tuple[ss.Frame, ...] = ()
         self._right_is_chosen = self._budgeted = False
         self._quantities: list[str] = []
@@ -141,6 +170,10 @@ class Charts(QWidget):
 
     def show_frames(self, frames: tuple[ss.Frame, ...]) -> None:
         self._frames = frames
+        if not frames:
+            self.later = ()
+        frames = self.later or frames
+        self.changes = change_marks(frames)
         if frames and not self._right_is_chosen:
             sampled = not frames[0].problem.model and any(curve(frame, "kl") for frame in frames)
             self.right.choose("kl" if sampled else "mean")
@@ -151,14 +184,29 @@ class Charts(QWidget):
 
     def _redraw(self) -> None:
         against = list(AGAINST)[self.against.currentIndex()]
+        frames, past = (self.later, self._frames) if self.later else (self._frames, ())
         for chart in (self.left, self.right):
-            chart.show_frames(self._frames, against, self.log.isChecked())
+            chart.show_frames(frames, past, self.changes, against, self.log.isChecked())
 
 
 def _optimum(problem: ss.Problem, quantity: str) -> float | None:
     """The value to mark. Among reals, curves close in on it too finely for a line to tell."""
     marked = problem.space and quantity in ("best", "mean")
     return problem.optimum.value if marked and problem.optimum else None
+
+
+def _flag(change: ChangeMark, against: str, log_x: bool) -> Flag:
+    spans = []
+    for *ends, colour in change.spans(against):
+        begin, end = _scaled(np.array(ends), log_x).tolist()
+        spans.append((begin, end, colour))
+    return Flag(change.text, change.colour, spans)
+
+
+def _beyond(whole: Curve, begun: Curve) -> tuple[np.ndarray, np.ndarray]:
+    """The rest of the line, from the end of its first part."""
+    later = ~(whole.x <= begun.x[-1])
+    return np.append(begun.x[-1], whole.x[later]), np.append(begun.y[-1], whole.y[later])
 
 
 def _plotted(data: Curve, log_x: bool, log_y: bool) -> Curve:

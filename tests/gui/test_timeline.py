@@ -1,0 +1,128 @@
+import time
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from PySide6.QtCore import Qt
+
+import swarmscope as ss
+from swarmscope_gui.model.session import Session
+from swarmscope_gui.model.setup import Setup
+from swarmscope_gui.model.status import status_line
+
+LANE = ss.ULA(particles=32, temperature=0.05, step_size=0.01)
+
+
+def at(user, step):
+    user.sees(lambda frames: user.session.settled and frames[0].step == step)
+    user.until(lambda: user.window.race.readings_due is None and not user.session.archive.busy)
+
+
+@pytest.fixture
+def raced(open_window):
+    """Six steps: the temperature rises after the second, and f tilts after the fourth."""
+    problem = ss.Problem("(x^2 - 1)^2 + a*x", params={"a": 0.25})
+    user = open_window(problem, [LANE], seed=0, backend="numba")
+    session, user.seen = user.session, []
+    session.pause()
+    session.reset()
+    for step in range(7):
+        if step:
+            session.step()
+        at(user, step)
+        if step == 2:
+            session.change(session.setup.with_setting(0, "temperature", 0.5, linked=False))
+        if step == 4:
+            session.change(session.setup.with_param("a", -1.0))
+        user.sees(lambda frames, step=step: len(frames[0].changes) == (step >= 2) + (step >= 4))
+        at(user, step)
+        user.seen.append(user.frames[0])
+    return user
+
+
+def test_every_view_follows_the_slider_and_the_keys(raced):
+    user, session, window = raced, raced.session, raced.window
+    timeline, charts, latest = window.timeline, window.race.charts, raced.session.setup
+    texts = ["temperature 0.05 → 0.5", "a 0.25 → -1"]
+    assert [mark.text for mark in timeline.slider.marks] == texts
+    user.drag(timeline.slider, 1 / 6)
+    at(user, 1)
+    assert np.array_equal(user.frames[0].sample, user.seen[1].sample)
+    assert (session.setup.lanes, session.latest_setup) == ((LANE,), latest)
+    user.until(lambda: session.camera.backdrop.problem.params == {"a": 0.25})
+    assert session.snapshot.frames[0].step == 1
+    assert not session.disturbed
+    assert (timeline.readout.text(), charts.later[0].step) == ("step 1", 6)
+    assert [mark.text for mark in charts.changes] == texts
+    assert "looking back" in status_line(session)
+
+    user.click(window.transport.step)
+    at(user, 2)
+    assert session.setup.lanes[0].temperature == 0.5
+    assert session.disturbed
+    user.qtbot.keyClick(timeline.slider, Qt.Key.Key_Home)
+    at(user, 0)
+    user.qtbot.keyClick(timeline.slider, Qt.Key.Key_Right)
+    at(user, 1)
+    user.click(timeline.latest)
+    at(user, 6)
+    assert (session.setup, session.moment, charts.later) == (latest, None, ())
+    assert session.paused
+    user.qtbot.keyClick(timeline.slider, Qt.Key.Key_Left)
+    at(user, 5)
+
+
+def test_run_plays_the_past_and_then_the_race_goes_on(raced):
+    session, steps = raced.session, []
+    session.set_pace(10)
+    session.rewind(session.moments[2])
+    at(raced, 2)
+    raced.window.transport.run.click()
+    raced.sees(lambda frames: steps.append(frames[0].step) or frames[0].step > 7)
+    assert steps == sorted(steps)
+    assert {3, 4, 5} & set(steps)
+    assert len(raced.frames[0].changes) == 2
+    assert session.setup is session.latest_setup
+
+
+def test_looking_stays_in_the_past_and_an_edit_undoes_nothing(raced, tmp_path):
+    session = raced.session
+    session.rewind(session.moments[1])
+    view = session.camera.move(ss.View((0,), (0.0,), (1.0,)))
+    session.change(replace(session.setup, chosen_views={0: "swarm"}))
+    at(raced, 1)
+    x = raced.seen[1].sample[:, 0]
+    assert raced.frames[0].view == view
+    assert raced.frames[0].histogram.outside == ((x < 0) | (x > 1)).sum()
+
+    session.export(tmp_path, ()).result(60)
+    assert pd.read_csv(tmp_path / "history.csv").step.max() == 6
+    assert len((tmp_path / "changes.csv").read_text().splitlines()) == 3
+
+    session.change(session.setup.with_setting(0, "step_size", 0.02, linked=False))
+    raced.sees(lambda frames: len(frames[0].changes) == 3)
+    assert (raced.frames[0].step, raced.frames[0].problem.params) == (6, {"a": -1.0})
+    assert session.setup.lanes == (replace(LANE, temperature=0.5, step_size=0.02),)
+    assert session.setup.chosen_views == {0: "swarm"}
+
+    session.rewind(session.moments[0])
+    session.change(session.setup.with_lane(LANE, 1))
+    assert (session.moment, session.moments) == (None, ())
+    assert [lane.temperature for lane in session.setup.lanes] == [0.5, 0.05]
+    assert session.setup.problem.params == {"a": -1.0}
+
+
+def test_a_race_that_goes_flat_out_keeps_its_start_though_nobody_was_looking():
+    session = Session(Setup.opening(ss.Problem("x^2"), [LANE], backend="numba"), {"steps": 500})
+    session.set_pace(None)
+    try:
+        session.poll()
+        while session._race.snapshot().state in ("compiling", "running"):
+            time.sleep(0.01)
+        while not session.moments or session.moments[-1].step < 500:
+            session.poll()
+            assert session.error is None
+        assert [moment.step for moment in session.moments] == [0, 500]
+    finally:
+        session.close()

@@ -1,0 +1,119 @@
+import csv
+import time
+import tomllib
+from dataclasses import replace
+
+import pytest
+
+import swarmscope as ss
+from swarmscope.figures import lane_colour
+from swarmscope.figures.changes import change_marks
+from swarmscope.figures.export import export
+from swarmscope.figures.plates import GREY
+from swarmscope.figures.progress import progress_plate
+
+COLD = ss.ULA(particles=32, temperature=0.05, step_size=0.01)
+OTHER = ss.ULA(particles=64)
+
+
+@pytest.fixture
+def race():
+    problem = ss.Problem("(x^2 - 1)^2 + a*x", params={"a": 0.25})
+    with ss.Race(problem, [COLD, OTHER], paused=True, seed=0, backend="numba") as race:
+        yield race
+
+
+def frames_after(race, steps):
+    for _ in range(steps):
+        race.step()
+    return [result.frame for result in race.results().result(60)]
+
+
+def told(frame):
+    return [(each.step, each.kind, each.name, each.before, each.after) for each in frame.changes]
+
+
+def drag(race, *temperatures):
+    for temperature in temperatures:
+        race.adjust(0, replace(COLD, temperature=temperature))
+        frames = frames_after(race, 2)
+    return frames
+
+
+def test_a_change_has_its_place_and_its_values_in_the_lanes_that_it_reached(race):
+    before = frames_after(race, 3)
+    drag(race, 0.5)
+    race.set_params({"a": -1.0})
+    first, second = frames_after(race, 1)
+    parameter = 5, "parameter", "a", 0.25, -1.0
+    assert told(first) == [(3, "setting", "temperature", 0.05, 0.5), parameter]
+    assert told(second) == [parameter]
+    assert first.changes[0].evaluations == before[0].evaluations
+    assert first.changes[0].seconds == before[0].seconds
+    assert before[0].changes == ()
+
+
+def test_values_at_one_step_are_one_change_and_those_before_the_first_step_are_none(race):
+    race.adjust(0, replace(COLD, temperature=0.1))
+    race.set_params({"a": 1.0})
+    assert told(frames_after(race, 2)[0]) == []
+    for temperature, expected in (0.2, [0.2]), (0.3, [0.3]), (0.1, []):
+        race.adjust(0, replace(COLD, temperature=temperature))
+        changes = told(frames_after(race, 0)[0])
+        assert changes == [(2, "setting", "temperature", 0.1, after) for after in expected]
+
+
+def test_a_setting_that_was_left_out_changes_from_the_value_in_use(race):
+    chosen = frames_after(race, 1)[1].algorithm.step_size
+    race.adjust(1, replace(OTHER, step_size=0.002))
+    assert told(frames_after(race, 1)[1]) == [(1, "setting", "step_size", chosen, 0.002)]
+
+
+def test_a_paused_race_publishes_a_change_at_once(race):
+    frames_after(race, 1)
+    race.set_params({"a": 0.0})
+    patience = time.monotonic() + 60
+    while not any(frame.changes for frame in race.snapshot().frames):
+        assert time.monotonic() < patience
+        time.sleep(0.005)
+    assert race.snapshot().frames[0].problem.params == {"a": 0.0}
+
+
+def test_a_drag_is_one_mark_and_a_parameter_is_one_for_all_the_lanes(race):
+    frames_after(race, 4)
+    drag(race, 0.1, 0.2, 0.5)
+    frames_after(race, 20)
+    drag(race, 1.0, 2.0, 0.7, 0.5)
+    race.set_params({"a": 0.2501})
+    dragged, returned, parameter = change_marks(frames_after(race, 1))
+    assert dragged.text == "temperature 0.05 → 0.5"
+    assert dragged.spans("step") == [(4, 8, lane_colour(0))]
+    assert returned.text == "temperature 0.5 → 2 → 0.5"
+    assert parameter.text == "a 0.25 → 0.2501"
+    assert parameter.spans("step") == [(38, 38, GREY)]
+    spent = [(39 * 32, lane_colour(0)), (39 * 64, lane_colour(1))]
+    assert [span[1:] for span in parameter.spans("evaluations")] == spent
+
+
+def test_an_export_keeps_the_changes_and_offers_no_false_way_to_run_again(race, tmp_path):
+    frames_after(race, 4)
+    plain = export(race.results().result(), tmp_path / "plain", formats=())
+    assert {"changes.csv", "experiment.toml"} & {path.name for path in plain} == {"experiment.toml"}
+    frames = drag(race, 0.1, 0.5)
+    export(race.results().result(), tmp_path, formats=())
+
+    def rows(name):
+        return list(csv.DictReader((tmp_path / name).read_text(encoding="utf-8").splitlines()))
+
+    cells = [[row[n] for n in ("lane", "step", "before", "after")] for row in rows("changes.csv")]
+    assert cells == [["1", "4", "0.05", "0.1"], ["1", "6", "0.1", "0.5"]]
+    assert ["changes.csv" in row["notes"] for row in rows("summary.csv")] == [True, False]
+    assert not (tmp_path / "experiment.toml").exists()
+    note = (tmp_path / "experiment.txt").read_text(encoding="utf-8")
+    assert "changed in mid-run" in note
+    assert tomllib.loads(note)["record"]["seeds"] == [0]
+    for against in ("step", "evaluations", "seconds"):
+        plate = progress_plate(frames, ["one", "two"], "best", against)
+        assert "(1) temperature 0.05 → 0.5" in [each.label for each in plate.key]
+        place = getattr(frames[0].changes[0], against)
+        assert [place, place] in [each.x.tolist() for each in plate.plots[0].series]
