@@ -1,13 +1,14 @@
 """Presentation mode: the race alone on the screen, in large type, worked by a few keys."""
 
+import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QAbstractButton, QLineEdit, QTextEdit, QWidget
+from PySide6.QtWidgets import QAbstractButton, QBoxLayout, QLineEdit, QTextEdit, QWidget
 
 from swarmscope_gui import theme
 from swarmscope_gui.controls.fields import ems, finish_typing
@@ -23,6 +24,7 @@ _KEYS = "Space  pause      R  restart      S  step      ← →  lessons      Es
 # The type is as large as leaves a screen this many ems wide and high.
 _ACROSS, _DOWN = 76, 46
 _LEAST_ZOOM = 1.2
+_SECONDS_TO_FILL_THE_SCREEN = 1.0
 _UNLIMITED = 2**24 - 1
 
 
@@ -36,6 +38,7 @@ class Presentation(Feature):
         self.button.clicked.connect(self.enter)
         window.toolbar.add(self.button)
         self._undo: ExitStack | None = None
+        self._full_at = 0.0
         self._tiles: list[QWidget] = []
 
     @property
@@ -48,7 +51,7 @@ class Presentation(Feature):
         lectern.leave.setToolTip(f"Leave the presentation\n{_KEYS}")
         lectern.leave.clicked.connect(self.leave)
         lectern.typed.connect(self._stop_typing)
-        self.window.race.layout().insertWidget(0, lectern)
+        cast(QBoxLayout, self.window.race.layout()).insertWidget(0, lectern)
         return lectern
 
     @cached_property
@@ -82,6 +85,7 @@ class Presentation(Feature):
         self.lectern.poll()
         self._bind_keys(undo)
         window.showFullScreen()
+        self._full_at = time.monotonic() + _SECONDS_TO_FILL_THE_SCREEN
         self._refit()
         self._stop_typing()
         self.hint.flash()
@@ -98,7 +102,7 @@ class Presentation(Feature):
             if self._tiles != self.window.arena.tiles:
                 self._refit()
             # The desktop has its own ways out of full screen.
-            if not self.window.isFullScreen():
+            if not self.window.isFullScreen() and time.monotonic() > self._full_at:
                 self.leave()
 
     def shut_down(self) -> None:

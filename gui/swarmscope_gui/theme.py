@@ -190,6 +190,9 @@ def _restyle(application: QApplication) -> None:
     for each in (role.WindowText, role.Text, role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, each, faded)
     application.setPalette(palette)
+    # A menu's shadow cannot be seen in the dark, so there the menu is lighter than what it covers.
+    palette.setColor(role.Base, shown(LINE if _look.dark else PAPER))
+    application.setPalette(palette, "QMenu")  # type: ignore[arg-type]  # The stub wants bytes.
     application.setStyleSheet(
         _sheet("window").substitute(
             named,

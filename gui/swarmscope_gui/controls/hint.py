@@ -10,7 +10,8 @@ _MILLISECONDS, _SHARE_BEFORE_FADING = 6000, 0.85
 
 class Hint(QLabel):
     def __init__(self, text: str, over: QWidget) -> None:
-        super().__init__(text, over, objectName="hint")
+        super().__init__(text, over)
+        self.setObjectName("hint")
         self._over = over
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.setGraphicsEffect(opacity := QGraphicsOpacityEffect(self))

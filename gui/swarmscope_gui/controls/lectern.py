@@ -1,11 +1,14 @@
 """The strip at the top of a presentation: the formula, and dials that act on the running race."""
 
+from typing import Any
+
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QGridLayout
 
 import swarmscope as ss
 from swarmscope.problems import GENERATORS
 from swarmscope_gui.controls.dial import Dial
+from swarmscope_gui.controls.editors.typed import TypedEditor
 from swarmscope_gui.controls.fields import (
     ElidedLabel,
     Message,
@@ -33,9 +36,10 @@ class Lectern(QFrame):
     """Enter was pressed in a field."""
 
     def __init__(self, session: Session, problem: ProblemPanel) -> None:
-        super().__init__(objectName="header")
+        super().__init__()
+        self.setObjectName("header")
         self._session, self._editors = session, (problem.function, problem.fitness)
-        self._source = self._editors[0]
+        self._source: TypedEditor[Any] = self._editors[0]
         self.formula = FormulaEditor(most_lines=4)
         self.title = ElidedLabel(role="title")
         self.leave = icon_button("remove", "Leave the presentation")
