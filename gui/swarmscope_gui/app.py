@@ -18,8 +18,6 @@ from swarmscope_gui.model.setup import Setup
 if TYPE_CHECKING:
     from swarmscope_gui.window import Window
 
-_LEAST_SIZE = (1366, 768)
-_SHARE_OF_SCREEN = 0.85
 # Painting takes Python's lock back many times a frame, and waits this long for it each time.
 _SWITCH_SECONDS = 0.0005
 
@@ -78,7 +76,7 @@ def opened(
     """The window, on show until the block ends. The caller runs Qt's event loop."""
     # Qt comes first: it aborts if another thread imports anything while it starts, and pyqtgraph
     # takes the binding that is already loaded.
-    from PySide6.QtCore import QSize, Qt
+    from PySide6.QtCore import Qt
     from PySide6.QtWidgets import QApplication
 
     with _sharing_the_interpreter(), closing(Session(setup, limits)) as session:
@@ -87,14 +85,15 @@ def opened(
         from pyqtgraph.util.garbage_collector import GarbageCollector
 
         from swarmscope_gui import theme
+        from swarmscope_gui.memory.layout import export_folder, recall_theme
         from swarmscope_gui.window import Window
 
         application = QApplication.instance() or QApplication(["SwarmScope"])
         assert isinstance(application, QApplication)
+        recall_theme()
         theme.dress(application)
-        with closing(Window(session, out)) as window:
-            room = window.screen().availableSize()
-            window.resize((room * _SHARE_OF_SCREEN).expandedTo(QSize(*_LEAST_SIZE)).boundedTo(room))
+        with closing(Window(session, out or export_folder())) as window:
+            window.memory.layout.place()
             window.show()
             # The libraries last as long as the window, and a collection that visits them takes
             # several frames. The compiler's are loaded by the first frame.

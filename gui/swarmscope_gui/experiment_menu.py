@@ -1,5 +1,6 @@
 """Opens, saves and copies experiments, in the background."""
 
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -7,8 +8,9 @@ from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from weakref import WeakSet
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
 import swarmscope as ss
@@ -17,6 +19,7 @@ from swarmscope_gui.controls.fields import ElidedLabel
 from swarmscope_gui.feature import Feature
 from swarmscope_gui.model import experiments
 from swarmscope_gui.model.experiments import Opened
+from swarmscope_gui.model.history import MOST_STEPS, subject
 from swarmscope_gui.model.setup import Setup
 from swarmscope_gui.model.study.design import Design
 
@@ -34,7 +37,10 @@ class _Home:
     """The file that Save replaces, while the window holds the same `subject`."""
 
     path: Path
+    kind: str
     subject: object
+    held: Setup | Design
+    """What the file holds."""
     title: str = ""
     text: str = ""
 
@@ -42,10 +48,16 @@ class _Home:
 class ExperimentMenu(Feature):
     """What is saved is what is on show: the race, the solve or the study."""
 
+    used = Signal(Path)
+    """One of the user's files was opened or saved."""
+
     def __init__(self, window: "Window") -> None:
         super().__init__(window)
-        self._homes: dict[str, _Home] = {}
-        self._folder = Path()
+        self.on_file: WeakSet[Setup | Design] = WeakSet([self.session.setup])
+        """What the user can have again: it came from a file or the launch, or has been saved."""
+        self._homes: deque[_Home] = deque(maxlen=MOST_STEPS)
+        """The newest first. An older one counts again when opening another is undone."""
+        self.folder = Path()
         self._worker = ThreadPoolExecutor(1, thread_name_prefix="errand-experiment")
         self._errands: list[tuple[Future[Any], Callable[[Any], None], str]] = []
         self._waiting: list[Callable[[], None]] = []
@@ -72,13 +84,15 @@ class ExperimentMenu(Feature):
         return bool(self._errands or self._waiting)
 
     def open(self, path: Path) -> None:
-        self._folder = path.parent
-        self._ask(partial(Opened.load, path), self.show, "The file cannot be opened")
+        self.folder = path.parent
+        self.ask(partial(Opened.load, path), self.show, "The file cannot be opened")
 
     def show(self, opened: Opened, *, example: bool = False) -> None:
         window, session, experiment = self.window, self.session, opened.experiment
         setup = opened.applied(session.setup)
         if isinstance(opened.source, Design):
+            if session.setup in self.on_file:
+                self.on_file.add(setup)
             session.change(setup)
             window.pages.show_study()
             window.pages.study.bench.open(opened.source)
@@ -86,10 +100,11 @@ class ExperimentMenu(Feature):
             window.pages.show_race()
             window.solve.leave()
             self._show_race(experiment, setup)
-        self._homes.pop(experiment.kind, None)
+            if opened.typed:
+                window.sidebar.problem.refill(opened.typed)
+        self.on_file.add(self._held)
         if experiment.path and not (example or experiment.lesson):
-            home = _Home(experiment.path, self._subject, experiment.title, experiment.text)
-            self._homes[experiment.kind] = home
+            self._settle(self._home_at(experiment.path, experiment.title, experiment.text))
         self.say(" ".join((experiment.text or experiment.title).split()) * (not experiment.lesson))
         if opened.doubts:
             self.tell("The file is open, but check its data", *opened.doubts[:_MOST_DOUBTS])
@@ -98,7 +113,7 @@ class ExperimentMenu(Feature):
         if self.session.loader.pending:
             self._waiting.append(self.save)
         elif home := self._home:
-            self._save(home)
+            self._save(replace(home, held=self._held))
         else:
             self.save_as()
 
@@ -106,7 +121,7 @@ class ExperimentMenu(Feature):
         if self.session.loader.pending:
             self._waiting.append(self.save_as)
             return
-        home = self._home or _Home(self._folder / f"{self._kind}{SUFFIX}", self._subject)
+        home = self._home or self._home_at(self.folder / f"{self._kind}{SUFFIX}")
         chosen, _ = QFileDialog.getSaveFileName(
             self.window, f"Save the {self._kind}", str(home.path), f"Experiments (*{SUFFIX})"
         )
@@ -117,8 +132,8 @@ class ExperimentMenu(Feature):
         if path != Path(chosen) and path.exists():
             self.tell("Nothing was saved", f"{path} exists. To replace it, type its whole name.")
             return
-        self._folder = path.parent
-        self._save(replace(home, path=path))
+        self.folder = path.parent
+        self._save(replace(home, path=path, held=self._held))
 
     def copy_as_python(self) -> None:
         if self.session.loader.pending:
@@ -130,7 +145,7 @@ class ExperimentMenu(Feature):
             self.say(f"Copied the {kind} as {len(script.splitlines())} lines of Python.")
 
         kind, make = self._kind, self._maker()
-        self._ask(lambda: make().as_python(), copy, "Nothing was copied")
+        self.ask(lambda: make().as_python(), copy, "Nothing was copied")
 
     def poll(self) -> None:
         while self._waiting and not self.session.loader.pending:
@@ -141,8 +156,7 @@ class ExperimentMenu(Feature):
                 then(future.result())
             except ss.SwarmscopeError as error:
                 self.tell(failure, str(error))
-        title = f"{home.path.name} – SwarmScope" if (home := self._home) else "SwarmScope"
-        if title != self.window.windowTitle():
+        if (title := self._title) != self.window.windowTitle():
             self.window.setWindowTitle(title)
 
     def shut_down(self) -> None:
@@ -161,13 +175,36 @@ class ExperimentMenu(Feature):
         """It stays the same through edits, and changes when something else is loaded."""
         if self._kind == "study":
             return self.window.pages.study.bench.origin
-        draft = self.session.setup.draft
-        return type(draft), draft.origin, *(getattr(draft, n, None) for n in ("name", "path"))
+        return subject(self.session.setup.draft)
+
+    @property
+    def _held(self) -> Setup | Design:
+        return self.window.pages.study.bench.design if self._kind == "study" else self.session.setup
 
     @property
     def _home(self) -> _Home | None:
-        home = self._homes.get(self._kind)
-        return home if home and home.subject == self._subject else None
+        wanted = self._kind, self._subject
+        return next((home for home in self._homes if (home.kind, home.subject) == wanted), None)
+
+    @property
+    def _title(self) -> str:
+        if (home := self._home) is None:
+            return "SwarmScope"
+        typing = home.kind != "study" and bool(self.window.sidebar.problem.typed)
+        edited = typing or home.held is not self._held
+        return f"{home.path.name}{' (edited)' * edited} – SwarmScope"
+
+    def _home_at(self, path: Path, title: str = "", text: str = "") -> _Home:
+        return _Home(path, self._kind, self._subject, self._held, title, text)
+
+    def _settle(self, home: _Home) -> None:
+        """Whatever the file held before is no longer on file."""
+        for older in [each for each in self._homes if each.path == home.path]:
+            self._homes.remove(older)
+            self.on_file.discard(older.held)
+        self._homes.appendleft(home)
+        self.on_file.add(home.held)
+        self.used.emit(home.path)
 
     def _maker(self) -> Callable[[], ss.Experiment]:
         """It holds things as they are now, and may be slow."""
@@ -200,13 +237,13 @@ class ExperimentMenu(Feature):
             return experiment
 
         def saved(experiment: ss.Experiment) -> None:
-            self._homes[experiment.kind] = home
+            self._settle(home)
             limited = {"steps", "max_evaluations", "max_seconds"} & experiment.options.keys()
             endless = experiment.kind == "race" and not limited
             self.say(f"Saved the {experiment.kind} as {home.path}." + _NO_LIMIT * endless)
 
         make = self._maker()
-        self._ask(write, saved, "Nothing was saved")
+        self.ask(write, saved, "Nothing was saved")
 
     def _list_examples(self) -> None:
         if self.examples.isEmpty():
@@ -219,9 +256,10 @@ class ExperimentMenu(Feature):
 
     def open_example(self, path: Path) -> None:
         show = partial(self.show, example=True)
-        self._ask(partial(Opened.load, path), show, "The example cannot be opened")
+        self.ask(partial(Opened.load, path), show, "The example cannot be opened")
 
-    def _ask(self, work: Callable[[], Any], then: Callable[[Any], None], failure: str) -> None:
+    def ask(self, work: Callable[[], Any], then: Callable[[Any], None], failure: str) -> None:
+        """Do `work` in the background and hand `then` its answer, or tell of the `failure`."""
         self._errands.append((self._worker.submit(work), then, failure))
 
     def say(self, text: str) -> None:

@@ -1,5 +1,6 @@
 """The list of the kinds of problem, above the editor of the kind in use."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from swarmscope_gui.controls.editors.function import FunctionEditor
 from swarmscope_gui.controls.editors.network import NetworkEditor
 from swarmscope_gui.controls.editors.shooting import ShootingEditor
 from swarmscope_gui.controls.fields import Choice, Given, column, row
+from swarmscope_gui.model.history import subject
 from swarmscope_gui.model.session import Session
 from swarmscope_gui.model.setup import Setup
 
@@ -26,6 +28,7 @@ class ProblemPanel(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
+        self._shown: object = None
         self.function, self.fitness = FunctionEditor(session), FitnessEditor(session)
         self.built_in, self.data = BuiltInEditor(session), DataEditor(session)
         self.fit, self.network = FitEditor(session), NetworkEditor(session)
@@ -43,6 +46,22 @@ class ProblemPanel(QWidget):
         self.kind.activated.connect(self._choose)
         self.data.chosen.connect(self.open)
 
+    @property
+    def typed(self) -> dict[str, str]:
+        """The formulas on show that the set-up does not hold, by the draft's field."""
+        return self._editor.typed if self._shown == subject(self._session.setup.draft) else {}
+
+    @property
+    def _editor(self) -> Editor[Any]:
+        return self._editors[self._kinds.index(type(self._session.setup.draft))]
+
+    def refill(self, typed: Mapping[str, str]) -> None:
+        """Drop any edit in hand, and show the session's problem with these formulas over it."""
+        self._session.loader.forget()
+        self._editor.forget()
+        self.show_setup(self._session.setup)
+        self._editor.retype(typed)
+
     def open(self, path: Path) -> None:
         """A table goes to the fit or the network, if one is on show."""
         if path.suffix.lower() == SUFFIX:
@@ -59,6 +78,7 @@ class ProblemPanel(QWidget):
             editor.dialog.close()
 
     def show_setup(self, setup: Setup) -> None:
+        self._shown = subject(setup.draft)
         shown = self._kinds.index(type(setup.draft))
         self.kind.setCurrentIndex(shown)
         for index, editor in enumerate(self._editors):

@@ -2,6 +2,7 @@
 
 import copy
 import threading
+from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
@@ -11,20 +12,26 @@ from pathlib import Path
 import swarmscope as ss
 from swarmscope.lessons import Growth, Lesson, export_lesson, measure_growth
 from swarmscope_gui.model.drafts import BuiltInDraft
+from swarmscope_gui.model.history import MOST_STEPS
 from swarmscope_gui.model.latest import Latest
 from swarmscope_gui.model.session import Session
-from swarmscope_gui.model.setup import as_start
+from swarmscope_gui.model.setup import Setup, as_start
 
 
 class Classroom:
-    """A lesson stays open through edits, and ends when another problem is loaded."""
+    """A lesson stays open through edits, and ends when another problem is loaded.
+
+    It comes back if that is undone.
+    """
 
     def __init__(self, session: Session) -> None:
         self.lesson: Lesson | None = None
         self.growth: list[Growth] | str | None = None
         """The lesson's measurement or why it failed. None until it ends, or if there is none."""
         self._session = session
-        self._opened = session.setup
+        self._opened = self._last = session.setup
+        self._interrupted: deque[tuple[Lesson, Setup, Setup]] = deque(maxlen=MOST_STEPS)
+        """Each lesson that gave way to another problem, with its first set-up and its last."""
         self._unwanted = threading.Event()
         self._measurer: Latest[list[Growth]] = Latest("lesson")
         self._writer = ThreadPoolExecutor(1, thread_name_prefix="lesson")
@@ -37,15 +44,14 @@ class Classroom:
         return not (now.same_ground(then) and same)
 
     def open(self, lesson: Lesson) -> None:
-        self.leave()
+        self._interrupt()
         session = self._session
-        self.lesson = lesson
         # A new object counts as a new problem, so the formula's text is loaded over any edits.
         problem, draft = copy.copy(lesson.problem), None
         if lesson.generated:
             name, size, seed = lesson.generated
             draft = BuiltInDraft(name=name, size=size, seed=seed, origin=problem)
-        self._opened = replace(
+        opened = replace(
             session.setup.with_problem(problem, draft),
             lanes=lesson.algorithms,
             chosen_views=dict(enumerate(lesson.scenes)),
@@ -55,9 +61,19 @@ class Classroom:
             repeats=None,
             precision="auto",
         )
-        session.change(self._opened)
-        session.set_pace(lesson.pace, lent=True)
+        session.change(opened)
         session.resume()
+        self._teach(lesson, opened)
+
+    def _interrupt(self) -> None:
+        if self.lesson:
+            self._interrupted.appendleft((self.lesson, self._opened, self._last))
+        self.leave()
+
+    def _teach(self, lesson: Lesson, opened: Setup) -> None:
+        session = self._session
+        self.lesson, self._opened, self._last = lesson, opened, session.setup
+        session.set_pace(lesson.pace, lent=True)
         session.theory.show(next(iter(lesson.topics), None), lesson.overlays, **lesson.question)
         if lesson.searches:
             self._unwanted = threading.Event()
@@ -75,8 +91,13 @@ class Classroom:
         return self._writer.submit(export_lesson, self.lesson, folder, formats)
 
     def poll(self) -> None:
-        if self.lesson and self._session.setup.draft.origin is not self._opened.problem:
-            self.leave()
+        if (setup := self._session.setup) is not self._last:
+            if setup.draft.origin is not self._opened.problem:
+                self._interrupt()
+            self._last = setup
+            if found := next((each for each in self._interrupted if setup in each[1:]), None):
+                self._interrupted.remove(found)
+                self._teach(*found[:2])
         try:
             self.growth = self._measurer.take() or self.growth
         except ss.SwarmscopeError as error:

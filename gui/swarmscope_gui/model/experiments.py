@@ -15,6 +15,9 @@ from swarmscope_gui.model.setup import Setup, as_start
 from swarmscope_gui.model.solver import Solver
 from swarmscope_gui.model.study.design import Design
 
+TYPED = "typed"
+"""The key of [record] that holds half-typed formulas."""
+
 
 @dataclass(frozen=True, eq=False)
 class Opened:
@@ -35,6 +38,13 @@ class Opened:
         doubts: list[str] = []
         experiment = ss.Experiment.load(path, warn=doubts.append)
         return cls.of(experiment, tuple(doubts))
+
+    @property
+    def typed(self) -> dict[str, str]:
+        """The formulas that were half typed when a recovery file was written."""
+        typed = self.experiment.record.get(TYPED)
+        pairs = typed.items() if isinstance(typed, Mapping) else ()
+        return {name: text for name, text in pairs if isinstance(text, str)}
 
     def applied(self, setup: Setup) -> Setup:
         """A study changes only the seed and the device."""

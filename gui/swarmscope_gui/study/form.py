@@ -91,12 +91,12 @@ class StudyForm(QFrame):
         bench = self._bench
         if bench.design is not self._design:
             self._design = bench.design
-            self._show_design(bench.design)
+            self.show_design(bench.design)
         self.run.setEnabled(not bench.busy)
         if bench.fault != self.message.text():
             self.message.say(bench.fault)
 
-    def _show_design(self, design: Design) -> None:
+    def show_design(self, design: Design) -> None:
         for parts, wanted in ((self.families, design.families), (self.cards, design.entries)):
             while len(parts) > len(wanted):
                 discard(parts.pop())

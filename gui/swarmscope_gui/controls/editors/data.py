@@ -32,7 +32,7 @@ class DataEditor(Editor[DataDraft]):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._folder = Path()
+        self.folder = Path()
         self._edited: DataDraft | None = None
         self.dialog = FileDialog(session.loader, self)
         self.name = ElidedLabel()
@@ -64,13 +64,13 @@ class DataEditor(Editor[DataDraft]):
         self.browse()
 
     def browse(self) -> None:
-        chosen, _ = QFileDialog.getOpenFileName(self, "Open a problem", str(self._folder), _FILTERS)
+        chosen, _ = QFileDialog.getOpenFileName(self, "Open a problem", str(self.folder), _FILTERS)
         if chosen:
-            self._folder = Path(chosen).parent
+            self.folder = Path(chosen).parent
             self.chosen.emit(Path(chosen))
 
     def open(self, path: Path) -> None:
-        self._folder = path.parent
+        self.folder = path.parent
         self.session.loader.ask(DataDraft(path=path))
 
     def show_setup(self, setup: Setup) -> None:

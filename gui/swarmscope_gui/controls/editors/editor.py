@@ -1,10 +1,13 @@
 """What the editors of the kinds of problem have in common."""
 
+from collections.abc import Mapping
 from typing import Any, Generic, TypeVar, cast
 
+from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QWidget
 
 import swarmscope as ss
+from swarmscope_gui.controls.formula_editor import FormulaEditor
 from swarmscope_gui.controls.panel import Panel
 from swarmscope_gui.model.drafts import Draft
 from swarmscope_gui.model.session import Session
@@ -22,10 +25,30 @@ class Editor(Panel, Generic[D]):
         super().__init__(session)
         self.corner = QWidget()
         """It goes beside the list of kinds."""
+        self.formulas: dict[str, FormulaEditor] = {}
+        """By the draft's field that each one edits."""
 
     @property
     def draft(self) -> D:
         return cast(D, self.session.setup.draft)
+
+    @property
+    def typed(self) -> dict[str, str]:
+        """The formulas that have a fault, or are still being built."""
+        texts = {name: field.toPlainText() for name, field in self.formulas.items()}
+        # Qt changes a file's line ends and no-break spaces.
+        return {n: t for n, t in texts.items() if t.split() != getattr(self.draft, n).split()}
+
+    def forget(self) -> None:
+        """Have the next `show_setup` fill the form afresh, over anything that was typed."""
+
+    def retype(self, typed: Mapping[str, str]) -> None:
+        """Type these formulas as the user did, so that their faults are marked."""
+        for name, field in self.formulas.items():
+            if name in typed:
+                field.selectAll()
+                field.insertPlainText(typed[name])
+            field.moveCursor(QTextCursor.MoveOperation.End)
 
     def begin(self) -> None:
         """The user has chosen this kind for the first time."""

@@ -30,6 +30,7 @@ class FitEditor(TableEditor[FitDraft]):
     def __init__(self, session: Session) -> None:
         super().__init__(session, damped_sine)
         self.editor, self.echo = FormulaEditor(size=1.0), Echo()
+        self.formulas = {"text": self.editor}
         self.editor.setAccessibleName("Model")
         self.editor.setToolTip(as_tip(_MODEL))
         self.fault, self.advice = Message(), Message("muted")

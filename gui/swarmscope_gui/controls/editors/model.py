@@ -43,6 +43,9 @@ class ModelEditor(Editor[D]):
             self.amend(settle=True)
         self._show(setup.problem)
 
+    def forget(self) -> None:
+        self._wanted = None
+
     def refuse_draft(self, draft: D, error: ss.SwarmscopeError) -> None:
         self._refused |= draft is self._wanted
         self._explain(draft, error)

@@ -37,7 +37,7 @@ class ShootingEditor(ModelEditor[ShootingDraft]):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session, pendulum)
-        self.fields: dict[str, FormulaEditor] = {}
+        self.fields = self.formulas
         self.faults: dict[str, Message] = {}
         self.echoes = {name: Echo() for name in _FORMULAS}
         self.typeset = QCheckBox("typeset")

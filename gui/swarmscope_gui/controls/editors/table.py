@@ -23,7 +23,7 @@ _FILTERS = "Tables (*.csv *.tsv *.txt *.dat);;All files (*)"
 class TableEditor(ModelEditor[D]):
     def __init__(self, session: Session, example: Callable[[], ss.Problem]) -> None:
         super().__init__(session, example)
-        self._folder = Path()
+        self.folder = Path()
         self.dialog = FileDialog(session.loader, self)
         self.source = ElidedLabel(role="muted")
         self.about, self.notes = Message("muted"), Message("note")
@@ -33,7 +33,7 @@ class TableEditor(ModelEditor[D]):
         self.button.clicked.connect(self._browse)
 
     def open(self, path: Path) -> None:
-        self._folder = path.parent
+        self.folder = path.parent
         last = self.wanted
         self.session.loader.ask(replace(last, path=path, data=None, former=last.data, answers={}))
 
@@ -50,6 +50,6 @@ class TableEditor(ModelEditor[D]):
         self.notes.say("\n".join(model.notes))
 
     def _browse(self) -> None:
-        chosen, _ = QFileDialog.getOpenFileName(self, "Open a table", str(self._folder), _FILTERS)
+        chosen, _ = QFileDialog.getOpenFileName(self, "Open a table", str(self.folder), _FILTERS)
         if chosen:
             self.open(Path(chosen))

@@ -23,6 +23,7 @@ class TypedEditor(Editor[D]):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.editor = FormulaEditor()
+        self.formulas = {"text": self.editor}
         self.echo = Echo()
         self.maximize = QCheckBox("maximise")
         self.dim = NumberField("Dimension", read_whole)
@@ -53,6 +54,9 @@ class TypedEditor(Editor[D]):
         self.dim.setEnabled(problem.formula is not None)
         self.echo.setHtml(_typeset(problem))
         self._dials.show_params(problem.params)
+
+    def forget(self) -> None:
+        self._empty = True
 
     def refuse(self, error: ss.SwarmscopeError) -> None:
         if isinstance(error, ss.FormulaError):

@@ -48,6 +48,11 @@ class Bench:
     def busy(self) -> bool:
         return self._planner.busy or any(trial.job.running for trial in self.trials[-1:])
 
+    @property
+    def follows_race(self) -> bool:
+        """Whether the design is a copy of the race that has been neither edited nor run."""
+        return self.design is self._as_raced
+
     def edit(self, design: Design) -> None:
         self.design, self.fault = design, ""
 
@@ -59,7 +64,7 @@ class Bench:
         """Take the race's set-up, unless that would lose edits or the race has nothing new."""
         has_run = any(trial.design is self.design for trial in self.trials)
         other_problem = not self.session.setup.same_ground(self._seen)
-        if self.design is self._as_raced or (has_run and other_problem):
+        if self.follows_race or (has_run and other_problem):
             self.copy_race()
 
     def open(self, design: Design) -> None:
@@ -69,7 +74,7 @@ class Bench:
     def add(self, family: Family) -> None:
         """An untouched copy of a race gives way to a problem that none of its lanes suits."""
         design, problem = self.design, family.given[0]
-        if design is self._as_raced and all(refusal(e.kind, problem) for e in design.entries):
+        if self.follows_race and all(refusal(e.kind, problem) for e in design.entries):
             design = Design(families=(), entries=())
         self.edit(design.with_family(family))
 

@@ -1,0 +1,51 @@
+"""Reads what the window's forms hold, and puts it back."""
+
+from typing import TYPE_CHECKING
+
+from swarmscope_gui.model.history import Work
+
+if TYPE_CHECKING:
+    from swarmscope_gui.window import Window
+
+
+def work_in(window: "Window") -> Work:
+    pages = window.pages
+    # The Study view is the second page, and asking for it would build it.
+    bench = pages.study.bench if pages.count() > 1 else None
+    return Work(
+        setup=window.session.latest_setup,
+        typed=window.sidebar.problem.typed,
+        design=bench.design if bench and not bench.follows_race else None,
+        origin=bench.origin if bench else None,
+        studying=pages.studying,
+    )
+
+
+def put_back(window: "Window", work: Work) -> None:
+    """It also turns to the page that the work was on, so that the change is seen."""
+    session, pages, now = window.session, window.pages, work_in(window)
+    session.loader.forget()
+    session.rewind(None)
+    if work.setup is not now.setup:
+        if work.setup.problem is not now.setup.problem:
+            pages.show_race()
+        session.change(work.setup)
+    if work.typed != now.typed or not work.setup.draft.same_ground(now.setup.draft):
+        window.sidebar.problem.refill(work.typed)
+    pages.show_study(work.studying)
+    if work.design is now.design:
+        return
+    bench = pages.study.bench
+    if work.design and work.origin:
+        bench.open(work.origin)
+        bench.edit(work.design)
+    else:
+        bench.copy_race()
+
+
+def show_again(window: "Window") -> None:
+    """Put the values in use back into the number fields."""
+    for form in window.toolbar, window.sidebar:
+        form.show_setup(window.session.setup)
+    if window.pages.studying:
+        window.pages.study.form.show_design(window.pages.study.bench.design)
