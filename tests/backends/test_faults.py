@@ -109,3 +109,12 @@ def test_a_device_that_has_moved_is_not_mistaken_for_another(opencl):
     moved = ss.Device(**vars(opencl) | {"name": "A new card"})
     with pytest.raises(ss.DeviceError, match="Restart it to use A new card"):
         ss.run(BOWL, ULA, backend=moved)
+
+
+def test_a_refusal_is_remembered_only_until_the_next_search(opencl):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SWARMSCOPE_OPENCL", "0")
+        without = ss.devices(refresh=True)
+    remembered, found = ss.devices(), ss.devices(refresh=True)
+    assert without == remembered == found[:1]
+    assert opencl.name in [device.name for device in found]

@@ -45,6 +45,13 @@ def test_the_dialog_explains_each_device_and_looks_again(open_window, monkeypatc
     assert dialog.cards[2].button.isEnabled()
 
 
+def test_with_no_opencl_the_dialog_gives_the_remedy(open_window, monkeypatch):
+    found = [ss.devices()[0], ss.Device("OpenCL", "opencl", "other", False, 0, "Install one.")]
+    monkeypatch.setattr(ss, "devices", lambda **_: found)
+    missing = open_devices(open_window(*BOWL)).cards[2]
+    assert (missing.facts.isVisible(), missing.fault.text()) == (False, "Install one.")
+
+
 def test_a_lost_device_leaves_the_race_to_export_and_offers_the_cpu(
     open_window, opencl, driver, tmp_path
 ):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import os
-import tempfile
+import secrets
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -79,7 +79,10 @@ def prepare_folder(folder: Folder) -> Path:
         if place.exists() and not place.is_dir():
             raise SwarmscopeError(f"Cannot export to {place}: it is a file. Choose a folder.")
         place.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=place).close()
+        # Not tempfile, which on Windows tries two billion names in a folder that refuses them.
+        trial = place / f".swarmscope-{secrets.token_hex(8)}"
+        trial.touch(exist_ok=False)
+        trial.unlink()
     return place
 
 

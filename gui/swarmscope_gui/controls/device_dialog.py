@@ -68,7 +68,8 @@ class DeviceDialog(QDialog):
         self._devices: list[ss.Device] = []
         self.cards: list[Card] = []
         self._group = QButtonGroup(self)
-        self._list = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        self._list = QScrollArea(widgetResizable=True)
+        self._list.setFrameShape(QFrame.Shape.NoFrame)
         self._list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.precision, self._digits = Choice("Precision", *_PRECISIONS), label(role="muted")
         self.news = label(role="muted")
@@ -126,7 +127,8 @@ class DeviceDialog(QDialog):
         had_focus = not self._devices or self.focusWidget() in self._group.buttons()
         self._devices, self._setup = devices, None
         self.cards = [Card("auto"), *map(Card, devices)]
-        page = QWidget(objectName="stage")
+        page = QWidget()
+        page.setObjectName("stage")
         column(page, *self.cards).addStretch(1)
         self._list.setWidget(page)
         for number, card in enumerate(self.cards):

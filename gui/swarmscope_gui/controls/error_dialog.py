@@ -21,7 +21,8 @@ class ErrorDialog(QDialog):
         self.setWindowTitle("Unexpected error")
         self._incidents: list[Incident] = []
         self.summary, self.advice = ElidedLabel(role="error"), Message("muted")
-        self.details = QPlainTextEdit(readOnly=True, tabChangesFocus=True, objectName="card")
+        self.details = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.details.setObjectName("card")
         self.details.setAccessibleName("Details")
         self.details.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
