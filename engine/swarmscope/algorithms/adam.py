@@ -7,6 +7,7 @@ import numpy as np
 
 from swarmscope.algorithms.algorithm import Algorithm
 from swarmscope.algorithms.objective import Objective, Particle
+from swarmscope.algorithms.rule import Rule
 from swarmscope.algorithms.settings import setting
 from swarmscope.graph.random import Random
 from swarmscope.problems.scale import Scale, rounded
@@ -41,6 +42,18 @@ class Adam(Algorithm):
         zeros = np.zeros_like(first.x)
         return {"mean": zeros, "square": zeros, "weight 1": 0.0, "weight 2": 0.0}
 
+    def update_rule(self, family: str) -> Rule:
+        return Rule(
+            r"m \leftarrow <<momentum: \beta_1 m>> <<gradient: +\,(1 - \beta_1)\nabla f(x)>>",
+            r"v \leftarrow \beta_2 v + (1 - \beta_2)\nabla f(x)^2",
+            r"x \leftarrow x - \eta\,\hat{m}\,/\,(\sqrt{\hat{v}} + \varepsilon)",
+            legend="At step k, a hat divides m by 1 − β₁ᵏ, and v by 1 − β₂ᵏ.",
+            η="step_size",
+            β1="beta1",
+            β2="beta2",
+            ε="epsilon",
+        )
+
     def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
         def blended(name: str, decay: Any, new: Any) -> Any:
             return decay * here.memory[name] + (1 - decay) * new
@@ -54,6 +67,9 @@ class Adam(Algorithm):
         }
         size = np.sqrt(memory["square"] / memory["weight 2"]) + self.epsilon
         shift = self.step_size / memory["weight 1"] * memory["mean"] / size
+        carried = self.step_size / memory["weight 1"] * self.beta1 * here.memory["mean"] / size
+        f.show.shift("momentum", -carried)
+        f.show.shift("gradient", carried - shift)
         moved = f.move(here, f.at(f.clip(here.x - shift)))
         memory["mean"] = np.where(moved.accepted, memory["mean"], 0.0)
         return moved.remember(**memory)

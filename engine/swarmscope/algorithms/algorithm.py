@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, replace
 from difflib import get_close_matches
 from typing import Any, ClassVar, Self
@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from swarmscope.algorithms.objective import Objective, Particle
+from swarmscope.algorithms.rule import Rule
 from swarmscope.algorithms.settings import Setting, setting
 from swarmscope.errors import SwarmscopeError
 from swarmscope.graph.random import Random
@@ -47,6 +48,9 @@ class Census(ABC):
     @abstractmethod
     def offer(self, **arrays: np.ndarray) -> None:
         """Give the steps arrays to `lookup`."""
+
+    def show_elite(self, points: Callable[[], np.ndarray]) -> None:  # noqa: B027
+        """Name the points that `regroup` learns from. They are asked for only to be shown."""
 
     def ranking(self, values: np.ndarray) -> np.ndarray:
         """From the best to the worst, with ties broken at random."""
@@ -161,6 +165,10 @@ class Algorithm(ABC):
     @abstractmethod
     def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
         """One particle's step, traced once."""
+
+    def update_rule(self, family: str) -> Rule | None:
+        """What `step` and `regroup` do on that `Problem.family`, away from any walls."""
+        return None
 
     def evaluations(self, steps: int) -> int:
         """How often a particle evaluates `f` in its first steps."""

@@ -6,8 +6,15 @@ from typing import Any, Self
 import numpy as np
 
 from swarmscope.algorithms.cooling import Annealer
-from swarmscope.algorithms.moves import LANGEVIN_ACCEPTANCE, adjusted_langevin
+from swarmscope.algorithms.moves import (
+    LANGEVIN_ACCEPTANCE,
+    LANGEVIN_TERMS,
+    LANGEVIN_TEST,
+    TEST_LEGEND,
+    adjusted_langevin,
+)
 from swarmscope.algorithms.objective import Objective, Particle
+from swarmscope.algorithms.rule import Rule
 from swarmscope.algorithms.sampler import tuned
 from swarmscope.algorithms.settings import setting
 from swarmscope.graph.random import Random
@@ -39,6 +46,14 @@ class AnnealedLangevin(Annealer):
 
     def memory(self, first: Particle) -> dict[str, Any]:
         return {"gain": 1.0}
+
+    def update_rule(self, family: str) -> Rule:
+        return Rule(
+            f"y = x {LANGEVIN_TERMS}",
+            LANGEVIN_TEST,
+            legend=f"{TEST_LEGEND} T falls. q is the proposal's density. A tuned η caps the drift.",
+            T="temperature",
+        )
 
     def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
         gain = np.where(self.tuning > 0, here.memory["gain"], 1.0)

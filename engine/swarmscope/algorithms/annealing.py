@@ -8,8 +8,9 @@ import numpy as np
 from swarmscope.algorithms.cooling import Annealer
 from swarmscope.algorithms.discrete import Discrete
 from swarmscope.algorithms.local_search import LocalSearch
-from swarmscope.algorithms.moves import WALK_ACCEPTANCE, metropolis, walk
+from swarmscope.algorithms.moves import TEST_LEGEND, WALK_ACCEPTANCE, WALK_TEST, metropolis, walk
 from swarmscope.algorithms.objective import Objective, Particle
+from swarmscope.algorithms.rule import Rule
 from swarmscope.algorithms.sampler import tuned
 from swarmscope.algorithms.settings import setting
 from swarmscope.graph.random import Random
@@ -37,6 +38,14 @@ class SimulatedAnnealing(Annealer, LocalSearch):
     def memory(self, first: Particle) -> dict[str, Any]:
         return {"gain": 0.3}
 
+    def update_rule(self, family: str) -> Rule:
+        if family == "reals":
+            proposal = r"y = x <<noise: +\,s\,r\,\xi>>"
+            words = " r is a variable's range. Half of the moves change one variable."
+        else:
+            proposal, words = r"y = \text{a random neighbour of }x", ""
+        return Rule(proposal, WALK_TEST, legend=f"{TEST_LEGEND} T falls.{words}", T="temperature")
+
     def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
         temperature = self.temperature_at(f.step)
         if isinstance(f, Discrete):
@@ -47,6 +56,7 @@ class SimulatedAnnealing(Annealer, LocalSearch):
         length = self.jump * np.where(single, gain ** rng.uniform() ** 2, gain)
         chosen = ~single | (rng.integer(f.dim) == np.arange(f.dim))
         shift = np.where(chosen, length * f.widths * rng.normal(f.dim), 0.0)
+        f.show.numbers(s=length)
         moved = walk(here, shift, temperature, f, rng)
         pace = np.where(single, 0.0, 0.4)
         return moved.remember(gain=tuned(gain, moved.accepted, WALK_ACCEPTANCE, pace))

@@ -9,6 +9,7 @@ import numpy as np
 from swarmscope.algorithms.algorithm import Algorithm, Census
 from swarmscope.algorithms.covariance import MOST_CORRELATED, Restarts
 from swarmscope.algorithms.objective import Objective, Particle
+from swarmscope.algorithms.rule import Rule
 from swarmscope.algorithms.settings import setting
 from swarmscope.graph.loops import repeat
 from swarmscope.graph.random import Random
@@ -57,6 +58,15 @@ class CMAES(Algorithm):
     def memory(self, first: Particle) -> dict[str, Any]:
         return {"noise": np.zeros(first.x.size), "tried": 0.0}
 
+    def update_rule(self, family: str) -> Rule:
+        return Rule(
+            r"<<mean: m \leftarrow m + \sigma>> <<elite: \Sigma_{i \leq \mu}\,w_i z_i>>",
+            r"<<gaussian: C \leftarrow c_0 C + c_1 pp^T + c_\mu \Sigma_i\,w_i z_i z_i^T>>",
+            r"x = m <<noise: +\,\sigma z,\ \ z \sim N(0, C)>>",
+            legend="The samples z are ranked: the best μ have positive weights w, and the rest "
+            "negative. p is the mean's recent path. σ grows while the mean keeps its direction.",
+        )
+
     def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
         noise, mean = rng.normal(f.dim), f.lookup("gaussian", f.axes)
 
@@ -67,6 +77,9 @@ class CMAES(Algorithm):
             [x] = repeat(f.dim, [mean], add_axis)
         else:
             x = mean + f.lookup("gaussian", f.dim + f.axes) * noise
+        rows = f.dim if f.dim <= MOST_CORRELATED else 1
+        f.show.gaussian(mean, f.lookup("gaussian", f.dim + np.arange(rows * f.dim)))
+        f.show.to("noise", x)
         there = f.at(f.fold(x))
         return f.move(here, there).remember(noise=noise, tried=there.value)
 
@@ -77,6 +90,7 @@ class CMAES(Algorithm):
         runs = shared["runs"]
         if census.elapsed:
             runs.tell(census.read("noise"), census.read("tried"), self.restarts, census.rng)
+            census.show_elite(runs.elite)
         else:
             values = census.read("value")
             runs.begin(census.read("x")[census.ranking(values)[0]], self.spread, len(values))

@@ -68,6 +68,8 @@ class Strategy:
         if values[0] < self.best:
             self.best, self.best_x = float(values[0]), self.mean + self.sigma * y[0]
             self._improved_at = self.generations
+        self.ranked = self.mean, self.sigma, y[: self._mu]
+        """The law of the last generation, and the better half of its samples."""
         shift = good @ y[: self._mu]
         self.mean = self.mean + self.sigma * shift
 
@@ -121,6 +123,7 @@ class Restarts:
         self._scale, self._corner = scale, scale.box[:, 0]
         self.ends: deque[tuple[np.ndarray, float, str]] = deque(maxlen=_MOST_ENDS)
         """Each finished run's best point, its energy, and why it stopped."""
+        self._ranked: tuple[np.ndarray, float, np.ndarray] | None = None
 
     def begin(self, x: np.ndarray, spread: float, particles: int) -> None:
         self.ends.clear()
@@ -134,7 +137,7 @@ class Restarts:
     def tell(
         self, noise: np.ndarray, values: np.ndarray, how: str, rng: np.random.Generator
     ) -> None:
-        strategy = self.strategy
+        strategy, self._ranked = self.strategy, None
         if strategy.stop:
             self._restart(how, rng)
             return
@@ -144,13 +147,23 @@ class Restarts:
             return
         with one_blas_thread() if self._scale.dim >= _FEWEST_THREADED else nullcontext():
             strategy.update(*map(np.concatenate, zip(*self._samples, strict=True)))
+        self._ranked = strategy.ranked
         self._samples.clear()
         self._show()
         if strategy.stop:
-            x = self._corner + self._scale.widths * strategy.best_x
-            x = folded(x, *self._scale.energy.walls.T, self._scale.widths)
-            self.ends.append((x, strategy.best, strategy.stop))
+            self.ends.append((self._placed(strategy.best_x), strategy.best, strategy.stop))
             self._restart(how, rng)
+
+    def elite(self) -> np.ndarray:
+        """The points that moved the mean, if the last `tell` ended a generation."""
+        if self._ranked is None:
+            return np.empty((0, self._scale.dim))
+        mean, sigma, better = self._ranked
+        return self._placed(mean + sigma * better)
+
+    def _placed(self, x: np.ndarray) -> np.ndarray:
+        low, high = self._scale.energy.walls.T
+        return folded(self._corner + self._scale.widths * x, low, high, self._scale.widths)
 
     def _restart(self, how: str, rng: np.random.Generator) -> None:
         if how == "none":

@@ -8,6 +8,7 @@ import numpy as np
 
 from swarmscope.algorithms.algorithm import Census
 from swarmscope.algorithms.gaussian_search import GaussianSearch
+from swarmscope.algorithms.rule import Rule
 from swarmscope.algorithms.settings import share_setting
 from swarmscope.problems.scale import Scale
 
@@ -24,9 +25,20 @@ class CrossEntropy(GaussianSearch):
     def fitted(self, scale: Scale, steps: int | None) -> Self:
         return self
 
+    def update_rule(self, family: str) -> Rule:
+        return Rule(
+            r"<<gaussian: \sigma^2 \leftarrow s\,\sigma^2 + (1 - s)\,\langle (x - m)^2 \rangle>>",
+            r"<<mean: m \leftarrow>> <<elite: \langle x \rangle>>",
+            r"x = m <<noise: +\,\sigma\,\xi>>",
+            legend="⟨ ⟩ is the mean over the elite, the best share ρ. Each variable has its own σ.",
+            ρ="keep",
+            s="smoothing",
+        )
+
     def refit(self, points: np.ndarray, old: dict[str, Any], census: Census) -> tuple[Any, Any]:
         kept = max(math.ceil(self.keep * len(points)), 1)
         elite = points[census.ranking(census.read("value"))[:kept]]
+        census.show_elite(lambda: elite)
         mean = elite.mean(axis=0)
         centre, std = (old["mean"], old["std"]) if census.elapsed else (mean, old["widths"] / 3)
         # Measured from the old mean, the spread does not collapse on the way down a slope.

@@ -8,6 +8,7 @@ import numpy as np
 
 from swarmscope.algorithms.algorithm import Algorithm
 from swarmscope.algorithms.objective import Objective, Particle
+from swarmscope.algorithms.rule import Rule
 from swarmscope.algorithms.settings import setting, share_setting
 from swarmscope.graph.node import INT
 from swarmscope.graph.random import Random
@@ -54,6 +55,15 @@ class DifferentialEvolution(Algorithm):
     def memory(self, first: Particle) -> dict[str, Any]:
         return {"weight": 0.0, "rate": 0.0}
 
+    def update_rule(self, family: str) -> Rule:
+        return Rule(
+            r"v = <<parents: a>> <<difference: +\,F\,(b - c)>>",
+            r"<<crossover: y_i = v_i\text{ with probability CR, or }x_i>>",
+            r"x \leftarrow y\ \text{ if }\ f(y) \leq f(x)",
+            legend="b and c are any two points, and a wins a tournament. One variable, drawn at "
+            "random, always comes from v.",
+        )
+
     def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
         learned = (self.adaptation > 0) & (f.age > 0)
         given = {"weight": self.weight, "rate": self.crossover_rate}
@@ -71,6 +81,12 @@ class DifferentialEvolution(Algorithm):
         crosses = (rng.uniform(f.dim) < rate) | (f.axes == rng.integer(f.dim))
 
         there = f.at(np.where(crosses, mutant, here.x))
+        f.show.arrow("parents", f.genes(second), f.genes(first))
+        f.show.origin("parents", base)
+        f.show.shift("difference", weight * (f.genes(first) - f.genes(second)))
+        f.show.to("wall", mutant)
+        f.show.to("crossover", there.x)
+        f.show.numbers(F=weight, CR=rate)
         moved = f.move(here, there, where=there.value <= here.value)
         tried = {"weight": weight, "rate": rate}
         return moved.remember(**{n: np.where(moved.accepted, tried[n], old[n]) for n in old})

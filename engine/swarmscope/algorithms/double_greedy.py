@@ -8,6 +8,7 @@ import numpy as np
 
 from swarmscope.algorithms.algorithm import Algorithm, Census
 from swarmscope.algorithms.objective import Objective, Particle
+from swarmscope.algorithms.rule import Rule
 from swarmscope.algorithms.settings import setting
 from swarmscope.graph.node import INT
 from swarmscope.graph.random import Random
@@ -66,6 +67,18 @@ class DoubleGreedy(Algorithm):
         empty, full = (f.at(lift(np.full(f.dim, bit), INT)) for bit in (0, 1))
         ends = {"empty": empty.value, "full": full.value, "worst": 0.0}
         return empty.remember(**_upper(full), **ends, order=lift(np.arange(f.dim), INT))
+
+    def update_rule(self, family: str) -> Rule:
+        test = (
+            r"\text{with probability }a^+/(a^+ + b^+)" if self.randomized else r"\text{if }a \geq b"
+        )
+        return Rule(
+            r"a = f(X + e) - f(X)",
+            r"b = f(Y - e) - f(Y)",
+            rf"e\text{{ joins }}X\ {test}",
+            legend="Otherwise e leaves Y. X begins empty and Y full, and e is the next element.",
+            maximises=True,
+        )
 
     def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
         old, k = here.memory, f.elapsed.to(INT)

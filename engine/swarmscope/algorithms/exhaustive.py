@@ -9,6 +9,7 @@ import numpy as np
 
 from swarmscope.algorithms.algorithm import DISCRETE, Algorithm, Census
 from swarmscope.algorithms.objective import Objective, Particle
+from swarmscope.algorithms.rule import Rule
 from swarmscope.graph.node import INT
 from swarmscope.graph.random import Random
 from swarmscope.problems.problem import Problem
@@ -47,6 +48,13 @@ class ExhaustiveSearch(Algorithm):
 
     def begin(self, x: Any, f: Objective) -> Particle:
         return _numbered(1.0 * f.particle, f)
+
+    def update_rule(self, family: str) -> Rule:
+        return Rule(
+            r"y = \text{point number }kN + i",
+            r"x \leftarrow y\ \text{ if }\ f(y) < f(x)",
+            legend="At step k, for particle i of N.",
+        )
 
     def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
         there = _numbered((f.elapsed + 1) * f.particles + f.particle, f)

@@ -26,7 +26,10 @@ class GaussianSearch(Algorithm):
 
     def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
         mean, std = f.lookup("mean", f.axes), f.lookup("std", f.axes)
-        return f.move(here, f.at(f.clip(mean + std * rng.normal(f.dim))))
+        noise = std * rng.normal(f.dim)
+        f.show.gaussian(mean, std)
+        f.show.shift("noise", noise)
+        return f.move(here, f.at(f.clip(mean + noise)))
 
     def stage_steps(self, shared: dict[str, Any]) -> int:
         return 1

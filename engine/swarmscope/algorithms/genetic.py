@@ -9,6 +9,7 @@ import numpy as np
 from swarmscope.algorithms import breeding
 from swarmscope.algorithms.algorithm import EVERY_FAMILY, Algorithm, Census
 from swarmscope.algorithms.objective import Objective, Particle
+from swarmscope.algorithms.rule import Rule
 from swarmscope.algorithms.settings import Setting, setting, share_setting
 from swarmscope.graph.node import INT
 from swarmscope.graph.random import Random
@@ -16,6 +17,12 @@ from swarmscope.graph.tracer import lift
 from swarmscope.problems.scale import Scale, rounded
 
 _FAMILIES_SHOWN = 8
+_CHILDREN = {
+    "blend": r"a + u\,(b - a),\ \ u \in [-\alpha, 1 + \alpha]",
+    "one-point": r"(a_1, \ldots, a_k, b_{k+1}, \ldots, b_n)",
+    "uniform": r"a_i\text{ or }b_i\text{, for each }i",
+    "order": r"\text{part of }a\text{, the rest in }b\text{'s order}",
+}
 _LINEAGE = ("mother", "father", "cut", "survived")
 
 
@@ -128,6 +135,23 @@ class GeneticAlgorithm(Algorithm):
         lineage = dict.fromkeys(_LINEAGE if f.space else (), lift(0, INT))
         return f.at(x).remember(**lineage)
 
+    def update_rule(self, family: str) -> Rule:
+        crossover = self.crossover or breeding.CROSSOVERS[family][0]
+        mutation = r"+\,\text{noise}" if family == "reals" else r"\text{mutated}"
+        test = r"\ \text{ if }\ f(y) \leq f(x)" if self.elitism else ""
+        words = f"The parents a and b are chosen by {self.selection}. "
+        words += "y makes a move" if family == "permutations" else "Each variable mutates"
+        words += " with probability p."
+        words += " Outside the elite, y always replaces x." * self.shape.some_elite
+        settings: Any = {"p": "mutation_rate"} | ({"α": "blend"} if crossover == "blend" else {})
+        return Rule(
+            f"c = <<crossover: {_CHILDREN[crossover]}>>",
+            rf"y = c <<mutation: {mutation}>>",
+            rf"x \leftarrow y{test}",
+            legend=words,
+            **settings,
+        )
+
     def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
         mother, father = self._parent(f, rng), self._parent(f, rng)
         cut = lift(0, INT)
@@ -142,6 +166,10 @@ class GeneticAlgorithm(Algorithm):
             case _:
                 child = breeding.blend(mother, father, self.blend, f, rng)
         there = f.at(breeding.mutated(child, self.mutation_rate, self.mutation_size, f, rng))
+        f.show.point("parents", f.genes(father))
+        f.show.origin("parents", f.genes(mother))
+        f.show.to("crossover", child)
+        f.show.to("mutation", there.x)
 
         elite = lift(self.shape.all_elite)
         if self.shape.some_elite:

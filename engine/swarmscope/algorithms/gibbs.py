@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from swarmscope.algorithms.moves import WALK_ACCEPTANCE, walk
+from swarmscope.algorithms.moves import TEST_LEGEND, WALK_ACCEPTANCE, WALK_TEST, walk
 from swarmscope.algorithms.objective import Objective, Particle
+from swarmscope.algorithms.rule import Rule
 from swarmscope.algorithms.sampler import TunedSampler
 from swarmscope.graph.random import Random
 from swarmscope.problems.scale import Scale
@@ -21,10 +22,19 @@ class Gibbs(TunedSampler):
     def memory(self, first: Particle) -> dict[str, Any]:
         return {"gains": np.ones_like(first.x)}
 
+    def update_rule(self, family: str) -> Rule:
+        return Rule(
+            r"y = x <<noise: +\,\eta\,\xi\,e_i>>",
+            WALK_TEST,
+            legend=f"{TEST_LEGEND} The axis i is drawn at random, and has its own η.",
+            T="temperature",
+        )
+
     def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
         gains, chosen = here.memory["gains"], rng.integer(f.dim) == np.arange(f.dim)
         gain = self._in_use(np.sum(np.where(chosen, gains, 0.0)))
         shift = np.where(chosen, self.step_size * gain * rng.normal(), 0.0)
+        f.show.numbers(η=self.step_size * gain)
         moved = walk(here, shift, self.temperature, f, rng)
         gain = self._tuned(gain, moved.accepted, WALK_ACCEPTANCE, f)
         return moved.remember(gains=np.where(chosen, gain, gains))

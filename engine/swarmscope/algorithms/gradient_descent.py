@@ -7,6 +7,7 @@ import numpy as np
 
 from swarmscope.algorithms.algorithm import Algorithm
 from swarmscope.algorithms.objective import Objective, Particle
+from swarmscope.algorithms.rule import Rule
 from swarmscope.algorithms.settings import setting
 from swarmscope.graph.random import Random
 from swarmscope.problems.scale import LONGEST_MOVE, Scale
@@ -54,12 +55,30 @@ class GradientDescent(Algorithm):
     def fixed_step(self) -> float | None:
         return self.step_size if self.growth == 1 and not self.momentum else None
 
+    def update_rule(self, family: str) -> Rule:
+        coasting = r"<<momentum: +\,\beta\,m>> " if self.momentum else ""
+        move = rf"x {coasting}<<gradient: -\,\eta\nabla f(x)>>"
+        words = " m is the last step's move." if self.momentum else ""
+        settings: Any = {"β": "momentum"} if self.momentum else {}
+        if self.growth == 1:
+            return Rule(rf"x \leftarrow {move}", legend=f"Every step is taken.{words}", **settings)
+        return Rule(
+            f"y = {move}",
+            r"x \leftarrow y\ \text{ if }\ f(y) \leq f(x)",
+            legend=f"η grows after a step that is taken, and halves after one that is not.{words}",
+            **settings,
+        )
+
     def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
         fixed = self.growth == 1
         gain = np.where(fixed, 1.0, here.memory["gain"])
         limit = LONGEST_MOVE / np.max(abs(here.gradient) / f.widths)
         step_size = np.where(fixed, self.step_size, gain * np.minimum(self.step_size, limit))
         coasted = here.x + self.momentum * here.memory["move"] if self.shape else here.x
+        if self.shape:
+            f.show.to("momentum", coasted)
+        f.show.shift("gradient", -step_size * here.gradient)
+        f.show.numbers(η=step_size)
         there = f.at(f.clip(coasted - step_size * here.gradient))
         downhill = there.value <= here.value
         gain = np.clip(gain * np.where(downhill, self.growth, 0.5), 1e-20, 1e20)

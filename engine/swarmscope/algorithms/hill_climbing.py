@@ -8,6 +8,7 @@ import numpy as np
 
 from swarmscope.algorithms.local_search import LocalSearch
 from swarmscope.algorithms.objective import Objective, Particle
+from swarmscope.algorithms.rule import Rule
 from swarmscope.algorithms.settings import setting
 from swarmscope.graph.node import INT
 from swarmscope.graph.random import Random
@@ -50,13 +51,27 @@ class HillClimbing(LocalSearch):
         lead = {"lead": lift(0, INT), "lead value": np.inf, "lead sums": first.sums}
         return memory | {name: v for name, v in lead.items() if self.shape and v is not None}
 
+    def update_rule(self, family: str) -> Rule:
+        which = "best" if self.steepest else "next"
+        words = "Each step tries one neighbour."
+        words += " It moves only once it has tried them all." * self.steepest
+        words += " They lie along the axes, ever closer if all fail." * (family == "reals")
+        words += " With none better, it restarts at random." * self.restarts
+        return Rule(
+            rf"y = <<neighbour: \text{{the {which} neighbour of }}x>>",
+            r"x \leftarrow y\ \text{ if }\ f(y) < f(x)",
+            legend=words,
+        )
+
     def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
         tried, radius = here.memory["tried"], here.memory["radius"]
         stuck = (tried >= f.neighbours) & (self.restarts > 0)
         index = _next_neighbour(f, rng.shared.lasting)
         there = f.neighbour(here, f.numbered_move(here, index, radius), wanted=~stuck)
         if self.shape:
+            f.show.point("tried", there.x)
             here, there = _leader(here, there, index, f)
+        f.show.to("neighbour", there.x)
         due = tried + 1 >= f.neighbours if self.shape else True
         moved = f.move(here, there, where=(there.value < here.value) & due & ~stuck)
 

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from swarmscope.algorithms.moves import metropolis, mirrored
+from swarmscope.algorithms.moves import mirrored, tested
 from swarmscope.algorithms.objective import Objective, Particle
+from swarmscope.algorithms.rule import Rule
 from swarmscope.algorithms.sampler import TunedSampler
 from swarmscope.algorithms.settings import setting
 from swarmscope.graph.random import Random
@@ -41,6 +42,16 @@ class HMC(TunedSampler):
         lengths = self._length(np.arange(_CYCLE))
         return steps // _CYCLE * int(lengths.sum()) + int(lengths[: steps % _CYCLE].sum())
 
+    def update_rule(self, family: str) -> Rule:
+        return Rule(
+            r"<<momentum: p \sim N(0, I),>> \ H = f/T + |p|^2/2",
+            r"y = <<leapfrog: L\text{ leapfrog steps of size }\eta>>",
+            r"\alpha = \min(1,\ e^{-\Delta H})",
+            legend="x goes to y with probability α. ΔH is the change in H along the path. "
+            "The arrow for p is ηp.",
+            T="temperature",
+        )
+
     def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
         gain, warm = self._in_use(here.memory["gain"]), self.temperature > 0
         step_size = self.step_size * gain
@@ -54,16 +65,19 @@ class HMC(TunedSampler):
         def leapfrog(_: Any, x: Any, momentum: Any, slope: Any, value: Any, inside: Any) -> Any:
             flown = x + step_size * momentum
             there = f.at(f.reflect(flown))
+            f.show.path("leapfrog", there.x)
             momentum = mirrored(momentum, flown, there.x) - impulse(there.gradient)
             return there.x, momentum, there.gradient, there.value, inside & there.inside
 
         drawn = rng.normal(f.dim) * warm
+        f.show.arrow("momentum", here.x, here.x + step_size * drawn)
+        f.show.numbers(η=step_size, L=self._length(f.tick))
         first = here.x, drawn - impulse(here.gradient) / 2, here.gradient, here.value, True
         x, momentum, slope, value, inside = f.repeat(self._length(f.tick), first, leapfrog)
         there = Particle(x, np.where(inside, value, np.inf), slope, inside)
         cooling = np.sum(drawn**2 - (momentum + impulse(slope) / 2) ** 2) / 2
         merit = here.value - there.value + self.temperature * cooling
-        moved = f.move(here, there, where=metropolis(merit, self.temperature, rng))
+        moved = tested(here, there, merit, self.temperature, f, rng)
         return moved.remember(gain=self._tuned(gain, moved.accepted, _AIM, f))
 
     def _length(self, step: Any) -> Any:

@@ -11,6 +11,7 @@ from swarmscope.algorithms.algorithm import Algorithm
 from swarmscope.algorithms.discrete import Discrete, InPlace, sums_field
 from swarmscope.algorithms.fields import ANCESTOR, BEST, EVENTS, VALUE
 from swarmscope.algorithms.objective import Landscape, Objective, Particle, argument
+from swarmscope.algorithms.workings import Shown
 from swarmscope.graph import node as nodes
 from swarmscope.graph.kernel import Kernel
 from swarmscope.graph.node import INT, REAL, Node
@@ -30,6 +31,8 @@ class Kernels:
     numbers: int
     """How many numbers each particle holds."""
     in_place: bool
+    shown: tuple[Shown, ...]
+    """The values that the step has named."""
 
     def best_point(self, read: Callable[[Node], np.ndarray]) -> np.ndarray:
         """Given a way to read one particle's fields."""
@@ -110,7 +113,8 @@ def _kernels(kind: type[Algorithm], shape: Any, landscape: Landscape) -> Kernels
 
     numbers = sum(max(field.length, 1) for field in step.nodes("field"))
     numbers += (not kind.independent) * (dim + 1)
-    return Kernels(begin, step, x, best, best_x, memory, numbers, objective is InPlace)
+    shown = tuple(f.show.shown)
+    return Kernels(begin, step, x, best, best_x, memory, numbers, objective is InPlace, shown)
 
 
 class _Choice:

@@ -4,8 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from swarmscope.algorithms.moves import LANGEVIN_ACCEPTANCE, adjusted_langevin
+from swarmscope.algorithms.moves import (
+    LANGEVIN_ACCEPTANCE,
+    LANGEVIN_TERMS,
+    LANGEVIN_TEST,
+    TEST_LEGEND,
+    adjusted_langevin,
+)
 from swarmscope.algorithms.objective import Objective, Particle
+from swarmscope.algorithms.rule import Rule
 from swarmscope.algorithms.sampler import LangevinSampler, TunedSampler
 from swarmscope.graph.random import Random
 
@@ -15,6 +22,14 @@ class MALA(LangevinSampler, TunedSampler):
     """Langevin proposals with a Metropolis test, which removes ULA's step-size bias."""
 
     title = "MALA"
+
+    def update_rule(self, family: str) -> Rule:
+        return Rule(
+            f"y = x {LANGEVIN_TERMS}",
+            LANGEVIN_TEST,
+            legend=f"{TEST_LEGEND} q is the proposal's density. A tuned η also caps the drift.",
+            T="temperature",
+        )
 
     def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
         gain, tuning = self._in_use(here.memory["gain"]), self.warm_up > 0

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from swarmscope.algorithms.moves import WALK_ACCEPTANCE, walk
+from swarmscope.algorithms.moves import TEST_LEGEND, WALK_ACCEPTANCE, WALK_TEST, walk
 from swarmscope.algorithms.objective import Objective, Particle
+from swarmscope.algorithms.rule import Rule
 from swarmscope.algorithms.sampler import TunedSampler
 from swarmscope.graph.random import Random
 from swarmscope.problems.scale import Scale
@@ -15,8 +16,17 @@ class Metropolis(TunedSampler):
 
     title = "Metropolis"
 
+    def update_rule(self, family: str) -> Rule:
+        return Rule(
+            r"y = x <<noise: +\,\eta\,\xi>>",
+            WALK_TEST,
+            legend=f"{TEST_LEGEND} ξ is standard normal.",
+            T="temperature",
+        )
+
     def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
         gain = self._in_use(here.memory["gain"])
+        f.show.numbers(η=self.step_size * gain)
         moved = walk(here, self.step_size * gain * rng.normal(f.dim), self.temperature, f, rng)
         return moved.remember(gain=self._tuned(gain, moved.accepted, WALK_ACCEPTANCE, f))
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from swarmscope.algorithms.algorithm import EVERY_FAMILY, Algorithm, Census
 from swarmscope.algorithms.objective import Objective, Particle
+from swarmscope.algorithms.rule import Rule
 from swarmscope.algorithms.settings import setting, share_setting
 from swarmscope.algorithms.tree_models import compiled_trees, model_for
 from swarmscope.graph.random import Random
@@ -59,8 +60,20 @@ class MIMIC(Algorithm):
     def shared(self, scale: Scale, mean: np.ndarray, std: np.ndarray) -> dict[str, Any]:
         return {"model": model_for(scale.energy.space)(scale)}
 
+    def update_rule(self, family: str) -> Rule:
+        return Rule(
+            r"<<elite: E = \text{the best points so far}>>",
+            r"p(x) = \Pi_i\ p(x_i\,|\,x_{\pi(i)}),\text{ fitted to }E",
+            r"<<draw: x \sim p>>",
+            legend=f"π(i) is variable i's parent in a {self.structure}, chosen for its mutual "
+            "information. E holds ρ times as many points as the swarm.",
+            ρ="keep",
+        )
+
     def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
-        return f.move(here, f.at(model_for(f.space).sample(f, rng)))
+        x = model_for(f.space).sample(f, rng)
+        f.show.to("draw", x)
+        return f.move(here, f.at(x))
 
     def stage_steps(self, shared: dict[str, Any]) -> int:
         return 1
@@ -72,6 +85,7 @@ class MIMIC(Algorithm):
             values = np.concatenate([values, shared["values"]])
         kept = census.ranking(values)[: self._kept()]
         shared["elite"], shared["values"] = points.take(kept, axis=0), values[kept]
+        census.show_elite(lambda: shared["elite"])
         chain = self.structure == "chain"
         census.offer(**shared["model"].fit(shared["elite"], chain, self.smoothing, census.rng))
 

@@ -12,21 +12,42 @@ LANGEVIN_ACCEPTANCE = 0.574
 WALK_ACCEPTANCE = 0.25
 """The best for many dimensions. 0.44 suits one, but on a slope it would never lengthen a step."""
 
+LANGEVIN_TERMS = r"<<drift: -\,\eta\nabla f(x)>> <<noise: +\,\sqrt{2\eta T}\,\xi>>"
+LANGEVIN_TEST = r"\alpha = \min(1,\ e^{-\Delta f/T}\,q(x|y)\,/\,q(y|x))"
+WALK_TEST = r"\alpha = \min(1,\ e^{-\Delta f/T})"
+TEST_LEGEND = "x goes to y with probability α. Δf = f(y) − f(x)."
+"""These four are for the update rules."""
+
 
 def metropolis(merit: Any, temperature: Any, rng: Random) -> Any:
     """True with probability min(1, exp(merit/T))."""
     return temperature * rng.log_uniform() <= merit
 
 
+def tested(
+    here: Particle, there: Particle, merit: Any, temperature: Any, f: Objective, rng: Random
+) -> Particle:
+    """Go `there` if it passes the Metropolis test."""
+    f.show.chance(merit, temperature)
+    return f.move(here, there, where=metropolis(merit, temperature, rng))
+
+
 def walk(here: Particle, shift: Any, temperature: Any, f: Objective, rng: Random) -> Particle:
     """A symmetric shift with a Metropolis test. Reflecting at walls keeps it symmetric."""
+    f.show.shift("noise", shift)
     there = f.at(f.reflect(here.x + shift))
-    return f.move(here, there, where=metropolis(here.value - there.value, temperature, rng))
+    return tested(here, there, here.value - there.value, temperature, f, rng)
 
 
-def langevin(x: Any, gradient: Any, step_size: Any, temperature: Any, rng: Random) -> Any:
+def langevin(
+    x: Any, gradient: Any, step_size: Any, temperature: Any, f: Objective, rng: Random
+) -> Any:
     """x − η∇f(x) + √(2ηT)·ξ"""
-    return x + (np.sqrt(2 * step_size * temperature) * rng.normal(x.size) - step_size * gradient)
+    rise, noise = step_size * gradient, np.sqrt(2 * step_size * temperature) * rng.normal(x.size)
+    f.show.shift("drift", -rise)
+    f.show.shift("noise", noise)
+    f.show.numbers(η=step_size, T=temperature)
+    return x + (noise - rise)
 
 
 def adjusted_langevin(
@@ -40,13 +61,13 @@ def adjusted_langevin(
     """
     cap = f.steepest(np.where(tuning, step_size, 0.0))
     slope = np.clip(here.gradient, -cap, cap)
-    proposal = langevin(here.x, slope, step_size, temperature, rng)
+    proposal = langevin(here.x, slope, step_size, temperature, f, rng)
     there = f.at(f.reflect(proposal))
     back = np.clip(mirrored(there.gradient, proposal, there.x), -cap, cap)
     # T·log[q(here | there) / q(there | here)], with the squares expanded.
     shift = 2 * (proposal - here.x) + step_size * (slope - back)
     asymmetry = np.where(temperature > 0, np.sum((slope + back) * shift) / 4, 0.0)
-    return f.move(here, there, metropolis(here.value - there.value + asymmetry, temperature, rng))
+    return tested(here, there, here.value - there.value + asymmetry, temperature, f, rng)
 
 
 def mirrored(vector: Any, before: Any, after: Any) -> Any:

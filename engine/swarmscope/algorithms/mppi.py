@@ -7,6 +7,7 @@ import numpy as np
 
 from swarmscope.algorithms.algorithm import Census
 from swarmscope.algorithms.gaussian_search import GaussianSearch
+from swarmscope.algorithms.rule import Rule
 from swarmscope.algorithms.settings import setting, share_setting
 from swarmscope.problems.scale import Scale
 
@@ -38,12 +39,23 @@ class MPPI(GaussianSearch):
     def fitted(self, scale: Scale, steps: int | None) -> Self:
         return self._filled(cooling_steps=steps or 1000)
 
+    def update_rule(self, family: str) -> Rule:
+        return Rule(
+            r"<<elite: w_i = e^{-f(x_i)/T}>>",
+            r"<<mean: m \leftarrow \Sigma_i\,w_i x_i\,/\,\Sigma_i\,w_i>>",
+            r"x = m <<noise: +\,\sigma\,\xi>>",
+            legend="Every sample counts. Those within T of the best are ringed. σ shrinks with "
+            "time, and faster as m turns.",
+            T="temperature",
+        )
+
     def refit(self, points: np.ndarray, old: dict[str, Any], census: Census) -> tuple[Any, Any]:
         values = np.nan_to_num(census.read("value"), nan=1e300, posinf=1e300)
         rises, temperature = values - values.min(), self.temperature
         if temperature is None:
             temperature = np.partition(rises, len(rises) // 20)[len(rises) // 20]
         weights = np.exp(-rises / temperature) if temperature else 1.0 * (rises == 0)
+        census.show_elite(lambda: points[rises <= temperature])
         mean = weights @ points / weights.sum()
         if not census.elapsed:
             old.update(gain=1.0, heading=0 * mean, mean=mean)

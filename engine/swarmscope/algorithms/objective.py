@@ -11,6 +11,7 @@ import numpy as np
 
 from swarmscope.algorithms.folding import folded
 from swarmscope.algorithms.seats import Seats, whole_argument
+from swarmscope.algorithms.workings import Workings
 from swarmscope.graph import node as nodes
 from swarmscope.graph.gradient import with_gradient
 from swarmscope.graph.loops import repeat, substitute
@@ -97,6 +98,7 @@ class Objective:
         """The step as a whole number that wraps."""
         self.axes: Any = Tracer(nodes.iota(dim))
         self.best = best
+        self.show = Workings()
         self.events: dict[str, Any] = {}
         """What happened in this step, for the run to count."""
         self.updates: dict[Node, Any] = {}
@@ -153,6 +155,7 @@ class Objective:
             return [there.x, there.value]
 
         x, value = self.repeat(where, [here.x, here.value], afresh)
+        self.show.to("restart", x)
         return replace(here, x=x, value=value)
 
     def clock(self, period: int) -> Any:
@@ -173,7 +176,10 @@ class Objective:
         def one_pass(k: Any, *parts: Any) -> list[Any]:
             return packed(advance(k, *unpacked(parts)))
 
-        return unpacked(repeat(times, packed(state), one_pass))
+        first = len(self.show.shown)
+        last = repeat(times, packed(state), one_pass)
+        self.show.within(last[0].node.args[0], first)
+        return unpacked(last)
 
     def move(self, here: Particle, there: Particle, where: Any = True) -> Particle:
         """Go `there` where wanted, unless f is not finite there.
@@ -182,6 +188,7 @@ class Objective:
         """
         finite = there.value < np.inf
         accepted = (finite & where) | ((here.value == np.inf) & there.inside)
+        self.show.verdict(there.x, accepted)
         x = np.where(accepted, there.x, here.x)
         value = np.where(accepted, there.value, here.value)
         if self._walls != "all":

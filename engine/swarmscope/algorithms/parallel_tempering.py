@@ -5,8 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from swarmscope.algorithms.moves import WALK_ACCEPTANCE, walk
+from swarmscope.algorithms.moves import TEST_LEGEND, WALK_ACCEPTANCE, WALK_TEST, walk
 from swarmscope.algorithms.objective import Objective, Particle
+from swarmscope.algorithms.rule import Rule
 from swarmscope.algorithms.sampler import TunedSampler
 from swarmscope.algorithms.settings import setting
 from swarmscope.graph.random import Random
@@ -45,6 +46,15 @@ class ParallelTempering(TunedSampler):
         ones = np.ones(self.shape)
         return {"xs": np.tile(first.x, self.shape), "values": first.value * ones, "gains": ones}
 
+    def update_rule(self, family: str) -> Rule:
+        return Rule(
+            rf"y = x <<noise: +\,\eta\,\xi,>> \ {WALK_TEST}",
+            r"<<swap: \alpha_\mathrm{swap}>> = \min(1,\ e^{(1/T - 1/T')(f(x) - f(x'))})",
+            legend=f"{TEST_LEGEND} Then it may swap with x′, the walk one rung up, at T′. Every "
+            "rung does this, and the coldest is shown.",
+            T="temperature",
+        )
+
     def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
         top = self.shape - 1
 
@@ -57,6 +67,7 @@ class ParallelTempering(TunedSampler):
             gain = self._in_use(gains[rung])
             wider = np.sqrt(np.where(self.temperature > 0, temperature / self.temperature, 1.0))
             shift = self.step_size * gain * wider * draws.normal(f.dim)
+            f.show.numbers(η=self.step_size * gain * wider)
             moved = walk(Particle(xs[own], values[rung]), shift, temperature, f, draws)
             gains[rung] = self._tuned(gain, moved.accepted, WALK_ACCEPTANCE, f)
 
@@ -73,6 +84,7 @@ class ParallelTempering(TunedSampler):
 
         ladder = (here.memory[name] for name in ("xs", "values", "gains"))
         xs, values, gains, accepted = f.repeat(self.shape, (*ladder, True), climb_down)
+        f.show.to("swap", xs[: f.dim])
         coldest = replace(here, x=xs[: f.dim], value=values[0], accepted=accepted)
         return coldest.remember(xs=xs, values=values, gains=gains)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from swarmscope.algorithms.algorithm import Algorithm, Census
 from swarmscope.algorithms.objective import Objective, Particle
+from swarmscope.algorithms.rule import Rule
 from swarmscope.algorithms.settings import setting, share_setting
 from swarmscope.graph.node import INT
 from swarmscope.graph.random import Random
@@ -58,6 +59,18 @@ class ParticleSwarm(Algorithm):
     def memory(self, first: Particle) -> dict[str, Any]:
         return {"velocity": np.zeros(first.x.size)}
 
+    def update_rule(self, family: str) -> Rule:
+        return Rule(
+            r"v \leftarrow <<momentum: w\,v>> <<own best: +\,c_1 r_1 (p - x)>> "
+            r"<<leader: +\,c_2 r_2 (g - x)>>",
+            r"x \leftarrow x + v",
+            legend="p is its own best point, and g its leader's. r₁ and r₂ are uniform in [0, 1). "
+            f"v is limited to {_FASTEST:.0%} of each range.",
+            w="inertia",
+            c1="cognitive",
+            c2="social",
+        )
+
     def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
         own, lead = f.best.x, f.genes(self._leader(f, rng), of="best x")
         # Random words cost more than all the rest, and 16 bits are plenty for a pull.
@@ -65,11 +78,18 @@ class ParticleSwarm(Algorithm):
         pulls = (words >> 16) * 2.0**-16, (words & 0xFFFF) * 2.0**-16
         # A swarm that starts at one point needs a push.
         push = f.widths * (pulls[0] - pulls[1]) / 2
-        velocity = self.inertia * np.where(f.elapsed > 0, here.memory["velocity"], push)
-        velocity += self.cognitive * pulls[0] * (own - here.x)
-        velocity += self.social * pulls[1] * (lead - here.x)
+        kept = self.inertia * np.where(f.elapsed > 0, here.memory["velocity"], push)
+        homeward = self.cognitive * pulls[0] * (own - here.x)
+        following = self.social * pulls[1] * (lead - here.x)
+        velocity = kept + homeward + following
         fastest = _FASTEST * f.ranges(here.x)
         aim = here.x + np.clip(velocity, -fastest, fastest)
+        f.show.point("own best", own)
+        f.show.point("leader", lead)
+        f.show.shift("momentum", kept)
+        f.show.shift("own best", homeward)
+        f.show.shift("leader", following)
+        f.show.to("limit", aim)
         there = f.at(f.clip(aim))
         moved = f.move(here, there)
         # A wall, or a place where f is not finite, sends it back at half speed.

@@ -7,6 +7,7 @@ import numpy as np
 
 from swarmscope.algorithms.algorithm import Algorithm
 from swarmscope.algorithms.objective import Objective, Particle
+from swarmscope.algorithms.rule import Rule
 from swarmscope.graph.node import INT
 from swarmscope.graph.random import Random
 from swarmscope.graph.tracer import lift
@@ -35,6 +36,14 @@ class QuasiNewton(Algorithm):
         }
         return pairs | {"length": 1.0, "reach": LONGEST_MOVE, "idle": lift(0, INT)}
 
+    def update_rule(self, family: str) -> Rule:
+        return Rule(
+            r"y = x <<step: -\,t\,H\,\nabla f(x)>>",
+            r"x \leftarrow y\ \text{ if }\ \Delta f < \min(0,\ c\,\nabla f \cdot (y - x))",
+            legend="H is the inverse Hessian learned from the last steps, scaled down if it would "
+            f"go too far. A refusal shortens t. Δf = f(y) − f(x), and c = {_SUFFICIENT:g}.",
+        )
+
     def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
         old, kept = here.memory, range(_kept(f.dim))
         slope = here.gradient * f.widths
@@ -42,12 +51,10 @@ class QuasiNewton(Algorithm):
         pairs = [[np.where(free, old[f"{v}{k}"], 0.0) for v in "sy"] for k in kept]
         direction = _direction(np.where(free, slope, 0.0), pairs, old["reach"])
         lost = here.value == np.inf
-        there = f.at(
-            f.clip(
-                here.x
-                + f.widths * np.where(lost, 0.1 * (rng.uniform() - 0.5), old["length"] * direction)
-            )
-        )
+        shift = f.widths * np.where(lost, 0.1 * (rng.uniform() - 0.5), old["length"] * direction)
+        f.show.shift("step", shift)
+        f.show.numbers(t=old["length"])
+        there = f.at(f.clip(here.x + shift))
 
         s, y = (there.x - here.x) / f.widths, there.slope * f.widths - slope
         foreseen, change = np.sum(slope * s), there.value - here.value

@@ -5,6 +5,7 @@ from typing import Self
 
 from swarmscope.algorithms.algorithm import EVERY_FAMILY, Algorithm
 from swarmscope.algorithms.objective import Objective, Particle
+from swarmscope.algorithms.rule import Rule
 from swarmscope.graph.random import Random
 from swarmscope.problems.scale import Scale
 
@@ -20,6 +21,14 @@ class RandomSearch(Algorithm):
     def fitted(self, scale: Scale, steps: int | None) -> Self:
         return self
 
+    def update_rule(self, family: str) -> Rule:
+        return Rule(
+            r"<<draw: y \sim \text{uniform}>>",
+            r"x \leftarrow y\ \text{ if }\ f(y) < f(x)",
+            legend="y is drawn from the whole space, or with no walls from a box around the start.",
+        )
+
     def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
         there = f.at(f.random(rng))
+        f.show.to("draw", there.x)
         return f.move(here, there, where=there.value < here.value)

@@ -7,8 +7,9 @@ from typing import Any, Self
 import numpy as np
 
 from swarmscope.algorithms.algorithm import Algorithm, Census
-from swarmscope.algorithms.moves import WALK_ACCEPTANCE, metropolis
+from swarmscope.algorithms.moves import WALK_ACCEPTANCE, tested
 from swarmscope.algorithms.objective import Objective, Particle
+from swarmscope.algorithms.rule import Rule
 from swarmscope.algorithms.sampler import temperature_setting
 from swarmscope.algorithms.settings import setting
 from swarmscope.graph.random import Random
@@ -66,15 +67,28 @@ class TemperedSMC(Algorithm):
         strides = np.minimum(std, scale.widths / 4) * 2.4 / math.sqrt(scale.dim)
         return {"a": 1.0, "β": 0.0, "mean": mean, "1/std": 1 / std, "strides": strides, "gain": 1.0}
 
+    def update_rule(self, family: str) -> Rule:
+        return Rule(
+            r"\pi = e^{-aR - \beta f}, <<resample: \ w = \pi_\mathrm{new}/\pi_\mathrm{old}>>",
+            r"y = x <<noise: +\,\sigma\,\xi>>",
+            r"\alpha = \min(1,\ \pi(y)/\pi(x))",
+            legend="x goes to y with probability α. Each stage moves a towards 0 and β towards "
+            "1/T, and resamples by the weights w. exp(−R) is the start's law.",
+            T="temperature",
+        )
+
     def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
         def reference(x: Any) -> Any:
             return np.sum(((x - f.lookup("mean", f.axes)) * f.lookup("1/std", f.axes)) ** 2) / 2
 
         strides = f.lookup("gain", 0) * f.lookup("strides", f.axes)
-        there = f.at(f.reflect(here.x + strides * rng.normal(f.dim)))
+        shift = strides * rng.normal(f.dim)
+        f.show.shift("noise", shift)
+        f.show.numbers(a=f.lookup("a", 0), β=f.lookup("β", 0))
+        there = f.at(f.reflect(here.x + shift))
         before, after = reference(here.x), reference(there.x)
         merit = f.lookup("a", 0) * (before - after) + f.lookup("β", 0) * (here.value - there.value)
-        moved = f.move(here, there, where=metropolis(merit, 1.0, rng))
+        moved = tested(here, there, merit, 1.0, f, rng)
         accepted = here.memory["accepted"] + (moved.accepted - here.memory["accepted"]) / 4
         return moved.remember(accepted=accepted, reference=np.where(moved.accepted, after, before))
 

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from swarmscope.algorithms.moves import langevin
+from swarmscope.algorithms.moves import LANGEVIN_TERMS, langevin
 from swarmscope.algorithms.objective import Objective, Particle
+from swarmscope.algorithms.rule import Rule
 from swarmscope.algorithms.sampler import LangevinSampler
 from swarmscope.graph.random import Random
 
@@ -19,6 +20,14 @@ class ULA(LangevinSampler):
     def fixed_step(self) -> float | None:
         return self.step_size
 
+    def update_rule(self, family: str) -> Rule:
+        return Rule(
+            rf"x \leftarrow x {LANGEVIN_TERMS}",
+            legend="ξ is standard normal. Every step is taken.",
+            η="step_size",
+            T="temperature",
+        )
+
     def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
-        x = langevin(here.x, here.gradient, self.step_size, self.temperature, rng)
+        x = langevin(here.x, here.gradient, self.step_size, self.temperature, f, rng)
         return f.move(here, f.at(f.reflect(x)))

@@ -8,6 +8,7 @@ import numpy as np
 
 from swarmscope.algorithms.moves import mirrored
 from swarmscope.algorithms.objective import Objective, Particle
+from swarmscope.algorithms.rule import Rule
 from swarmscope.algorithms.sampler import Sampler
 from swarmscope.algorithms.settings import setting
 from swarmscope.graph.random import Random
@@ -38,11 +39,25 @@ class UnderdampedLangevin(Sampler):
     def memory(self, first: Particle) -> dict[str, Any]:
         return {"velocity": np.zeros_like(first.x)}
 
+    def update_rule(self, family: str) -> Rule:
+        return Rule(
+            r"u = <<momentum: v>> <<drift: -\,\eta\nabla f(x)/2>>",
+            r"w = c\,u <<noise: +\,\sqrt{(1 - c^2)T}\,\xi>>",
+            r"x \leftarrow x + \eta(u + w)/2,\ \ v \leftarrow w - \eta\nabla f(x)/2",
+            legend="c = exp(−γη). ξ is standard normal. The last gradient is at the new x.",
+            η="step_size",
+            γ="friction",
+            T="temperature",
+        )
+
     def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
         half, lost = self.step_size / 2, -np.expm1(-self.friction * self.step_size)
         kicked = here.memory["velocity"] - half * here.gradient
         noise = np.sqrt(lost * (2 - lost) * self.temperature) * rng.normal(f.dim)
         shaken = (1 - lost) * kicked + noise
+        f.show.shift("momentum", half * (2 - lost) * here.memory["velocity"])
+        f.show.shift("drift", -half * (2 - lost) * half * here.gradient)
+        f.show.shift("noise", half * noise)
         flown = here.x + half * (kicked + shaken)
         there = f.at(f.reflect(flown))
         moved = f.move(here, there)
