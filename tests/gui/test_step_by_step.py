@@ -1,0 +1,83 @@
+import numpy as np
+from PySide6.QtGui import QColor, QImage
+
+import swarmscope as ss
+from swarmscope_gui.step_by_step.stage import LAYER
+
+
+def layers(user):
+    return [tile.canvas.main.layers.get(LAYER) for tile in user.window.arena.tiles]
+
+
+def pixels_of(widget, colour):
+    image = widget.grab().toImage().convertToFormat(QImage.Format.Format_RGBA8888)
+    pixels = np.array(image.constBits()).reshape(-1, 4)[:, :3].astype(int)
+    return (abs(pixels - QColor(colour).getRgb()[:3]).max(axis=1) < 40).sum()
+
+
+def test_it_slows_the_race_plays_a_step_and_puts_everything_back(open_window):
+    user = open_window()
+    window, session, feature = user.window, user.session, user.window.step_by_step
+    session.set_pace(300.0)
+    user.sees(lambda frames: frames[0].step)
+    assert user.frames[0].moves is None
+    user.click(feature.button)
+    assert session.pace == 1
+    assert window.race.charts.isHidden()
+
+    session.pause()
+    stage = feature.stage
+    user.until(lambda: session.snapshot.state == "paused" and all(layers(user)) and not stage.busy)
+    ula, tile = user.frames[1], window.arena.tiles[1]
+    [shown] = layers(user)[1]
+    assert shown.story.moves is ula.moves
+    assert shown.progress == 1
+    assert stage.cards[tile].staging.values.endswith("T = 1")
+    for widget in stage.cards[tile], tile.canvas.main.glass:
+        assert pixels_of(widget, shown.story.inks["noise"].colour) > 10
+
+    ends = np.array([shown.lens.view.low, shown.lens.view.high])
+    assert all(
+        (ends[0] < x[0]).all() and (x[0] < ends[1]).all() for x in (ula.sample, ula.moves.end)
+    )
+    user.click(stage.strip.magnify)
+    user.until(lambda: layers(user)[1][0].lens is None)
+
+    user.click(window.transport.step)
+    user.until(lambda: layers(user)[1][0].story.moves is not ula.moves)
+    np.testing.assert_allclose(user.frames[1].sample[:5], ula.moves.end, atol=1e-5)
+
+    session.rewind(session.moments[-2])
+    user.until(lambda: session.settled and not stage.busy)
+    assert (layers(user)[1][0].story.moves.end == ula.moves.end).all()
+    session.rewind(None)
+
+    session.set_pace(50.0)
+    session.resume()
+    user.until(lambda: not any(layers(user)) and user.frames[1].moves is None)
+    assert "too fast" in stage.strip.note.text()
+    session.set_pace(1.0)
+    user.until(lambda: all(layers(user)))
+
+    feature.action.trigger()
+    assert (session.pace, feature.button.isChecked(), any(layers(user))) == (300, False, False)
+    assert window.race.charts.isVisible()
+    assert not stage.cards
+
+
+def test_it_follows_the_problem_to_a_line_and_to_a_discrete_space(open_window):
+    user = open_window(ss.Problem("x^2", (-2, 2)), [ss.SimulatedAnnealing(particles=3)])
+    feature = user.window.step_by_step
+    user.click(feature.button)
+    user.choose(feature.stage.strip.follow, "particle 5")
+    user.until(lambda: user.window.arena.tiles[0].canvas and all(layers(user)))
+    [staging] = feature.stage.stagings
+    accepted = staging.story.moves.accepted[2]
+    assert staging.story.verdict(staging.particle).endswith("accepted" if accepted else "rejected")
+
+    user.switch("Discrete fitness")
+    user.sees(lambda frames: frames[0].problem.space)
+    user.until(lambda: feature.stage.stagings and feature.stage.strip.isHidden())
+    assert user.session.pace == 1
+    cards = [feature.stage.cards[tile] for tile in user.window.arena.tiles]
+    assert all(card.isVisible() and card.staging.lines for card in cards)
