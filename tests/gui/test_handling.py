@@ -81,10 +81,13 @@ def test_panning_double_clicking_raising_and_escaping_keep_the_race(user):
     user.until(lambda: session.camera.view == whole)
     escape = canvas, Qt.Key.Key_Escape
     drag(user, viewport, middle, middle / 2, meanwhile=lambda: user.qtbot.keyClick(*escape))
-    QApplication.sendEvent(canvas, QEvent(QEvent.Type.WindowDeactivate))
+    for kind in QEvent.Type.WindowDeactivate, QEvent.Type.WindowActivate:
+        QApplication.sendEvent(user.window, QEvent(kind))
     user.qtbot.mouseClick(viewport, LEFT, pos=middle)
-    user.qtbot.wait(3 * CLICK_MILLISECONDS)
+    user.qtbot.wait(5 * CLICK_MILLISECONDS)
     assert session.setup is setup
+    user.qtbot.mouseClick(viewport, LEFT, pos=middle)
+    user.until(lambda: session.setup is not setup)
 
 
 def test_the_keyboard_pans_and_places(user):

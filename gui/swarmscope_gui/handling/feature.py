@@ -54,7 +54,7 @@ class Handling(Feature):
         self._probe.poll()
         hint = _HOW_TO_PLACE if self.place.isChecked() else ""
         reading = f"start at {self._sketch}" if self._sketch else self._probe.reading
-        self._legend.show_reading(reading or hint)
+        self._legend.show_reading("        ".join(filter(None, (reading, hint))))
         if plot := next(filter(None, (tile.plot for tile in self._arena.tiles)), None):
             size = plot.size() * plot.devicePixelRatioF()
             self.session.camera.resolve((size.width(), size.height()))
@@ -126,9 +126,11 @@ class Handling(Feature):
             start = placed(session.setup, view, spot)
             session.camera.stay_for(start)
             session.change(session.setup.with_start(start))
+        self._follow(session.setup, self._backdrop)
 
     def _toggle_placing(self) -> None:
         self.place.toggle()
+        self._take_focus(by_keyboard=False)
 
     def _show_mode(self, placing: bool) -> None:
         """The mode is for flat landscapes, so the lanes turn to one if they show none."""
@@ -140,9 +142,13 @@ class Handling(Feature):
             if tile.canvas:
                 tile.canvas.set_placing(placing)
 
-    def _take_focus(self) -> None:
+    def _take_focus(self, *, by_keyboard: bool = True) -> None:
+        """So that the arrows, Enter and Esc work at once."""
         if self.place.isChecked() and (canvases := self._canvases):
-            canvases[0].setFocus(Qt.FocusReason.ShortcutFocusReason)
+            reasons = Qt.FocusReason
+            canvases[0].setFocus(
+                reasons.ShortcutFocusReason if by_keyboard else reasons.OtherFocusReason
+            )
 
     def _zoom_in(self) -> None:
         self._zoom(_ZOOM)

@@ -4,7 +4,6 @@ from functools import partial
 
 import numpy as np
 
-from swarmscope.figures import number_text
 from swarmscope.figures.landscapes import middle_of
 from swarmscope_gui.model.camera import Backdrop
 from swarmscope_gui.model.latest import Latest
@@ -41,7 +40,7 @@ def _reading(backdrop: Backdrop, place: np.ndarray) -> str:
     problem, axes = backdrop.problem, list(backdrop.view.axes)
     place = rounded(place, backdrop.view)
     pairs = zip(axes, place.tolist(), strict=True)
-    parts = [f"{problem.variables[k]} = {write(x, 15).replace('-', '−')}" for k, x in pairs]
+    parts = [f"{problem.variables[k]} = {write(x, 15)}" for k, x in pairs]
     low, high = problem.bounds[axes].T
     if ((place < low) | (place > high)).any():
         parts.append("beyond a wall")
@@ -51,5 +50,5 @@ def _reading(backdrop: Backdrop, place: np.ndarray) -> str:
         )
         point[axes] = place
         value = float(problem.value(point[None])[0])
-        parts.append("f is undefined" if np.isnan(value) else f"f = {number_text(value, 6)}")
-    return "     ".join(parts)
+        parts.append("f is undefined" if np.isnan(value) else f"f = {write(value, 6)}")
+    return "     ".join(parts).replace("= -", "= −")

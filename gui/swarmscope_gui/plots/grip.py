@@ -79,6 +79,9 @@ class Grip(Sheet):
             self._raised_at = np.inf
         elif event.type() == QEvent.Type.WindowActivate and self._raised_at == np.inf:
             self._raised_at = time.monotonic()
+        elif event.type() == QEvent.Type.Show:
+            # While hidden, it was not told of the window's coming forward.
+            self._raised_at = -np.inf
         return bool(super().event(event))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:

@@ -24,7 +24,7 @@ from swarmscope_gui.plots.pointers import Diamond, FocusFrame
 
 _DEGREES_PER_PIXEL, _DEGREES_PER_KEY = 0.45, 6
 _ZOOM_PER_NOTCH = 1.15
-_MANY_DOTS = 1000
+_MANY_DOTS, _SMALL_DOT = 1000, 6
 # In widths of the view.
 _SMALLEST_CLOUD = 0.025
 # The opacity of what lies behind the surface. A swarm in a deep well would otherwise vanish.
@@ -150,15 +150,24 @@ class ReliefView(QWidget):
         terrain, picture = rendering.terrain, self._picture
         marks: list[tuple[Mark, float]] = []
 
-        def draped(path: np.ndarray, colour: str, pieces: int, dash: tuple[int, ...] = ()) -> None:
+        def draped(
+            path: np.ndarray,
+            colour: str,
+            pieces: int,
+            *,
+            bold: bool = False,
+            dash: tuple[int, ...] = (),
+        ) -> None:
             pixels, seen = rendering.locate(terrain.drape(path, pieces))
             pixels[~seen] = np.nan
-            marks.append((Line(pixels[:, 0], pixels[:, 1], tint(colour), dash=dash), 0.7))
+            marks.append(
+                (Line(pixels[:, 0], pixels[:, 1], tint(colour), bold=bold, dash=dash), 0.7)
+            )
 
         if picture is not None and picture.view.axes == terrain.view.axes:
-            size = int(np.clip(min(rendering.projection.size) / 70 + 3, 5, 11))
+            size = int(np.clip(min(rendering.projection.size) / 70 + 3, _SMALL_DOT, 11))
             if self._trails is not None:
-                draped(self._trails, self._colour, 4)
+                draped(self._trails, self._colour, 4, bold=size > _SMALL_DOT)
             pixels, seen = rendering.locate(terrain.stand(picture.sample))
             dot = size // 2 + 1 if len(pixels) > _MANY_DOTS else size
             marks.append((Dots(pixels[~seen][:_MOST_HIDDEN], self._colour, dot - 1), _HIDDEN_DOTS))

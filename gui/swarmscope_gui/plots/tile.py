@@ -225,8 +225,10 @@ class LaneTile(QWidget):
         self.warning.setText(warning := next(fitting, self._wordings[-1]))
         self.warning.setVisible(bool(warning))
         room -= width(warning) + 2 * _GAP if warning else 0
-        name = width(self.chooser.currentText())
-        name = name + ems(self, 0.35) if arrow and name + ems(self, 0.35) <= room else 0
+        name = width(self.chooser.currentText()) + ems(self, 0.35)
+        # A landscape needs no naming, and the settings may be all that tells two lanes apart.
+        spare = room - width(self.settings.text()) if self.plot else room
+        name = name if arrow and name <= spare else 0
         self.chooser.setFixedWidth(arrow + name)
         self.settings.setVisible(bool(self.settings.text()) and room - name > ems(self, 3.5))
 

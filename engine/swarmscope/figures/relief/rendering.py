@@ -14,7 +14,7 @@ _ROUGH_MESH, _FINE_MESH = 161, 361
 _MOST_SAMPLES = 5e6
 # From the best value to the worst. They are pale, so that every lane's colour stands out.
 _ON_LIGHT = ((255, 253, 240), (214, 236, 232), (184, 211, 234), (176, 188, 226))
-_ON_DARK = ((44, 56, 84), (58, 92, 122), (92, 134, 150), (160, 184, 182))
+_ON_DARK = ((42, 48, 70), (54, 70, 92), (80, 102, 116), (138, 154, 156))
 _INK_ON_LIGHT, _INK_ON_DARK = (40, 55, 85, 0.36), (225, 235, 250, 0.3)
 # To the right of, above and towards the eye.
 _LAMP = np.array([-0.45, 0.6, 0.66])
