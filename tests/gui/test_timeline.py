@@ -126,3 +126,14 @@ def test_a_race_that_goes_flat_out_keeps_its_start_though_nobody_was_looking():
         assert [moment.step for moment in session.moments] == [0, 500]
     finally:
         session.close()
+
+
+def test_an_export_from_the_past_adds_the_plots_on_show(raced, tmp_path, monkeypatch):
+    # The race's own plots take seconds, and have their own tests.
+    monkeypatch.setattr("swarmscope.figures.export._QUANTITIES", ())
+    raced.session.rewind(raced.session.moments[1])
+    at(raced, 1)
+    raced.session.export(tmp_path, ["svg"]).result(60)
+    then, now = ((tmp_path / f"swarms{when}.svg").read_text("utf-8") for when in ("-step-1", ""))
+    assert "a = 0.25" in then and "temperature 0.05" in then
+    assert "a = -1" in now and "temperature 0.5" in now

@@ -2,6 +2,7 @@
 
 import math
 import time
+import weakref
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from swarmscope_gui.model.latest import Latest
 MOST_BYTES, _MOST_MOMENTS = 200_000_000, 3000
 _THINNED_TO = 0.9
 _SECONDS_BETWEEN_MOMENTS = 1 / 30
-_SHARE_OF_A_CORE = 0.02
+_SHARE_OF_A_CORE = 0.04
 _EVENNESS = 20
 """At this, over half of a long race's moments are evenly spread, and the rest near its ends."""
 _PRECIOUS = 1e12
@@ -52,7 +53,8 @@ class Archive:
         self.most_bytes = most_bytes
         self._size = self._changes = 0
         self._changing = False
-        self._taken: ss.Snapshot | None = None
+        self._taken: weakref.ref[ss.Snapshot] | None = None
+        """Weak, since a snapshot can be as large as several moments."""
         self._due = 0.0
         self._costs = (0.0, 0.0)
         self._packer: Latest[tuple[tuple[Moment, ...], int, float]] = Latest("pictures-kept")
@@ -71,12 +73,12 @@ class Archive:
         if (packed := self._packer.take()) is not None:
             self.moments, self._size, cost = packed
             self._costs = self._costs[1], cost
-        if snapshot is self._taken or not snapshot.frames or self.busy:
+        if (self._taken and self._taken() is snapshot) or not snapshot.frames or self.busy:
             return
         changes, now = sum(len(frame.changes) for frame in snapshot.frames), time.monotonic()
         changing = changes != self._changes
         if snapshot.state != "running" or now >= self._due or (changing and not self._changing):
-            self._taken, self._changes, self._changing = snapshot, changes, changing
+            self._taken, self._changes, self._changing = weakref.ref(snapshot), changes, changing
             # One dear moment, as when something is imported, must not leave a long gap.
             self._due = now + max(_SECONDS_BETWEEN_MOMENTS, min(self._costs) / _SHARE_OF_A_CORE)
             add = partial(_added, self.moments, self._size, snapshot.frames, self.most_bytes)

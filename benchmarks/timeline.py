@@ -1,0 +1,60 @@
+"""Fill the window's timeline from real races, and measure the memory that it truly holds."""
+
+import argparse
+import gc
+import sys
+import time
+import tracemalloc
+
+import swarmscope as ss
+from swarmscope.problems import CATALOGUE, four_peaks
+from swarmscope_gui.model.moments import MOST_BYTES, Archive
+
+TILTED = ss.Problem("(x^2 - 1)^2 + a*x + y^2", params={"a": 0.0})
+RACES = {
+    "2 lanes of 200, d = 2": (TILTED, [ss.ULA(particles=200)] * 2),
+    "8 lanes of 200,000, d = 2": (TILTED, [ss.ULA(particles=200_000)] * 8),
+    "8 lanes of 2,000, d = 100": (CATALOGUE["rastrigin"](100), [ss.ULA(particles=2000)] * 8),
+    "MIMIC, 200 bits": (four_peaks(200), [ss.MIMIC(particles=1000)]),
+}
+
+
+def fill(problem: ss.Problem, lanes: list[ss.Algorithm], most_bytes: int) -> Archive:
+    """Keep every step, until twice the cap has gone in. A parameter changes now and then."""
+    archive, offered, step = Archive(most_bytes), 0, 0
+    with ss.Race(problem, lanes, seed=0, backend="numba", paused=True) as race:
+        while offered < 2 * most_bytes:
+            while not (archive.moments and archive.moments[-1].round == step):
+                if race.snapshot().error:
+                    raise SystemExit(race.snapshot().error)
+                archive.follow(race.snapshot())
+                time.sleep(0.001)
+            offered, step = offered + archive.moments[-1].size, step + 1
+            if problem.params and step % 50 == 0:
+                race.set_params({"a": step / 1e4})
+            race.step()
+    return archive
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--megabytes", type=float, default=MOST_BYTES / 1e6, help="the cap")
+    most_bytes, over = int(1e6 * parser.parse_args().megabytes), False
+    print("| race | moments | counted, MB | freed on closing, MB |\n|---|---|---|---|")
+    for name, (problem, lanes) in RACES.items():
+        tracemalloc.start()
+        archive = fill(problem, lanes, most_bytes)
+        count, counted = len(archive.moments), sum(moment.size for moment in archive.moments)
+        gc.collect()
+        held = tracemalloc.get_traced_memory()[0]
+        archive.close()
+        gc.collect()
+        freed = held - tracemalloc.get_traced_memory()[0]
+        tracemalloc.stop()
+        over |= freed > most_bytes
+        print(f"| {name} | {count:,} | {counted / 1e6:.1f} | {freed / 1e6:.1f} |", flush=True)
+    return int(over)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
