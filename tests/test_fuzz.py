@@ -82,6 +82,11 @@ def test_a_refusal_cuts_a_long_word_short(tmp_path):
     assert not accepts("formula", "std" * 9000 + "(x)", tmp_path)
 
 
+def test_items_that_weigh_next_to_nothing_are_refused(tmp_path):
+    assert accepts("problem file", "1 2\n2 1e-99\n", tmp_path)
+    assert not accepts("problem file", "1 2\n2 1e-320\n", tmp_path)
+
+
 def test_a_deeply_nested_description_is_refused(tmp_path):
     assert not accepts("study description", "[" * 10**5, tmp_path)
 

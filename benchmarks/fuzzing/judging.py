@@ -67,7 +67,8 @@ def _drawn(
     """Values and one-sided slopes, many times over, each time with other rounding errors.
 
     Their spread is how far a right answer may stray: it is wide at a jump, a pole or a kink. The
-    last array marks the points where a step is excused, or comes near overflow or underflow.
+    last array marks the points where a step is excused, comes near underflow, or is so large that
+    it magnifies the rounding of a slope, such as 1 − tanh².
     """
     rng, limits = np.random.default_rng(0), np.finfo(real)
     values, slopes, extreme = [], [], np.zeros(len(points), bool)
@@ -75,7 +76,7 @@ def _drawn(
     def rounded(value: np.ndarray, key: float) -> np.ndarray:
         """Equal numbers stay equal, whole ones stay whole, and a difference keeps its digits."""
         mantissa, exponent = np.frexp(value[0])
-        extreme[(abs(exponent) > limits.maxexp / 5).any(axis=-1)] = True
+        extreme[((exponent > limits.nmant / 2) | (exponent < limits.minexp / 5)).any(-1)] = True
         return value * (1 + 4 * limits.eps * np.where(value[0] % 1 > 0, np.sin(key * mantissa), 0))
 
     def worked_out(part: Expression, x: np.ndarray, key: float) -> np.ndarray:

@@ -11,6 +11,7 @@ from swarmscope.problems.discrete.generators import GENERATORS
 from swarmscope.problems.discrete.graphs import coloring, max_cut
 from swarmscope.problems.discrete.knapsack import knapsack
 from swarmscope.problems.discrete.tours import tsp
+from swarmscope.problems.files.numerals import LARGEST
 from swarmscope.problems.files.text import OpenQuestionError, TextFile
 from swarmscope.problems.problem import Problem
 
@@ -73,6 +74,9 @@ class Request:
         if (negative := (rows < 0).any(axis=1)).any():
             line = int(lines[negative.argmax()])
             raise self.file.error(line, "A value or a weight is negative. Give 0 or more.")
+        # An excess is charged by the items' value for their weight, which must be finite.
+        if 0 < rows[:, 1].sum() < 1 / LARGEST:
+            raise self.file.error(None, f"Its items weigh under {1 / LARGEST:g}. Use another unit.")
         if (capacity := capacity if self.capacity is None else self.capacity) is None:
             question = f"Its items weigh {rows[:, 1].sum():g} in all. What is the capacity?"
             raise OpenQuestionError(self.file.at(None, question), "capacity", {})
