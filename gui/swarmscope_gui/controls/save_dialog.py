@@ -1,0 +1,25 @@
+"""Asks where to save one picture or film."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from swarmscope_gui.model.file_names import unused
+
+
+def ask_path(parent: QWidget, title: str, offer: Path, kinds: Mapping[str, str]) -> Path | None:
+    """`kinds` names each suffix. A typed suffix counts for more than the kind that is chosen."""
+    filters = {f"{name} (*{suffix})": suffix for suffix, name in kinds.items()}
+    first = next(text for text, suffix in filters.items() if suffix == offer.suffix.lower())
+    folder = next(filter(os.path.isdir, offer.absolute().parents), offer.parent)
+    chosen, kind = QFileDialog.getSaveFileName(
+        parent, title, str(unused(folder / offer.name)), ";;".join(filters), first
+    )
+    if not chosen:
+        return None
+    if Path(chosen).suffix.lower() in kinds:
+        return Path(chosen)
+    # The dialog asks before replacing only the name that was typed.
+    return unused(Path(chosen + filters.get(kind, offer.suffix)))

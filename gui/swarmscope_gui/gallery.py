@@ -1,7 +1,0 @@
-"""."""
-
-from swarmscope_gui.feature import Feature
-
-
-class Gallery(Feature):
-    pass
