@@ -2,6 +2,7 @@
 
 import os
 import queue
+import secrets
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -66,15 +67,18 @@ class Reel:
         if not self.ticks:
             raise ss.SwarmscopeError(self.fault or "The recording is empty. Record for longer.")
         write = self._write_gif if path.suffix.lower() == ".gif" else self._write_mp4
+        draft = path.absolute().with_name(f".swarmscope-{secrets.token_hex(8)}")
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(prefix=".swarmscope-", dir=path.parent) as folder:
-                write(part := Path(folder, "film").absolute())
-                part.replace(path)
+            write(draft)
+            draft.replace(path)
         except _FAULTS as error:
             raise ss.SwarmscopeError(
                 f"{path} cannot be written: {error.strerror}. Choose another place."
             ) from error
+        finally:
+            with suppress(OSError):
+                draft.unlink()
 
     def discard(self) -> None:
         self._writer.join()
