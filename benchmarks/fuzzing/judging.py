@@ -28,7 +28,6 @@ def _at_zero(a: np.ndarray, *_: np.ndarray) -> np.ndarray:
 
 _EXCUSED: dict[str, Meaning] = {
     **dict.fromkeys(["csc(A)", "cot(A)", "csch(A)", "coth(A)"], _at_zero),
-    **dict.fromkeys(["V[-2]", "sum(V[1::2])"], lambda v: ~np.isfinite(v)),
     "clip(A, B, C)": lambda a, b, c: np.isnan(b) | np.isnan(c),
 }
 """The arguments at which docs/formulas.md says that a function differs from NumPy's."""

@@ -28,6 +28,7 @@ from swarmscope.backends.backend import (
 from swarmscope.backends.emitter import LANES, Buffer
 from swarmscope.backends.lowering import lower
 from swarmscope.backends.numba_emitter import LlvmEmitter
+from swarmscope.errors import SwarmscopeError
 from swarmscope.graph.elementary import Polynomials
 from swarmscope.graph.kernel import Kernel
 
@@ -55,7 +56,12 @@ class NumbaBackend(Backend):
         return _pool(os.getpid(), "compiler", 1).submit(_compile, kernel, self.real).result()
 
     def zeros(self, size: int, dtype: np.dtype) -> np.ndarray:
-        raw = np.zeros(size * dtype.itemsize + 64, np.uint8)
+        try:
+            raw = np.zeros(size * dtype.itemsize + 64, np.uint8)
+        except MemoryError as error:
+            raise SwarmscopeError(
+                "This computer ran out of memory. Use fewer particles, or close other programs."
+            ) from error
         start = -_address(raw) % 64
         array = raw[start : start + size * dtype.itemsize].view(dtype)
         self._addresses[id(array)] = _address(raw) + start

@@ -1,6 +1,7 @@
 """LLVM vector code, with one particle in each lane. What all lanes share stays a scalar."""
 
 import functools
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -252,6 +253,7 @@ class LlvmEmitter(Emitter):
     def _library(self, name: str, args: Sequence[Value]) -> Value:
         """The C library's function, in float64, one lane at a time."""
         b, real = self._builder, self._types[REAL]
+        name = "_hypot" if name == "hypot" and sys.platform == "win32" else name
         function = self._declared(name, DOUBLE, len(args))
 
         def scalar(*numbers: Value) -> Value:

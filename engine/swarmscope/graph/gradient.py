@@ -108,7 +108,8 @@ def pull_back(
             continue
         if node not in sums:
             continue
-        if node.op in ("where", "put") or node.detail in ("min", "max") or node in in_branch:
+        choosing = node.op in ("where", "put", "take") or node.detail in ("min", "max")
+        if choosing or node in in_branch:
             in_branch.update(node.args)
         if node.op == "loop" and node.detail.terms:
             shares = _through_sum(node, sums, active, node in in_branch or node in huge)

@@ -324,7 +324,8 @@ class Job:
     def _check_size(self) -> None:
         most = self._most_particles(self.device, np.dtype(self.precision).itemsize)
         if self.particles > most:
+            other = "" if self.device.backend == "numba" else f", or {devices.ON_THE_CPU}"
             raise SwarmscopeError(
                 f"{self.particles:,} particles do not fit in the memory of {self.device}. "
-                f"About {int(float(f'{most * 0.95:.2g}')):,} would."
+                f"About {int(float(f'{most * 0.95:.2g}')):,} would{other}."
             )

@@ -9,6 +9,7 @@ import numpy as np
 
 from swarmscope.algorithms import Algorithm
 from swarmscope.algorithms.fields import VALUE
+from swarmscope.errors import DeviceError
 from swarmscope.problems.problem import Problem
 from swarmscope.runs.history import sharpen
 from swarmscope.runs.job import Conditions, Job
@@ -86,6 +87,8 @@ class _Batch:
                     lane.advance(min(due - lane.step, lane.steps_within(_SLICE_SECONDS)))
                     yield lane.step / steps
                 self._record()
+        except DeviceError:
+            raise
         except Exception as error:
             self._error = f"{type(error).__name__}: {error}"
             if job.black_box:
