@@ -17,6 +17,8 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+from homes import fresh_home
+
 if TYPE_CHECKING:
     from swarmscope_gui.window import Window
 
@@ -124,7 +126,7 @@ def measure(began: float) -> None:
 
     if fault := obstacle():
         sys.exit(fault)
-    with opened(Setup.opening()) as window:
+    with fresh_home(), opened(Setup.opening()) as window:
         from PySide6.QtCore import QEventLoop, QTimer
 
         stopwatch, loop = Stopwatch(window, began), QEventLoop()

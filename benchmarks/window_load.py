@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from jobs import count
+from homes import fresh_home
 from tables import figure, print_row
 
 import swarmscope as ss
@@ -34,8 +35,9 @@ FRAMES, ANSWER, SHARE, RESTING = 15, 0.05, 0.6, 0.005
 def wait(seconds: float) -> None:
     from PySide6.QtCore import QEventLoop, Qt, QTimer
 
-    loop = QEventLoop()
-    QTimer.singleShot(max(round(1000 * seconds), 0), Qt.TimerType.PreciseTimer, loop, loop.quit)
+    loop, timer = QEventLoop(), QTimer(timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(loop.quit)
+    timer.start(round(1000 * seconds))
     loop.exec()
 
 
@@ -149,7 +151,7 @@ def main() -> int:
     heads = ["particles a lane", "frames/s at 60 steps/s", "flat out", "input, 99th percentile, ms"]
     print_row([*heads, "of the headless speed", "of a core, paused"])
     print_row(["--:"] * 6)
-    with opened(Setup.opening()) as window:
+    with fresh_home(), opened(Setup.opening()) as window:
         window.resize(1366, 768)
         met = [*map(partial(measure, window, options=options), options.particles)]
     print(f"\nThe targets are {'met' if all(met) else 'NOT met'}.")

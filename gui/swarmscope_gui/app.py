@@ -100,10 +100,13 @@ def opened(
             gc.freeze()
             window.arena.frame_painted.connect(gc.freeze, Qt.ConnectionType.SingleShotConnection)
             collector = GarbageCollector(interval=0.5)
+            timer = collector.timer
+            window.rested.connect(lambda resting: timer.stop() if resting else timer.start())
             try:
                 yield window
             finally:
-                collector.timer.stop()
+                window.rested.disconnect()
+                timer.stop()
                 # There is no event loop left in which to ask.
                 window.pages.may_discard = True
 

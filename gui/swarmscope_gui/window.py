@@ -43,6 +43,7 @@ _SECONDS_BEFORE_RESTING = 1.5
 
 class Window(QMainWindow):
     closed = Signal()
+    rested = Signal(bool)
 
     def __init__(self, session: Session, out: Path | None = None) -> None:
         super().__init__()
@@ -176,6 +177,7 @@ class Window(QMainWindow):
             self._timer.setInterval(_RESTING_MILLISECONDS if resting else _TICK_MILLISECONDS)
             blocking = QAbstractEventDispatcher.instance().aboutToBlock
             (blocking.connect if resting else blocking.disconnect)(self._stir)
+            self.rested.emit(resting)
 
     def _stir(self) -> None:
         if time.monotonic() > self._ticked_at + _TICK_MILLISECONDS / 1000:
@@ -219,11 +221,13 @@ class Window(QMainWindow):
         self.show_race(None if self.page == "theory" else last)
 
     def _lay_out(self) -> None:
-        stage = QWidget(objectName="stage")
+        stage = QWidget()
+        stage.setObjectName("stage")
         column(stage, self.race, self.solve, spacing=0)
         self.solve.toggled.connect(self.race.setHidden)
         # On a screen too small for the lanes, they scroll and are not squeezed.
-        scroller = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        scroller = QScrollArea(widgetResizable=True)
+        scroller.setFrameShape(QFrame.Shape.NoFrame)
         scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroller.setWidget(stage)
         self.body = QSplitter(childrenCollapsible=False, handleWidth=3)

@@ -1,7 +1,6 @@
 """Several algorithms in step with each other, on a thread of their own."""
 
 import contextlib
-import math
 import queue
 import threading
 import time
@@ -17,12 +16,12 @@ from swarmscope.problems.problem import Problem
 from swarmscope.runs.frame import Frame, View
 from swarmscope.runs.job import Conditions, Job
 from swarmscope.runs.moves import next_moves
+from swarmscope.runs.pacing import Pacer
 from swarmscope.runs.result import Result
 from swarmscope.runs.runner import Runner
 from swarmscope.runs.salvage import salvaged
 from swarmscope.runs.views import free_axes
 
-_FRAME_SECONDS = 1 / 60
 _SECONDS_BETWEEN_DISTANCES = 0.2
 """Numbers cannot be read faster, and measuring KL takes as long as the rest of a frame."""
 _PACE = Setting(above=0)
@@ -81,11 +80,11 @@ class Race:
         self._compiled: list[Runner] = []
         # Only the race's thread touches these.
         self._lanes: list[Runner] = []
-        self._pace, self._paused, self._limited = _PACE.checked("pace", pace), paused, True
+        self._pacer, self._paused, self._limited = Pacer(_PACE.checked("pace", pace)), paused, True
         self._view: View | None = None
         self._explaining = False
         self._wanted: dict[int | None, Any] = {}
-        self._owed_since = self._publishing_seconds = self._measured_at = 0.0
+        self._measured_at = 0.0
         self._recent: deque[tuple[float, int]] = deque()
         self._thread = threading.Thread(target=self._live, name="race", daemon=True)
         self._thread.start()
@@ -107,7 +106,7 @@ class Race:
 
     def set_pace(self, pace: float | None) -> None:
         pace = _PACE.checked("pace", pace)
-        self._commands.put(lambda: setattr(self, "_pace", pace))
+        self._commands.put(lambda: setattr(self._pacer, "pace", pace))
 
     def look(self, view: View) -> None:
         """Make the frames' histograms over this view. A discrete problem has only one."""
@@ -227,12 +226,8 @@ class Race:
         self.first = self._snapshot
 
     def _idle_seconds(self) -> float | None:
-        if self._paused or self._snapshot.error or not self._lanes:
-            return None
-        if self._pace is None:
-            return 0
-        due = self._owed_since + max(1 / self._pace, _FRAME_SECONDS)
-        return max(due - time.perf_counter(), 0)
+        still = self._paused or self._snapshot.error or not self._lanes
+        return None if still else self._pacer.patience()
 
     def _obey(self, patience: float | None) -> None:
         with contextlib.suppress(queue.Empty):
@@ -251,28 +246,18 @@ class Race:
                 self._lanes[index].adjust(change)
 
     def _set_paused(self, paused: bool) -> None:
-        self._paused, self._owed_since = paused, time.perf_counter()
+        self._paused = paused
+        self._pacer.restart()
         self._recent.clear()
 
     def _run_a_while(self) -> None:
-        began = time.perf_counter()
-        owed = math.inf if self._pace is None else int((began - self._owed_since) * self._pace)
-        # Dear frames would lower the frame rate further if the steps between them kept their time.
-        budget = max(_FRAME_SECONDS - self._publishing_seconds / 2, _FRAME_SECONDS / 3)
-        taken = 0
-        while not self._paused and taken < owed:
-            left = began + budget - time.perf_counter()
-            if taken and left < budget / 4:
-                # A machine that cannot keep up owes nothing for it.
-                self._owed_since = began
+        def most(seconds: float) -> int:
+            return min(r.steps_within(seconds) // r.job.steps_per_round for r in self._going())
+
+        for rounds in self._pacer.batches(most):
+            if self._paused:
                 return
-            share = left / len(self._lanes)
-            within = (r.steps_within(share) // r.job.steps_per_round for r in self._going())
-            rounds = max(int(min(owed - taken, *within)), 1)
             self._round(rounds)
-            taken += rounds
-        if self._pace:
-            self._owed_since += taken / self._pace
 
     def _going(self) -> list[Runner]:
         unfinished = [runner for runner in self._lanes if not runner.lane.finished]
@@ -310,7 +295,7 @@ class Race:
             time.perf_counter(),
             sum(f.step * f.algorithm.particles * f.repeats for f in frames),
         )
-        self._publishing_seconds = now - began
+        self._pacer.published(now - began)
         self._recent.append((now, work))
         while len(self._recent) > 2 and self._recent[1][0] < now - 1:
             self._recent.popleft()

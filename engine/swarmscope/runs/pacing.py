@@ -1,0 +1,58 @@
+"""How many rounds a race takes between one frame and the next."""
+
+import math
+import statistics
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+
+_QUICKEST_FRAME = 1 / 60
+_HURRIED_FRAMES = 1 / 34, 1 / 19
+"""The seconds from frame to frame in a race that cannot keep its pace, or has none."""
+_FRAME_SHARE = 0.14
+"""Within those, the share of the time that goes to making frames. Drawing them takes as much."""
+
+
+class Pacer:
+    def __init__(self, pace: float | None) -> None:
+        self.pace = pace
+        """Rounds a second. None is flat out."""
+        self._owed_since = self._round_seconds = 0.0
+        self._frames = deque([0.0], maxlen=9)
+
+    def restart(self) -> None:
+        self._owed_since = time.perf_counter()
+
+    def patience(self) -> float:
+        """The seconds until a round is due."""
+        if self.pace is None:
+            return 0.0
+        due = self._owed_since + max(1 / self.pace, _QUICKEST_FRAME)
+        return max(due - time.perf_counter(), 0.0)
+
+    def published(self, seconds: float) -> None:
+        self._frames.append(seconds)
+
+    def batches(self, most: Callable[[float], int]) -> Iterator[int]:
+        """The rounds to take before the next frame. `most` caps those that take so many seconds.
+
+        Batches are few and long, since each one reads all the swarms from memory.
+        """
+        now = began = time.perf_counter()
+        owed = math.inf if self.pace is None else int((began - self._owed_since) * self.pace)
+        (shortest, longest), frame = _HURRIED_FRAMES, statistics.median(self._frames)
+        period = min(max(frame / _FRAME_SHARE, shortest), longest)
+        budget, taken = max(period - frame, period / 2), 0
+        while taken < owed:
+            left = began + budget - now
+            if taken and left < max(budget / 4, self._round_seconds):
+                # A machine that cannot keep up owes nothing for it.
+                self._owed_since = began
+                return
+            fitting = round(left / max(self._round_seconds, 1e-9))
+            rounds = max(int(min(owed - taken, fitting, most(left))), 1)
+            yield rounds
+            before, now = now, time.perf_counter()
+            self._round_seconds, taken = (now - before) / rounds, taken + rounds
+        if self.pace:
+            self._owed_since += taken / self.pace
