@@ -7,6 +7,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 import psutil
 from jobs import count
+from tables import print_head, print_row
 
 import swarmscope as ss
 from swarmscope.problems import CATALOGUE
@@ -45,7 +46,7 @@ def main() -> int:
     options = parser.parse_args()
 
     print(f"{options.particles:,} particles on two_wells, on {options.backend}:\n")
-    print("| algorithm | precision | peak, MB |\n|---|---|--:|")
+    print_head(["algorithm", "precision"], ["peak, MB"])
     peaks = []
     with ProcessPoolExecutor(
         1, multiprocessing.get_context("spawn"), max_tasks_per_child=1
@@ -54,7 +55,7 @@ def main() -> int:
             task = pool.submit(measure, name, options.particles, options.steps, options.backend)
             precision, peak = task.result()
             peaks.append(peak)
-            print(f"| {name} | {precision} | {peak / 1e6:,.0f} |", flush=True)
+            print_row([name, precision, f"{peak / 1e6:,.0f}"])
     if options.particles != TARGET_PARTICLES:
         return 0
     over = [

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import peers
 from jobs import LEAPFROG_STEPS, START_STD, TEMPERATURE, Job, Timing, fastest
-from tables import figure, print_row
+from tables import figure, print_head, print_row
 
 import swarmscope as ss
 from swarmscope.problems import CATALOGUE
@@ -63,11 +63,10 @@ def race(
         print(f"{entrant.title}: {entrant.device.name}.")
     print("Rates are millions of particle-steps a second.\n")
     forms = ["plain"] if tune is None else ["plain", "tuned"]
-    heads = ["algorithm", "function", "d", *forms]
+    heads = ["d", *forms]
     for entrant in entrants:
         heads += [entrant.title, *(f"× {form}" for form in forms)]
-    print_row([*heads, "means agree"])
-    print_row(["---"] * 2 + ["--:"] * (len(heads) - 1))
+    print_head(["algorithm", "function"], [*heads, "means agree"])
 
     ratios, agreed = [], []
     for job in jobs:

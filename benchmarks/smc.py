@@ -11,6 +11,7 @@ import blackjax
 import jax
 import jax.numpy as jnp
 from jobs import START_STD, STEP_SIZES, TEMPERATURE, Job, count, fastest
+from tables import figure, print_head, print_row
 
 import swarmscope as ss
 from swarmscope.problems import CATALOGUE
@@ -74,7 +75,7 @@ def main() -> int:
     parser.add_argument("--coordinates", type=count, default=128_000)
     options = parser.parse_args()
     print(f"Peer: {peers.describe(False)}.\n")
-    print("| function | d | stages | peer, s | Numba, s | ratio |\n|---|--:|--:|--:|--:|--:|")
+    print_head(["function"], ["d", "stages", "peer, s", "Numba, s", "ratio"])
     ratios = []
     for function in options.functions:
         for dim in options.dims:
@@ -82,8 +83,7 @@ def main() -> int:
             theirs, stages = time_peer(job)
             ours = time_swarmscope(job, stages)
             ratios.append(theirs / ours)
-            figures = " | ".join(f"{figure:.3g}" for figure in (theirs, ours, ratios[-1]))
-            print(f"| {function} | {dim} | {stages} | {figures} |", flush=True)
+            print_row([function, dim, stages, *map(figure, (theirs, ours, ratios[-1]))])
     mean = statistics.geometric_mean(ratios)
     print(f"\nGeometric mean {mean:.3g}×, minimum {min(ratios):.3g}×.")
     print(f"The target, a mean of {TARGET}×, is {'met' if mean >= TARGET else 'NOT met'}.")

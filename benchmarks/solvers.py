@@ -1,7 +1,6 @@
 """SciPy's and pycma's global optimisers, each restarted until its function ends the run."""
 
 import contextlib
-import itertools
 import warnings
 from collections.abc import Callable
 
@@ -42,5 +41,5 @@ PEERS: dict[str, Callable[[Function, np.ndarray, np.random.Generator], object]] 
 def run_peer(name: str, function: Function, bounds: np.ndarray, seed: int) -> None:
     rng = np.random.default_rng(seed)
     with contextlib.suppress(Over), warnings.catch_warnings(action="ignore"):
-        for _ in itertools.count():
+        while True:
             PEERS[name](function, bounds, rng)

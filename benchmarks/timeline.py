@@ -6,6 +6,8 @@ import sys
 import time
 import tracemalloc
 
+from tables import print_head, print_row
+
 import swarmscope as ss
 from swarmscope.problems import CATALOGUE, four_peaks
 from swarmscope_gui.model.moments import MOST_BYTES, Archive
@@ -40,7 +42,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megabytes", type=float, default=MOST_BYTES / 1e6, help="the cap")
     most_bytes, over = int(1e6 * parser.parse_args().megabytes), False
-    print("| race | moments | counted, MB | freed on closing, MB |\n|---|---|---|---|")
+    print_head(["race"], ["moments", "counted, MB", "freed on closing, MB"])
     for name, (problem, lanes) in RACES.items():
         tracemalloc.start()
         archive = fill(problem, lanes, most_bytes)
@@ -52,7 +54,7 @@ def main() -> int:
         freed = held - tracemalloc.get_traced_memory()[0]
         tracemalloc.stop()
         over |= freed > most_bytes
-        print(f"| {name} | {count:,} | {counted / 1e6:.1f} | {freed / 1e6:.1f} |", flush=True)
+        print_row([name, f"{count:,}", f"{counted / 1e6:.1f}", f"{freed / 1e6:.1f}"])
     return int(over)
 
 
