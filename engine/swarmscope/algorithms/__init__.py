@@ -1,7 +1,7 @@
 """One file for each algorithm, written over traced arrays. Nothing here knows a backend."""
 
 from swarmscope.algorithms.adam import Adam
-from swarmscope.algorithms.algorithm import Algorithm
+from swarmscope.algorithms.algorithm import Algorithm, Census
 from swarmscope.algorithms.annealed_langevin import AnnealedLangevin
 from swarmscope.algorithms.annealing import SimulatedAnnealing
 from swarmscope.algorithms.cmaes import CMAES
@@ -18,42 +18,19 @@ from swarmscope.algorithms.mala import MALA
 from swarmscope.algorithms.metropolis import Metropolis
 from swarmscope.algorithms.mimic import MIMIC
 from swarmscope.algorithms.mppi import MPPI
+from swarmscope.algorithms.objective import Objective, Particle
 from swarmscope.algorithms.parallel_tempering import ParallelTempering
 from swarmscope.algorithms.particle_swarm import ParticleSwarm
 from swarmscope.algorithms.quasi_newton import QuasiNewton
 from swarmscope.algorithms.random_search import RandomSearch
-from swarmscope.algorithms.settings import Setting
+from swarmscope.algorithms.registry import ALGORITHMS
+from swarmscope.algorithms.rule import Rule
+from swarmscope.algorithms.settings import Setting, setting
 from swarmscope.algorithms.tempered_smc import TemperedSMC
 from swarmscope.algorithms.ula import ULA
 from swarmscope.algorithms.underdamped import UnderdampedLangevin
-
-ALGORITHMS: dict[str, type[Algorithm]] = {
-    "gd": GradientDescent,
-    "adam": Adam,
-    "lbfgs": QuasiNewton,
-    "ula": ULA,
-    "mala": MALA,
-    "underdamped": UnderdampedLangevin,
-    "hmc": HMC,
-    "metropolis": Metropolis,
-    "gibbs": Gibbs,
-    "pt": ParallelTempering,
-    "smc": TemperedSMC,
-    "annealed": AnnealedLangevin,
-    "sa": SimulatedAnnealing,
-    "hc": HillClimbing,
-    "ga": GeneticAlgorithm,
-    "mimic": MIMIC,
-    "cmaes": CMAES,
-    "de": DifferentialEvolution,
-    "pso": ParticleSwarm,
-    "ce": CrossEntropy,
-    "mppi": MPPI,
-    "greedy": DoubleGreedy,
-    "random": RandomSearch,
-    "exhaustive": ExhaustiveSearch,
-}
-"""By the names that the command line uses. The window and the contract's tests follow this list."""
+from swarmscope.graph.random import Random
+from swarmscope.problems.scale import Scale
 
 __all__ = [
     "ALGORITHMS",
@@ -66,6 +43,7 @@ __all__ = [
     "Adam",
     "Algorithm",
     "AnnealedLangevin",
+    "Census",
     "CrossEntropy",
     "DifferentialEvolution",
     "DoubleGreedy",
@@ -75,12 +53,18 @@ __all__ = [
     "GradientDescent",
     "HillClimbing",
     "Metropolis",
+    "Objective",
     "ParallelTempering",
+    "Particle",
     "ParticleSwarm",
     "QuasiNewton",
+    "Random",
     "RandomSearch",
+    "Rule",
+    "Scale",
     "Setting",
     "SimulatedAnnealing",
     "TemperedSMC",
     "UnderdampedLangevin",
+    "setting",
 ]

@@ -25,6 +25,7 @@ class Adam(Algorithm):
     """Descent along the gradient's running mean, over its running size, projected onto the box."""
 
     title = "Adam"
+    short_name = "adam"
     needs_gradient = True
     selective = False
 
@@ -36,7 +37,7 @@ class Adam(Algorithm):
     def fitted(self, scale: Scale, steps: int | None) -> Self:
         width = float(np.median(scale.widths))
         epsilon = rounded(1e-8 * min(scale.spread / width, 1))
-        return self._filled(step_size=rounded(width / 100), epsilon=epsilon)
+        return self.filled(step_size=rounded(width / 100), epsilon=epsilon)
 
     def memory(self, first: Particle) -> dict[str, Any]:
         zeros = np.zeros_like(first.x)

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from swarmscope.algorithms.objective import Objective, Particle
+from swarmscope.algorithms.registry import ALGORITHMS
 from swarmscope.algorithms.rule import Rule
 from swarmscope.algorithms.settings import Setting, setting
 from swarmscope.errors import SwarmscopeError
@@ -63,6 +64,8 @@ class Algorithm(ABC):
     """A setting that is left out is chosen from the problem's scale."""
 
     title: ClassVar[str]
+    short_name: ClassVar[str]
+    """A class that sets its own joins `ALGORITHMS` under it."""
     families: ClassVar[tuple[str, ...]] = ("reals",)
     """The kinds of point that it can search among."""
     needs_gradient: ClassVar[bool] = False
@@ -89,6 +92,10 @@ class Algorithm(ABC):
     particles: Any = setting(
         kind=int, at_least=1, span=(1, 10_000_000), live=False, help="The size of the swarm."
     )
+
+    def __init_subclass__(cls) -> None:
+        if "short_name" in vars(cls):
+            ALGORITHMS.add(cls)
 
     def __new__(cls, /, *args: Any, **given: Any) -> Self:
         if args:
@@ -223,8 +230,8 @@ class Algorithm(ABC):
         most = min(10_000, max(200_000 // dim, 100)) if self.samples else min(1000, 100_000 // dim)
         return max(int(min(most, evaluations / (500 * math.sqrt(dim)))), 1)
 
-    def _filled(self, **defaults: Any) -> Self:
-        """Defaults that take probing are given as functions, and called only if needed."""
+    def filled(self, **defaults: Any) -> Self:
+        """With these for the settings that were left out. A function is called only if needed."""
         unset = {name: value for name, value in defaults.items() if getattr(self, name) is None}
         return replace(self, **{name: v() if callable(v) else v for name, v in unset.items()})
 

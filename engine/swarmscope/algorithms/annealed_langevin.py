@@ -26,6 +26,7 @@ class AnnealedLangevin(Annealer):
     """MALA's move as the temperature falls. The accept test keeps it stable all the way down."""
 
     title = "Annealed Langevin"
+    short_name = "annealed"
     needs_gradient = True
 
     step_size: Any = setting(above=0, span=(1e-5, 10), help="The step size η, or its first value.")
@@ -41,8 +42,8 @@ class AnnealedLangevin(Annealer):
         tuning = 0.0 if self.step_size else 0.4
         # It has no long jumps, so it must start hot enough to climb every barrier.
         first = max(rounded(scale.spread), self.final_temperature or 0)
-        hot = self._filled(initial_temperature=first, step_size=lambda: scale.descent_step)
-        return Annealer.fitted(hot._filled(tuning=tuning), scale, steps)
+        hot = self.filled(initial_temperature=first, step_size=lambda: scale.descent_step)
+        return Annealer.fitted(hot.filled(tuning=tuning), scale, steps)
 
     def memory(self, first: Particle) -> dict[str, Any]:
         return {"gain": 1.0}

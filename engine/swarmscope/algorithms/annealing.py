@@ -25,6 +25,7 @@ class SimulatedAnnealing(Annealer, LocalSearch):
     """
 
     title = "Simulated annealing"
+    short_name = "sa"
     rounds = 300
 
     jump: Any = setting(

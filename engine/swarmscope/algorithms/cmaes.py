@@ -25,6 +25,7 @@ class CMAES(Algorithm):
     """
 
     title = "CMA-ES"
+    short_name = "cmaes"
     independent = False
     selective = False
 

@@ -28,18 +28,18 @@ class Annealer(Algorithm):
 
     def fitted(self, scale: Scale, steps: int | None) -> Self:
         if scale.energy.space:
-            hot = self._filled(
+            hot = self.filled(
                 initial_temperature=lambda: max(scale.temperatures[0], self.final_temperature or 0),
                 cooling_steps=steps or self.suited_steps(scale),
             )
-            return hot._filled(
+            return hot.filled(
                 final_temperature=lambda: min(scale.temperatures[1], hot.initial_temperature)
             )
         first = max(rounded(scale.spread / scale.dim), self.final_temperature or 0)
-        hot = self._filled(initial_temperature=first, cooling_steps=steps or 1000)
+        hot = self.filled(initial_temperature=first, cooling_steps=steps or 1000)
         # A wide box makes f's range huge, and says nothing of the detail near a minimum.
         last = np.clip(1e-8, 1e-30 * hot.initial_temperature, 1e-8 * hot.initial_temperature)
-        return hot._filled(final_temperature=float(f"{last:.2g}"))
+        return hot.filled(final_temperature=float(f"{last:.2g}"))
 
     def temperature_at(self, step: Any) -> Any:
         first, last = self.initial_temperature, self.final_temperature

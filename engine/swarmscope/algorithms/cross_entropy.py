@@ -18,6 +18,7 @@ class CrossEntropy(GaussianSearch):
     """Refits a Gaussian to the best share of its samples."""
 
     title = "Cross-entropy"
+    short_name = "ce"
 
     keep: Any = share_setting(0.15, help="The share of the samples that the Gaussian is fitted to.")
     smoothing: Any = share_setting(0.6, help="The share of the old variance that is kept.")

@@ -24,6 +24,7 @@ class DifferentialEvolution(Algorithm):
     """
 
     title = "Differential evolution"
+    short_name = "de"
     independent = False
     greedy = True
 

@@ -27,6 +27,7 @@ class DoubleGreedy(Algorithm):
     """
 
     title = "Double greedy"
+    short_name = "greedy"
     families = ("bits",)
     selective = False
     follows_moves = True

@@ -23,6 +23,7 @@ class ExhaustiveSearch(Algorithm):
     """Evaluates each point of a small space once. The particles take the points in turn."""
 
     title = "Exhaustive search"
+    short_name = "exhaustive"
     families = DISCRETE
     greedy = True
     counts_in_float64 = True

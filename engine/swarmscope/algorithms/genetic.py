@@ -39,6 +39,7 @@ class GeneticAlgorithm(Algorithm):
     """Each generation breeds a child for each place. An elite place takes it only if no worse."""
 
     title = "Genetic algorithm"
+    short_name = "ga"
     families = EVERY_FAMILY
     independent = False
 
@@ -124,7 +125,7 @@ class GeneticAlgorithm(Algorithm):
     def fitted(self, scale: Scale, steps: int | None) -> Self:
         family = scale.energy.family
         rate = 0.5 if family == "permutations" else rounded(min(1 / scale.dim, 0.25))
-        return self._filled(mutation_rate=rate, crossover=breeding.CROSSOVERS[family][0])
+        return self.filled(mutation_rate=rate, crossover=breeding.CROSSOVERS[family][0])
 
     def suited_particles(self, scale: Scale, evaluations: float) -> int:
         # Strings of bits lose their variety fast.

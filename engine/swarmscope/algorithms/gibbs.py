@@ -18,6 +18,7 @@ class Gibbs(TunedSampler):
     """Each step moves one coordinate, picked at random. Each coordinate tunes its own step size."""
 
     title = "Gibbs"
+    short_name = "gibbs"
 
     def memory(self, first: Particle) -> dict[str, Any]:
         return {"gains": np.ones_like(first.x)}

@@ -18,6 +18,7 @@ class GradientDescent(Algorithm):
     """x ← x − η∇f(x), projected onto the box. Each particle ends in the basin where it began."""
 
     title = "Gradient descent"
+    short_name = "gd"
     needs_gradient = True
     selective = False
 
@@ -49,7 +50,7 @@ class GradientDescent(Algorithm):
 
     def fitted(self, scale: Scale, steps: int | None) -> Self:
         growth = 1.0 if self.step_size else 1.2
-        return self._filled(step_size=lambda: scale.descent_step, growth=growth)
+        return self.filled(step_size=lambda: scale.descent_step, growth=growth)
 
     @property
     def fixed_step(self) -> float | None:

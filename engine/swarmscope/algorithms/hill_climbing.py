@@ -27,6 +27,7 @@ class HillClimbing(LocalSearch):
     """
 
     title = "Hill climbing"
+    short_name = "hc"
     rounds = 20
 
     steepest: Any = setting(

@@ -27,6 +27,7 @@ class HMC(TunedSampler):
     """
 
     title = "HMC"
+    short_name = "hmc"
     needs_gradient = True
 
     leapfrog_steps: Any = setting(

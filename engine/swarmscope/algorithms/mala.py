@@ -22,6 +22,7 @@ class MALA(LangevinSampler, TunedSampler):
     """Langevin proposals with a Metropolis test, which removes ULA's step-size bias."""
 
     title = "MALA"
+    short_name = "mala"
 
     def update_rule(self, family: str) -> Rule:
         return Rule(

@@ -15,6 +15,7 @@ class Metropolis(TunedSampler):
     """Proposes x + η·ξ, and accepts with probability min(1, exp(−Δf/T)). It needs no gradient."""
 
     title = "Metropolis"
+    short_name = "metropolis"
 
     def update_rule(self, family: str) -> Rule:
         return Rule(

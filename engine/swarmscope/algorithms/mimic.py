@@ -23,6 +23,7 @@ class MIMIC(Algorithm):
     """
 
     title = "MIMIC"
+    short_name = "mimic"
     families = EVERY_FAMILY
     independent = False
     selective = False
@@ -41,9 +42,9 @@ class MIMIC(Algorithm):
     )
 
     def fitted(self, scale: Scale, steps: int | None) -> Self:
-        sized = self._filled(keep=0.5 if scale.energy.family == "bits" else 0.2)
+        sized = self.filled(keep=0.5 if scale.energy.family == "bits" else 0.2)
         # About one variable in each sample then departs from a pattern that all the points share.
-        return sized._filled(smoothing=rounded(min(sized._kept() / scale.dim, 2)))
+        return sized.filled(smoothing=rounded(min(sized._kept() / scale.dim, 2)))
 
     def suited_particles(self, scale: Scale, evaluations: float) -> int:
         most = 2000 if scale.dim <= 200 else 500

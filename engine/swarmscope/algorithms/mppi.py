@@ -17,6 +17,7 @@ class MPPI(GaussianSearch):
     """Perturbs one point, and moves it to the samples' mean, weighted by exp(−f/T)."""
 
     title = "MPPI"
+    short_name = "mppi"
 
     temperature: Any = setting(
         at_least=0,
@@ -37,7 +38,7 @@ class MPPI(GaussianSearch):
     )
 
     def fitted(self, scale: Scale, steps: int | None) -> Self:
-        return self._filled(cooling_steps=steps or 1000)
+        return self.filled(cooling_steps=steps or 1000)
 
     def update_rule(self, family: str) -> Rule:
         return Rule(

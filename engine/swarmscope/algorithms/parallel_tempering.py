@@ -22,6 +22,7 @@ class ParallelTempering(TunedSampler):
     """
 
     title = "Parallel tempering"
+    short_name = "pt"
 
     hottest_temperature: Any = setting(at_least=0, span=(1e-2, 1e4), help="T at the ladder's top.")
     rungs: Any = setting(
@@ -37,7 +38,7 @@ class ParallelTempering(TunedSampler):
         # Neighbours swap often only within a factor of about 1 + 2/√d.
         reach = (1 + 2 / scale.dim**0.5) ** (self.rungs - 1) * cold.temperature or scale.spread
         hottest = min(max(scale.spread, 10 * cold.temperature), reach)
-        return cold._filled(hottest_temperature=rounded(hottest))
+        return cold.filled(hottest_temperature=rounded(hottest))
 
     def evaluations(self, steps: int) -> int:
         return self.rungs * steps

@@ -31,6 +31,7 @@ class ParticleSwarm(Algorithm):
     """v ← w·v + c₁·r₁·(own best − x) + c₂·r₂·(leader's best − x)"""
 
     title = "Particle swarm"
+    short_name = "pso"
     independent = False
     selective = False
 

@@ -25,6 +25,7 @@ class QuasiNewton(Algorithm):
     """
 
     title = "Quasi-Newton"
+    short_name = "lbfgs"
     needs_gradient = True
 
     def fitted(self, scale: Scale, steps: int | None) -> Self:

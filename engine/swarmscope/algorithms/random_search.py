@@ -15,6 +15,7 @@ class RandomSearch(Algorithm):
     """Each step draws a point evenly from the whole space, and keeps it if it is better."""
 
     title = "Random search"
+    short_name = "random"
     families = EVERY_FAMILY
     greedy = True
 

@@ -25,8 +25,8 @@ class Sampler(Algorithm):
     temperature: Any = temperature_setting()
 
     def fitted(self, scale: Scale, steps: int | None) -> Self:
-        warm = self._filled(temperature=lambda: scale.temperature)
-        return warm._filled(step_size=lambda: warm._suited_step(scale))
+        warm = self.filled(temperature=lambda: scale.temperature)
+        return warm.filled(step_size=lambda: warm._suited_step(scale))
 
     def temperature_at(self, step: Any) -> Any:
         return self.temperature
@@ -67,7 +67,7 @@ class TunedSampler(Sampler):
     def fitted(self, scale: Scale, steps: int | None) -> Self:
         wanted = self._suited_warm_up(scale.dim)
         tuning = wanted if steps is None else min(wanted, steps // 4)
-        return super().fitted(scale, steps)._filled(warm_up=0 if self.step_size else tuning)
+        return super().fitted(scale, steps).filled(warm_up=0 if self.step_size else tuning)
 
     def memory(self, first: Particle) -> dict[str, Any]:
         return {"gain": 1.0}

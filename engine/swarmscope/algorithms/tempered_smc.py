@@ -30,6 +30,7 @@ class TemperedSMC(Algorithm):
     """
 
     title = "Tempered SMC"
+    short_name = "smc"
     samples = resamples = True
     independent = False
 
@@ -52,8 +53,8 @@ class TemperedSMC(Algorithm):
 
     def fitted(self, scale: Scale, steps: int | None) -> Self:
         moves = 10 + 2 * scale.dim if steps is None else min(10 + 2 * scale.dim, steps // 25)
-        staged = self._filled(temperature=lambda: scale.temperature, moves=max(moves, 1))
-        return staged._filled(deadline=max((steps or 10**6) - _LAST_STAGES * staged.moves, 0))
+        staged = self.filled(temperature=lambda: scale.temperature, moves=max(moves, 1))
+        return staged.filled(deadline=max((steps or 10**6) - _LAST_STAGES * staged.moves, 0))
 
     def temperature_at(self, step: Any) -> Any:
         return self.temperature

@@ -14,6 +14,7 @@ class ULA(LangevinSampler):
     """Gradient descent with noise. It samples exp(-f/T), with a bias that grows with the step."""
 
     title = "ULA"
+    short_name = "ula"
     selective = False
 
     @property

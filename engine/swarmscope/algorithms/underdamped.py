@@ -20,6 +20,7 @@ class UnderdampedLangevin(Sampler):
     """Particles of unit mass with friction and noise, by the BAOAB splitting. Its bias is O(η²)."""
 
     title = "Underdamped Langevin"
+    short_name = "underdamped"
     needs_gradient = True
     selective = False
     inertial = True
@@ -30,7 +31,7 @@ class UnderdampedLangevin(Sampler):
 
     def fitted(self, scale: Scale, steps: int | None) -> Self:
         stepped = super().fitted(scale, steps)
-        return stepped._filled(friction=lambda: rounded(0.25 / stepped._suited_step(scale)))
+        return stepped.filled(friction=lambda: rounded(0.25 / stepped._suited_step(scale)))
 
     @property
     def stride(self) -> float:

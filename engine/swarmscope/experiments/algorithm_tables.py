@@ -10,12 +10,11 @@ from swarmscope.experiments import shapes as s
 from swarmscope.studies.contenders import contenders, sweep
 
 _SHAPES = {int: s.WHOLE, float: s.NUMBER, bool: s.FLAG, str: s.TEXT}
-_NAMES = {kind: name for name, kind in ALGORITHMS.items()}
 
 
 def algorithm_kind(name: str) -> type[Algorithm]:
     """By its short name or its class's, in any case."""
-    known = {kind.__name__.lower(): kind for kind in ALGORITHMS.values()} | ALGORITHMS
+    known = {kind.__name__.lower(): kind for kind in ALGORITHMS.values()} | {**ALGORITHMS}
     word = "".join(filter(str.isalnum, name[:80].lower()))
     if word not in known:
         guess = s.advice(word, known)
@@ -48,12 +47,12 @@ def usual_label(algorithms: Sequence[Algorithm]) -> str:
 
 
 def short_name(kind: type[Algorithm]) -> str:
-    if kind not in _NAMES:
+    if "short_name" not in vars(kind):
         raise SwarmscopeError(
-            f"{kind.__name__} is an algorithm of your own, which cannot be saved, because opening "
-            "a file never runs code. Keep your script."
+            f"{kind.__name__} is an algorithm of your own, which a file can only name, because "
+            "opening one never runs code. Give the class a short_name, or keep your script."
         )
-    return _NAMES[kind]
+    return kind.short_name
 
 
 def given_settings(algorithm: Algorithm) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import swarmscope
 from swarmscope.algorithms import Algorithm
 from swarmscope.backends.backend import Device
 from swarmscope.backends.devices import devices
@@ -37,7 +38,8 @@ class _Code:
 def script(experiment: Experiment) -> str:
     writer = _Writer()
     {"race": writer.race, "solve": writer.solve, "study": writer.study}[experiment.kind](experiment)
-    imports = ["import numpy as np"] * writer.uses_numpy + ["import swarmscope as ss", ""]
+    imports = ["import numpy as np"] * writer.uses_numpy + ["import swarmscope as ss"]
+    imports += [*(f"import {module}" for module in sorted(writer.modules)), ""]
     return "\n".join([*imports, *writer.lines]) + "\n"
 
 
@@ -45,6 +47,8 @@ class _Writer:
     def __init__(self) -> None:
         self.lines: list[str] = []
         self.uses_numpy = False
+        self.modules: set[str] = set()
+        """Those that define the user's own algorithms."""
 
     def race(self, experiment: Experiment) -> None:
         self._named("problem", described(experiment.problem))
@@ -97,6 +101,14 @@ class _Writer:
         fixed = {name: value for name, value in settings.items() if name not in lists}
         return self._call("ss.sweep", [kind(**fixed)], lists)
 
+    def _class(self, kind: type[Algorithm]) -> str:
+        name = short_name(kind)
+        if vars(swarmscope).get(kind.__name__) is kind:
+            return f"ss.{kind.__name__}"
+        if kind.__module__ != "__main__" and not kind.__module__.startswith("swarmscope."):
+            self.modules.add(kind.__module__)
+        return f"ss.ALGORITHMS[{_quoted(name)}]"
+
     def _named(self, name: str, call: Call) -> _Code:
         self._assign(name, self._problem(call))
         for part, value in call.changes.items():
@@ -133,8 +145,7 @@ class _Writer:
             case str() | Path():
                 return _quoted(str(value))
             case Algorithm():
-                short_name(type(value))
-                return self._call(f"ss.{type(value).__name__}", [], given_settings(value)).text
+                return self._call(self._class(type(value)), [], given_settings(value)).text
             case Normal():
                 return self._call("ss.Normal", [value.mean, value.std], {}).text
             case Optimum():
