@@ -1,8 +1,8 @@
 """The menus. Each part of the window adds its commands to a named group."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QMenuBar, QWidget
 
@@ -10,11 +10,11 @@ from swarmscope_gui.controls.fields import finish_typing
 
 _GROUPS = {
     "&File": ("open", "save", "export", "quit"),
-    "&Edit": ("undo", "copy"),
+    "&Edit": ("undo", "copy", "code"),
     "E&xamples": ("gallery", "examples", "catalogue"),
-    "&Race": ("run", "timeline", "start", "device"),
+    "&Run": ("run", "start", "timeline", "record", "device"),
     "&View": ("pages", "look", "overlays", "parts", "screen"),
-    "&Help": ("help",),
+    "&Help": ("help", "about"),
 }
 
 
@@ -43,6 +43,8 @@ class Commands(QObject):
         """A command that is given `checked` has a tick."""
         menu, end = self._ends[group]
         action = QAction(text, self, checkable=checked is not None, checked=bool(checked))
+        # Its text may come to say more, such as what it would undo.
+        action.setData(text)
         if isinstance(keys, str):
             action.setShortcut(QKeySequence(keys))
         else:
@@ -60,5 +62,22 @@ class Commands(QObject):
         menu.insertMenu(end, inner := QMenu(title, menu))
         return inner
 
+    def shortcuts(self) -> dict[str, list[tuple[str, str]]]:
+        """For each menu, the names and the keys of its commands that have any."""
+        menus = self.bar.findChildren(QMenu, options=Qt.FindChildOption.FindDirectChildrenOnly)
+        return {_plain(menu.title()): list(_keyed(menu)) for menu in menus if menu.title()}
+
     def _finish_typing(self) -> None:
         finish_typing(self._window)
+
+
+def _keyed(menu: QMenu) -> Iterator[tuple[str, str]]:
+    for action in menu.actions():
+        if inner := QMenu.menuInAction(action):
+            yield from _keyed(inner)
+        elif keys := action.shortcut().toString(QKeySequence.SequenceFormat.NativeText):
+            yield _plain(action.data()), keys
+
+
+def _plain(text: str) -> str:
+    return text.replace("&", "").removesuffix("…")

@@ -64,8 +64,8 @@ class ExperimentMenu(Feature):
         """Commands that wait for an edit to be built, since they are meant for it."""
         add = window.commands.add
         add("save", "&Save", "Ctrl+S", self.save)
-        add("save", "Save &As…", "Ctrl+Shift+S", self.save_as)
-        add("copy", "Copy as &Python", "Ctrl+Shift+C", self.copy_as_python)
+        add("save", "Save &as…", "Ctrl+Shift+S", self.save_as)
+        add("code", "Copy as &Python", "Ctrl+Shift+C", self.copy_as_python)
         window.sidebar.problem.experiment_chosen.connect(self.open)
         self.examples = window.commands.add_menu("examples", "E&xperiments")
         self.examples.aboutToShow.connect(self._list_examples)

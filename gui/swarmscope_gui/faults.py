@@ -25,7 +25,7 @@ class Faults(Feature):
         self.errors: ErrorDialog | None = None
         """Each is built when it is first wanted."""
         self.offer = Offer(window.race.banner)
-        self._told: BaseException | None = None
+        self._told: tuple[BaseException | None, ...] = ()
         self._closed = False
         # Queued, because an error may come from another thread or from the middle of a painting.
         self._heard.connect(self._tell, Qt.ConnectionType.QueuedConnection)
@@ -40,12 +40,12 @@ class Faults(Feature):
 
     def poll(self) -> None:
         self.offer.follow()
-        if (snapshot := self.session.snapshot) is None:
-            self._told = None
-        elif (cause := snapshot.cause) is not None and cause is not self._told:
-            self._told = cause
-            if not isinstance(cause, ss.SwarmscopeError):
+        window, snapshot = self.window, self.session.snapshot
+        causes = snapshot.cause if snapshot else None, window.solve.solver.cause, window.pages.cause
+        for cause in causes:
+            if not (cause is None or cause in self._told or isinstance(cause, ss.SwarmscopeError)):
                 self._heard.emit(Incident.of(cause))
+        self._told = causes
         if self.devices is not None:
             self.devices.poll()
 

@@ -71,10 +71,7 @@ class Presentation(Feature):
         if window.focusWidget():
             undo.callback(_focus, window, window.focusWidget())
         undo.callback(window.setWindowState, window.windowState())
-        for part in window.sidebar, window.race.table:
-            tick = window.race.parts[part]
-            undo.callback(tick.setChecked, tick.isChecked())
-            tick.setChecked(False)
+        undo.enter_context(window.race.without(window.sidebar, window.race.table))
         for bar in window.toolbar, window.statusBar():
             undo.callback(bar.show)
             bar.hide()

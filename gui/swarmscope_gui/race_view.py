@@ -1,6 +1,9 @@
 """The Race and Theory pages: the lanes, above either the curves and the table or the theory."""
 
 import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
@@ -22,6 +25,7 @@ from swarmscope_gui.theory_view import TheoryView
 
 # Numbers that change faster than this cannot be read.
 _SECONDS_BETWEEN_READINGS = 0.2
+_OVERLAY_KEYS = {"gradient": "G", "starts": "a", "exact": "d"}
 
 
 class RaceView(QWidget):
@@ -55,6 +59,18 @@ class RaceView(QWidget):
     def add_strip(self, strip: QWidget) -> None:
         """Put it right above the lanes."""
         self._column.insertWidget(self._column.indexOf(self.plots), strip)
+
+    @contextmanager
+    def without(self, *parts: QWidget) -> Iterator[None]:
+        """Put parts away for a while. Their ticks still work, but are not the user's `choices`."""
+        self._away.update(parts)
+        for part in parts:
+            self.parts[part].setChecked(False)
+        yield
+        for part in parts:
+            self._away[part] -= 1
+            if not self._away[part]:
+                self.parts[part].setChecked(self.choices[part])
 
     def poll(self) -> bool:
         """Draw whatever is new, and say whether anything was."""
@@ -124,7 +140,8 @@ class RaceView(QWidget):
     def _add_commands(self, commands: Commands) -> None:
         self._fit = commands.add("look", "&Fit view", "Ctrl+0", self.arena.fit.click)
         self._overlays = {
-            name: commands.add("overlays", title, checked=False) for name, title in OVERLAYS.items()
+            name: commands.add("overlays", OVERLAYS[name].replace(key, f"&{key}", 1), checked=False)
+            for name, key in _OVERLAY_KEYS.items()
         }
         for action in self._overlays.values():
             action.triggered.connect(self._choose_overlays)
@@ -135,8 +152,16 @@ class RaceView(QWidget):
             for (part, text), key in zip(parts.items(), "BUT", strict=True)
         }
         """The parts that can be hidden, each with its tick."""
+        self.choices = dict.fromkeys(self.parts, True)
+        self._away: Counter[QWidget] = Counter()
         for action in self.parts.values():
-            action.toggled.connect(self._show_parts)
+            action.toggled.connect(self._tick_part)
+
+    def _tick_part(self, shown: bool) -> None:
+        for part, action in self.parts.items():
+            if action is self.sender() and not self._away[part]:
+                self.choices[part] = shown
+        self._show_parts()
 
     def _tick_overlays(self) -> None:
         for name, action in self._overlays.items():

@@ -13,7 +13,6 @@ from PySide6.QtGui import QImage
 import swarmscope as ss
 from swarmscope_gui import theme
 from swarmscope_gui.controls.save_dialog import ask_path
-from swarmscope_gui.copying import Copying
 from swarmscope_gui.feature import Feature
 from swarmscope_gui.model.file_names import unused
 from swarmscope_gui.plots.snapshots import snapshot
@@ -42,7 +41,6 @@ class Recording(Feature):
 
     def __init__(self, window: "Window") -> None:
         super().__init__(window)
-        self.copying = Copying(window)
         self.running = False
         self.seconds = 0.0
         self._reel: Reel | None = None
@@ -60,9 +58,9 @@ class Recording(Feature):
         self.button.clicked.connect(self.toggle)
         window.transport.end.addWidget(self.button)
         add = window.commands.add
-        self._toggle = add("run", "Rec&ord", "F9", self.toggle, checked=False)
-        self._again = add("run", "Record &from the start", "Shift+F9", self.start_with_race)
-        self.save_action = add("export", "Save &recording…", "", self.ask_to_save)
+        self._toggle = add("record", "Rec&ord", "F9", self.toggle, checked=False)
+        self._again = add("record", "Re&cord from the start", "Shift+F9", self.start_with_race)
+        self.save_action = add("export", "Save re&cording…", "", self.ask_to_save)
         self._show()
 
     @property

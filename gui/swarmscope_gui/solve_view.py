@@ -4,10 +4,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSignalBlocker, Signal
-from PySide6.QtWidgets import QProgressBar, QPushButton, QTabBar, QWidget
+from PySide6.QtWidgets import (
+    QProgressBar,
+    QPushButton,
+    QSizePolicy,
+    QStackedWidget,
+    QTabBar,
+    QWidget,
+)
 
 from swarmscope.figures import Plate, number_text
 from swarmscope.figures.solutions import solution_plots
+from swarmscope_gui import theme
 from swarmscope_gui.controls.export_dialog import ExportDialog
 from swarmscope_gui.controls.fields import (
     ElidedLabel,
@@ -27,7 +35,7 @@ if TYPE_CHECKING:
     from swarmscope.solving.solution import Solution
 
 _CONTENTS = "The basins, the best point and its history as CSV, the evidence, and each plot."
-_CHANGED = "The problem has changed since this search. Press Solve (F7) to solve it as it is now."
+_CHANGED = "The problem has changed since this search. Press Solve to solve it as it is now."
 _STOPPED = "The search was stopped early."
 
 
@@ -46,9 +54,11 @@ class SolveView(QWidget):
         self.progress = QProgressBar(textVisible=False)
         self.progress.setAccessibleName("Progress")
         self.stop, self.longer = QPushButton("Stop"), QPushButton("Search longer")
-        self.stop.setToolTip("End the search now, and verify what it has found")
-        self.longer.setToolTip(f"Solve again with {LONGER} times the evaluations")
-        self.export, self.back = QPushButton("Export…"), QPushButton("Back to the race")
+        self.again = QPushButton(theme.icon("run"), "Solve")
+        self.again.setProperty("role", "primary")
+        self.again.setToolTip("Solve the problem as it is now (F5)")
+        self.stop.setToolTip("End the search now, and verify what it has found (F5)")
+        self.longer.setToolTip(f"Search again with {LONGER} times the evaluations (F5)")
         self.export_dialog = ExportDialog(self.solver.export, _CONTENTS, folder, self)
         self.fault, self.evidence, self.notes = Message("banner"), Message(""), Message("note")
         self.table, self.plate = BasinTable(), PlateView()
@@ -63,10 +73,18 @@ class SolveView(QWidget):
         self._theory: str | None = None
         self.stop.clicked.connect(self.solver.stop)
         self.longer.clicked.connect(self._search_longer)
-        self.export.clicked.connect(self.export_dialog.show)
-        self.back.clicked.connect(self.leave)
+        self.again.clicked.connect(self._solve_again)
         self.plots.currentChanged.connect(self._look)
         self.table.itemSelectionChanged.connect(self._look)
+
+    @property
+    def run(self) -> QPushButton:
+        """The one button on show."""
+        solver = self.solver
+        if solver.running or self._wanted:
+            return self.stop
+        holds = solver.solution is not None and solver.answers(self._session.setup, seeded=True)
+        return self.longer if holds else self.again
 
     def solve(self, *, again: bool = False) -> None:
         """Open the view. A solution that still holds is shown, unless it is to be found `again`."""
@@ -117,7 +135,6 @@ class SolveView(QWidget):
             self.plate.show_plate(solver.plate)
             self.plate.setVisible(solver.plate is not None)
         self._show_progress()
-        self.longer.setEnabled(current)
         if (fault := (solver.fault or "") if current else _CHANGED) != self.fault.text():
             self.fault.say(fault)
 
@@ -134,21 +151,20 @@ class SolveView(QWidget):
     def _show_progress(self) -> None:
         solver, attempt = self.solver, self.solver.attempt
         running = solver.running or self._wanted
-        for part in self.progress, self.stop:
-            part.setVisible(running)
-        for part in self.longer, self.export:
-            part.setVisible(solver.solution is not None)
-        if (found := solver.solution) is not None:
-            best = f"Best value {number_text(found.fun, 12)}"
-            spent = f"{found.nfev:,} evaluations in {found.seconds:.2g} s, seed {found.seed}"
-        elif running and attempt and (now := attempt.progress):
+        now = attempt.progress if running and attempt else None
+        self.progress.setVisible(running)
+        self.progress.setRange(0, 1000 if now else 0)
+        self._buttons.setCurrentWidget(self.run)
+        best, spent = ("Solving", "compiling…") if running else ("No solution", "")
+        if attempt and now:
             best, spent = f"Best so far {number_text(now.fun, 12)}", f"{now.nfev:,} evaluations"
             spent += ", verifying…" * attempt.stopped
-            self.progress.setRange(0, 1000)
             self.progress.setValue(round(1000 * now.share))
-        else:
-            best, spent = ("Solving", "compiling…") if running else ("No solution", "")
-            self.progress.setRange(0, 0)
+        if (found := solver.solution) is not None:
+            cost = f"{found.nfev:,} evaluations in {found.seconds:.2g} s, seed {found.seed}"
+            longer = f"Searching longer: {spent}" + f". {best}" * bool(now)
+            spent = longer if running else ". ".join(filter(None, (cost, solver.remark)))
+            best = f"Best value {number_text(found.fun, 12)}"
         self.stop.setEnabled(bool(attempt and not attempt.stopped))
         self.best.setText(best)
         self.spent.say(spent)
@@ -178,14 +194,20 @@ class SolveView(QWidget):
         plot = self.plots.tabData(self.plots.currentIndex())
         self.solver.look(plot, max(self.table.currentRow(), 0))
 
+    def _solve_again(self) -> None:
+        self.solve(again=True)
+
     def _search_longer(self) -> None:
         self.solver.start(self._session.setup, longer=True)
 
     def _lay_out(self) -> None:
         header = row(self.best, spacing=8)
         header.addWidget(self.spent, 1)
-        for button in self.stop, self.longer, self.export, self.back:
-            header.addWidget(button)
+        self._buttons = QStackedWidget()
+        self._buttons.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        for button in self.stop, self.longer, self.again:
+            self._buttons.addWidget(button)
+        header.addWidget(self._buttons)
         words = QWidget()
         parts = header, self.progress, self.fault, self.evidence, self.notes, self.table
         top = column(words, *parts, self.plots, spacing=7)

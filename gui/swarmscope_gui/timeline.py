@@ -42,12 +42,12 @@ class Timeline(Feature):
         self.latest.clicked.connect(self._go_to_latest)
         add = partial(window.commands.add, "timeline")
         self._backwards = (
-            add("&First moment", "Alt+Home", partial(self._scrub, 0.0)),
-            add("&Earlier moment", "Alt+Left", partial(self._nudge, -1)),
+            add("Go to the &first step", "Alt+Home", partial(self._scrub, 0.0)),
+            add("Go b&ack", "Alt+Left", partial(self._nudge, -1)),
         )
         self._forwards = (
-            add("&Later moment", "Alt+Right", partial(self._nudge, 1)),
-            add("L&atest moment", "Alt+End", self._go_to_latest),
+            add("Go for&ward", "Alt+Right", partial(self._nudge, 1)),
+            add("Go to the &latest step", "Alt+End", self._go_to_latest),
         )
 
     @property

@@ -14,6 +14,7 @@ from swarmscope_gui.controls.export_dialog import ExportDialog
 from swarmscope_gui.controls.fields import ElidedLabel, column
 from swarmscope_gui.controls.sidebar import Sidebar
 from swarmscope_gui.controls.toolbar import Toolbar
+from swarmscope_gui.copying import Copying
 from swarmscope_gui.example_menu import ExampleMenu
 from swarmscope_gui.experiment_menu import ExperimentMenu
 from swarmscope_gui.faults import Faults
@@ -39,6 +40,9 @@ if TYPE_CHECKING:
 
 _TICK_MILLISECONDS, _RESTING_MILLISECONDS = 8, 500
 _SECONDS_BEFORE_RESTING = 1.5
+_RUN_OR_PAUSE = "&Run or pause"
+_RUN_WORDS = {"solve": "Sea&rch or stop", "study": "&Run the study"}
+"""For the pages that hide the race."""
 
 
 class Window(QMainWindow):
@@ -73,6 +77,7 @@ class Window(QMainWindow):
         self.handling = Handling(self)
         self.step_by_step = StepByStep(self)
         self.recording = Recording(self)
+        self.copying = Copying(self)
         self.presentation = Presentation(self)
         self.memory = Memory(self)
         self.help = Help(self)
@@ -159,7 +164,7 @@ class Window(QMainWindow):
         for part in self.sidebar.problem, self._lesson, self.pages, self.solve, *self._features:
             if part is not None:
                 guarded(part.poll)
-        guarded(partial(self.toolbar.show_page, self.page))
+        guarded(self._show_page)
         if news or self._busy:
             self._stirred_at = now
         self._rest(now > self._stirred_at + _SECONDS_BEFORE_RESTING)
@@ -194,6 +199,13 @@ class Window(QMainWindow):
             self.status.say(ABOUT_SECONDS if studying else status_line(self.session))
             self.note.say("" if studying else pressing_note(self.session))
 
+    def _show_page(self) -> None:
+        page = self.page
+        self.toolbar.show_page(page)
+        self._run_action.setText(_RUN_WORDS.get(page, _RUN_OR_PAUSE))
+        for action in self._race_actions:
+            action.setEnabled(page not in _RUN_WORDS)
+
     def _show_setup(self, setup: Setup) -> None:
         self._setup = setup
         self.toolbar.show_setup(setup)
@@ -206,7 +218,12 @@ class Window(QMainWindow):
         (self if self.page in ("race", "theory") else owner).export_dialog.show()
 
     def _run(self) -> None:
-        (self.pages.study.form if self.pages.studying else self.transport).run.click()
+        if self.page == "study":
+            self.pages.study.form.run.click()
+        elif self.page == "solve":
+            self.solve.run.click()
+        else:
+            self.transport.run.click()
 
     def _race(self) -> None:
         self.show_race()
@@ -256,9 +273,11 @@ class Window(QMainWindow):
         add("open", "&Open…", "Ctrl+O", self.sidebar.problem.data.browse)
         add("export", "&Export…", "Ctrl+E", bar.export.click)
         add("quit", "&Quit", "Ctrl+Q", self.close)
-        add("run", "&Run or pause", "F5", self._run)
-        add("run", "&Step", "F6", self.transport.step.click)
-        add("run", "Rese&t", "Ctrl+R", self.transport.reset.click)
+        self._run_action = add("run", _RUN_OR_PAUSE, "F5", self._run)
+        self._race_actions = (
+            add("run", "&Step", "F6", self.transport.step.click),
+            add("run", "Rese&t", "Ctrl+R", self.transport.reset.click),
+        )
         add("pages", "&Race", "F4", bar.race.click)
         self._theory_action = add("pages", "T&heory", "Ctrl+T", bar.theory.click)
         self.solve_action = add("pages", "Sol&ve", "F7", bar.solve.click)

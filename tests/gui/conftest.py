@@ -4,8 +4,9 @@ import warnings
 
 import pytest
 from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QMenu
 
 from swarmscope_gui import theme
 from swarmscope_gui.model.session import Session
@@ -48,6 +49,30 @@ class User:
     def click(self, widget):
         self.qtbot.mouseClick(widget, Qt.MouseButton.LeftButton)
         self.qtbot.wait(30)
+
+    def press(self, *shortcuts):
+        for keys in shortcuts:
+            self.window.activateWindow()
+            self.until(self.window.isActiveWindow)
+            QTest.keySequence(self.window.focusWidget() or self.window, QKeySequence(keys))
+            self.qtbot.wait(30)
+
+    def select(self, choices, start):
+        """Open a menu or a drop-down list, go down to the text that starts so, and press Enter."""
+        down = Qt.Key.Key_Down
+        if isinstance(choices, QMenu):
+            choices.popup(self.window.geometry().center())
+            popup, keys = choices, [down] * len(choices.actions())
+        else:
+            choices.showPopup()
+            popup, keys = choices.view(), [Qt.Key.Key_Home, *[down] * choices.count()]
+        for key in keys:
+            self.qtbot.keyClick(popup, key)
+            text = popup.activeAction().text() if popup is choices else popup.currentIndex().data()
+            if text.startswith(start):
+                self.qtbot.keyClick(popup, Qt.Key.Key_Return)
+                return self.qtbot.wait(30)
+        pytest.fail(f"Nothing on offer starts with {start}.")
 
     def enter(self, field, text):
         field.setFocus()
@@ -94,6 +119,90 @@ class User:
     def pick(self, menu, text):
         next(action for action in menu.actions() if action.text() == text).trigger()
         self.qtbot.wait(30)
+
+
+class Student:
+    """Works on the Study page."""
+
+    def __init__(self, user):
+        self.user = user
+        user.click(user.window.toolbar.study)
+        self.view = user.window.pages.study
+        self.form, self.findings = self.view.form, self.view.findings
+
+    def spend(self, repeats, budget):
+        self.user.enter(self.form.repeats, str(repeats))
+        self.user.enter(self.form.budget, str(budget))
+
+    def study(self):
+        """The one on show, once it has ended and has been drawn."""
+
+        def drawn():
+            assert not self.view.bench.fault
+            reading, trial = self.findings.reader.reading, self.view.trial
+            ended = not self.view.bench.busy and reading and reading.study is trial.job.snapshot()
+            return ended and reading.plot == self.findings.chosen
+
+        self.user.until(drawn)
+        return self.view.trial.job.snapshot()
+
+    def run(self):
+        self.user.click(self.form.run)
+        return self.study()
+
+    def look(self, title):
+        self.user.select(self.findings.plot, title)
+        self.study()
+        assert all(view.pane.marks for view in self.findings.views if view.isVisible())
+        return [entry.label for entry in self.findings.key.entries]
+
+    def answer(self, text):
+        box = self.user.window.pages.question
+        self.user.click(next(each for each in box.buttons() if each.text() == text))
+
+
+class Researcher:
+    """Works on the Solve page."""
+
+    def __init__(self, user):
+        self.user, self.view = user, user.window.solve
+
+    def solve(self):
+        solver = self.view.solver
+        self.user.click(self.user.window.toolbar.solve)
+        self.user.until(lambda: not self.user.session.loader.pending)
+        self.user.until(lambda: solver.fault or (solver.solution and solver.plate))
+        assert solver.fault is None
+        return solver.solution
+
+    def column(self, heading):
+        table = self.view.table
+        headings = [table.horizontalHeaderItem(k).text() for k in range(table.columnCount())]
+        return [table.item(k, headings.index(heading)).text() for k in range(table.rowCount())]
+
+    def numbers(self, heading):
+        return [float(text) for text in self.column(heading)]
+
+    def click_basin(self, basin):
+        table, solver, before = self.view.table, self.view.solver, self.view.solver.plate
+        place = table.visualItemRect(table.item(basin, 1)).center()
+        self.user.qtbot.mouseClick(table.viewport(), Qt.MouseButton.LeftButton, pos=place)
+        self.user.until(lambda: solver.plate is not before)
+        return solver.plate
+
+
+@pytest.fixture
+def solve_page():
+    return Researcher
+
+
+@pytest.fixture
+def study_page(open_window):
+    """Its windows close without asking about their results."""
+    students = []
+    yield lambda user: students.append(Student(user)) or students[-1]
+    for student in students:
+        student.user.window.pages.may_discard = True
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from swarmscope_gui.plots.charts import Chart
 
 def right_click(user, widget):
     """Sent to the window as the platform sends it, so that it has to find its own way."""
-    window, copying = user.window, user.window.recording.copying
+    window, copying = user.window, user.window.copying
     copying.popup = None
     place = widget.mapTo(window, widget.rect().center())
     QTest.mouseClick(window.windowHandle(), Qt.MouseButton.RightButton, pos=place)
@@ -36,7 +36,7 @@ def lanes_in(image):
 def test_any_plot_is_copied_or_saved_at_twice_its_size(open_window, tmp_path, monkeypatch):
     user = open_window(limits={"steps": 5})
     window, news = user.window, user.window.experiments.news
-    copying = window.recording.copying
+    copying = window.copying
     user.sees(lambda frames: frames[0].step == 5 and window.race.readings_due is None)
     tile, chart = window.arena.tiles[1], window.race.charts.findChild(Chart)
 

@@ -101,7 +101,7 @@ def test_a_solve_is_opened_and_saved_with_its_budget(user, names, tmp_path):
     wanted = saved.run()
     assert (solver.solution.fun, solver.solution.nfev) == (wanted.fun, wanted.nfev)
     names.append(tmp_path / "copy.toml")
-    command(user, "Save &As…")
+    command(user, "Save &as…")
     assert (tmp_path / "copy.toml").read_text() == (tmp_path / "solve.toml").read_text()
 
 
@@ -116,7 +116,7 @@ def test_a_study_from_a_file_gives_the_numbers_of_the_command_line(user, names, 
     user.click(view.form.run)
     user.until(lambda: view.trial and not view.bench.busy)
     names.append(tmp_path / "copy.toml")
-    command(user, "Save &As…")
+    command(user, "Save &as…")
     columns = ["problem", "algorithm", "seed", "best", "success"]
     for experiment in (saved, ss.Experiment.load(tmp_path / "copy.toml")):
         runs = experiment.run().runs

@@ -155,6 +155,10 @@ def test_the_lanes_share_a_surface_that_turns_without_restarting_the_race(user):
     user.window.handling.zoom_in.trigger()
     assert np.abs(rests() - before).max() > 10
     user.qtbot.mouseDClick(one, LEFT)
+    # The context menu takes a right-click's release.
+    user.qtbot.mousePress(one, Qt.MouseButton.RightButton, pos=QPoint(100, 100))
+    user.qtbot.mouseMove(one, QPoint(140, 130))
+    user.qtbot.mouseRelease(one, Qt.MouseButton.RightButton)
     assert surfaces.turntable.eye == Eye()
     rests()
 

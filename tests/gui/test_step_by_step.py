@@ -81,3 +81,16 @@ def test_it_follows_the_problem_to_a_line_and_to_a_discrete_space(open_window):
     assert user.session.pace == 1
     cards = [feature.stage.cards[tile] for tile in user.window.arena.tiles]
     assert all(card.isVisible() and card.staging.lines for card in cards)
+
+
+def test_it_and_a_presentation_end_in_either_order_and_keep_the_users_choices(open_window):
+    user = open_window(ss.Problem("x^2"), [ss.ULA(particles=5)])
+    race, session = user.window.race, user.session
+    session.set_pace(300.0)
+    for keys in ("Ctrl+B", "F11"), ("F11", "Ctrl+B"):
+        user.press(*keys, keys[0])
+        assert race.table.isHidden() and all(race.choices.values())
+        user.press(keys[1])
+        assert race.table.isVisible() and race.charts.isVisible()
+    user.pick(user.window.examples.functions, "Mixture")
+    assert session.pace == 300

@@ -1,112 +1,21 @@
-"""The student's job in the Study view, and what becomes of its results."""
+"""What becomes of a study's results, and of its faults."""
 
 import threading
 
-import pandas as pd
 import pytest
 
 import swarmscope as ss
-
-NUMBERS = ["problem", "algorithm", "seed", "best", "evaluations"]
-
-
-class Student:
-    def __init__(self, user):
-        self.user = user
-        user.click(user.window.toolbar.study)
-        self.view = user.window.pages.study
-        self.form, self.findings = self.view.form, self.view.findings
-
-    def pick(self, menu, start):
-        menu.aboutToShow.emit()
-        self.user.pick(menu, next(a.text() for a in menu.actions() if a.text().startswith(start)))
-
-    def spend(self, repeats, budget):
-        self.user.enter(self.form.repeats, str(repeats))
-        self.user.enter(self.form.budget, str(budget))
-
-    def study(self):
-        """The one on show, once it has ended and has been drawn."""
-
-        def drawn():
-            assert not self.view.bench.fault
-            reading, trial = self.findings.reader.reading, self.view.trial
-            ended = not self.view.bench.busy and reading and reading.study is trial.job.snapshot()
-            return ended and reading.plot == self.findings.chosen
-
-        self.user.until(drawn)
-        return self.view.trial.job.snapshot()
-
-    def run(self):
-        self.user.click(self.form.run)
-        return self.study()
-
-    def look(self, title):
-        self.user.choose(self.findings.plot, title)
-        self.study()
-        assert all(view.pane.marks for view in self.findings.views if view.isVisible())
-        return [entry.label for entry in self.findings.key.entries]
-
-    def answer(self, text):
-        box = self.user.window.pages.question
-        self.user.click(next(each for each in box.buttons() if each.text() == text))
+from swarmscope.studies import Background
 
 
 @pytest.fixture
-def open_study(open_window):
-    students = []
-
-    def open_study(*arguments, **options):
-        students.append(Student(open_window(*arguments, **options)))
-        return students[-1]
-
-    yield open_study
-    for student in students:
-        student.user.window.pages.may_discard = True
+def open_study(open_window, study_page):
+    return lambda *arguments, **options: study_page(open_window(*arguments, **options))
 
 
-def test_algorithms_are_compared_tuned_confirmed_and_raced(open_study, tmp_path):
-    student = open_study(ss.problems.four_peaks(12), [ss.HillClimbing(), ss.MIMIC()], seed=4)
-    user, form, findings = student.user, student.form, student.findings
-    assert user.session.paused and user.window.width() == 1366
-    user.enter(form.families[0].sizes, "12, 16")
-    mimic = form.cards[1]
-    for name, values in (("particles", "10,20"), ("keep", "0.2 0.5")):
-        student.pick(mimic.to_sweep, name)
-        user.enter(mimic.lines[name].field, values)
-    student.spend(4, 120)
-    assert form.total.text() == "40 runs"
-    study = student.run()
-
-    grid = ss.sweep(ss.MIMIC(), particles=[10, 20], keep=[0.2, 0.5])
-    options = {"sizes": [12, 16], "repeats": 4, "max_evaluations": 120, "seed": 4}
-    wanted = ss.study({"Four peaks": ss.problems.four_peaks}, [ss.HillClimbing(), grid], **options)
-    pd.testing.assert_frame_equal(study.runs[NUMBERS], wanted.runs[NUMBERS])
-    user.choose(findings.subject, "Four peaks 16")
-    student.look("MIMIC: heat map by particles and keep")
-    rows = wanted.summary[wanted.summary["size"] == 16]
-    shown = {row.cells[1]: float(row.cells[3]) for row in findings.summary.rows}
-    assert shown == dict(zip(rows.algorithm, rows["median"], strict=True))
-    assert [row.cells[1:3] for row in findings.rank_tests.rows] == [("Hill climbing", "MIMIC")]
-    assert "MIMIC" in student.look("Value against size")
-    assert len(findings.summary.rows) == 10
-
-    user.click(findings.use_best)
-    fresh = student.study()
-    assert len(fresh.runs) == 16 and not set(fresh.runs.seed) & set(study.runs.seed)
-    assert student.view.trials.count() == 2
-
-    user.click(findings.to_lanes)
-    best = rows[rows.chosen & (rows.method == "MIMIC")].iloc[0]
-    setup = user.session.setup
-    assert setup.lanes == (ss.HillClimbing(), ss.MIMIC(particles=best.particles, keep=best.keep))
-    assert (setup.problem.dim, setup.budget) == (16, 120)
-    assert user.window.arena.isVisible() and not user.window.toolbar.study.isChecked()
-    user.click(user.window.toolbar.study)
-    assert form.total.text() == "40 runs"
-
-
-def test_a_network_is_studied_and_one_click_exports_the_report(open_study, tmp_path, monkeypatch):
+def test_one_click_exports_the_report_and_a_refused_folder_loses_nothing(
+    open_study, tmp_path, monkeypatch
+):
     monkeypatch.setattr("swarmscope_gui.study.view.FORMATS", ("svg",))
     x = [-2, -1.5, -1, -0.5, 0.5, 1, 1.5, 2]
     network = ss.problems.network({"x": x, "side": [*"aaaabbbb"]}, "side", hidden=0)
@@ -115,9 +24,7 @@ def test_a_network_is_studied_and_one_click_exports_the_report(open_study, tmp_p
     student = open_study(network, lanes, seed=0, out=tmp_path / "taken")
     user, view = student.user, student.view
     student.spend(3, 20)
-    study = student.run()
-    student.look("Loss")
-    assert "Held" in student.findings.views[1].title.text()
+    student.run()
 
     user.click(view.report)
     user.until(view.banner.isVisible)
@@ -127,8 +34,6 @@ def test_a_network_is_studied_and_one_click_exports_the_report(open_study, tmp_p
         box.setChecked(False)
     user.enter(view.export_dialog.folder, str(tmp_path / "tables"))
     user.until(view.wrote.isVisible)
-    again = ss.Experiment.load(tmp_path / "tables" / "experiment.toml").run()
-    pd.testing.assert_frame_equal(again.runs[NUMBERS], study.runs[NUMBERS])
     user.click(view.report)
     user.until(view.wrote.isVisible)
     assert list((tmp_path / "tables" / "run-2" / "figures").glob("*-loss.svg"))
@@ -211,10 +116,10 @@ def test_the_form_follows_the_race_and_refuses_bad_values(open_study):
     student = open_study()
     user, form = student.user, student.form
     assert [card.title.text() for card in form.cards] == ["Gradient descent", "ULA"]
-    student.pick(form.problems, "Queens")
+    user.select(form.problems, "Queens")
     assert [line.name.text() for line in form.families] == ["Queens"]
     mimic = form.cards[3]
-    student.pick(mimic.to_set, "keep")
+    user.select(mimic.to_set, "keep")
     for text, words in (("2", "at most 1"), ("0.1, x", "not a number"), ("1,000", "Commas")):
         user.enter(mimic.lines["keep"].field, text)
         assert words in mimic.message.text()
@@ -228,5 +133,24 @@ def test_the_form_follows_the_race_and_refuses_bad_values(open_study):
     for _ in range(2):
         user.click(user.window.toolbar.study)
     assert form.families[0].name.text() == "Queens"
-    student.pick(form.starts, "The race")
+    user.select(form.starts, "The race")
     assert form.families[0].name.text() == "Two wells" and len(form.cards) == 2
+
+
+def test_a_lost_device_offers_the_cpu_and_a_bug_shows_its_traceback(
+    open_study, opencl, driver, monkeypatch
+):
+    student = open_study(ss.Problem("x^2"), [ss.RandomSearch(particles=5)], backend=opencl)
+    user, offer = student.user, student.view.offer.button
+    student.spend(2, 10)
+    driver.lose()
+    user.click(student.form.run)
+    user.until(offer.isVisible)
+    assert "was lost" in student.view.banner.text() and user.window.faults.errors is None
+    user.click(offer)
+    assert (student.study().runs.evaluations == 10).all() and not offer.isVisible()
+
+    monkeypatch.setattr(Background, "carry_out", lambda _: [][0])
+    user.click(student.form.run)
+    user.until(lambda: user.window.faults.errors)
+    assert "IndexError" in user.window.faults.errors.details.toPlainText()

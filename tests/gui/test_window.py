@@ -13,9 +13,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLineEdi
 import swarmscope as ss
 from swarmscope.figures import COLUMNS, lane_colour
 from swarmscope_gui.model import session
-from swarmscope_gui.plots.canvas import LineCanvas, PlaneCanvas, SliceCanvas
-
-WELLS = "(x^2-1)^2 + 0.3x"
+from swarmscope_gui.plots.canvas import PlaneCanvas, SliceCanvas
 
 
 def cell(user, lane, heading):
@@ -37,54 +35,6 @@ def test_it_opens_with_gradient_descent_racing_ula(open_window):
     # The local minimum is 4 and the global one is 0.
     user.until(lambda: float(cell(user, 1, "best") or 9) < 0.1)
     user.until(lambda: float(cell(user, 0, "best")) == pytest.approx(4, abs=1e-3))
-
-
-def test_the_lecture(open_window):
-    user = open_window()
-    user.write(WELLS)
-    user.choose(user.sidebar.function.start.kind, "point")
-    user.enter(user.sidebar.function.start.centre, "1")
-    lanes = user.sidebar.lanes
-    user.click(lanes.linked)
-    dials = lanes.cards[1].dials
-    for name, text in {"particles": "1e4", "step_size": "1e-2", "temperature": "0.05"}.items():
-        user.enter(dials[name].field, text)
-    flat_out(user)
-    user.sees(lambda frames: frames[0].step > 500)
-    assert isinstance(user.window.arena.tiles[0].canvas, LineCanvas)
-    assert user.frames[0].best_value == pytest.approx(0.294146, abs=1e-5)
-    assert np.mean(user.frames[1].sample < 0) < 0.01
-
-    cold = user.frames[1].step
-    user.enter(dials["temperature"].field, "0.5")
-    user.sees(lambda frames: frames[1].algorithm.temperature == 0.5)
-    warm = user.frames[1].step
-    assert warm > cold
-    user.sees(lambda frames: frames[1].step > warm + 5000)
-    # 2,000 particles give a standard error of 0.01.
-    assert np.mean(user.frames[1].sample < 0.075) == pytest.approx(0.74, abs=0.05)
-
-
-def test_a_long_step_makes_ula_wrong_and_leaves_mala_right(open_window):
-    user = open_window(ss.Problem("x^2/2"), [ss.ULA(particles=10_000, temperature=1)], seed=0)
-    lanes = user.sidebar.lanes
-    user.click(lanes.linked)
-    user.pick(lanes.menu, "MALA")
-    step_size = lanes.cards[0].dials["step_size"]
-    user.enter(step_size.field, "1")
-    flat_out(user)
-    user.sees(lambda frames: frames[1].algorithm.step_size == 1)
-    changed = user.frames[0].step
-    user.sees(lambda frames: frames[0].step > changed + 50)
-    # 2,000 particles give a variance to within 3%.
-    assert [frame.sample.var() for frame in user.frames] == pytest.approx([2, 1], rel=0.13)
-
-    user.drag(step_size.slider, 1)
-    user.until(lambda: cell(user, 0, "KL") == "inf")
-    user.until(lambda: "diverged" in user.window.note.text())
-    warnings = [tile.warning.text() for tile in user.window.arena.tiles]
-    assert ["diverged" in text for text in warnings] == [True, False]
-    assert "infinite" in user.window.race.charts.right.key.text()
 
 
 def test_the_pace_suits_the_swarm_until_it_is_set(open_window):

@@ -9,6 +9,11 @@ from swarmscope_gui.model.setup import Setup
 _BACKENDS = {"numba": "Numba", "opencl": "OpenCL"}
 
 
+def cpu_would_serve(fault: str) -> bool:
+    """Whether the message names the CPU's backend as a remedy."""
+    return "'numba'" in fault
+
+
 class DeviceButton(QPushButton):
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -49,9 +54,8 @@ class Offer(QFrame):
         self.hide()
 
     def follow(self) -> None:
-        """The button goes with each message that names the CPU's backend as a remedy."""
         text = self._banner.text()
-        self.button.setVisible("'numba'" in text)
+        self.button.setVisible(cpu_would_serve(text))
         self.setVisible(bool(text))
         if text:
             self.setFixedHeight(self.heightForWidth(self.width()))

@@ -8,6 +8,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QCheckBox, QDialog, QFileDialog, QLineEdit, QPushButton, QWidget
 
 import swarmscope as ss
+from swarmscope.disk import expanded
 from swarmscope_gui.controls.fields import Message, column, ems, label, row
 
 _FORMATS = ("png", "svg", "pdf")
@@ -65,8 +66,8 @@ class ExportDialog(QDialog):
             return
         formats = [name for name, box in self.formats.items() if box.isChecked()]
         try:
-            self._writing = self._write(Path(folder).expanduser(), formats)
-        except (ss.SwarmscopeError, RuntimeError) as error:  # RuntimeError: ~ of an unknown user
+            self._writing = self._write(expanded(folder), formats)
+        except ss.SwarmscopeError as error:
             self.fault.say(str(error))
             return
         self.report.say("Writing…")

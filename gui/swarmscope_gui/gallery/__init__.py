@@ -15,7 +15,7 @@ class Gallery(Feature):
         super().__init__(window)
         self.dialog: GalleryDialog | None = None
         """It is built when it is first wanted."""
-        self.button = window.toolbar.button("gallery", "Examples", "Browse the examples (Ctrl+G)")
+        self.button = window.toolbar.button("gallery", "Gallery", "Browse the examples (Ctrl+G)")
         self.button.clicked.connect(self.show)
         window.toolbar.add(self.button)
         window.commands.add("gallery", "&Gallery…", "Ctrl+G", self.show)

@@ -57,9 +57,10 @@ class Layout(Feature):
         }
         for key, browser in self._browsers.items():
             browser.folder = _folder(settings, key) or browser.folder
-        self._ticks = {each.text().replace("&", ""): each for each in window.race.parts.values()}
-        for name, action in self._ticks.items():
-            action.setChecked(settings.get(f"parts/{name}", True))
+        ticks = window.race.parts
+        self._keys = {part: f"parts/{tick.text().replace('&', '')}" for part, tick in ticks.items()}
+        for part, key in self._keys.items():
+            ticks[part].setChecked(settings.get(key, True))
         self._show_sidebar()
         self._arrangement: str | None = None
         """What shares the height of the page. Each arrangement has its own sizes."""
@@ -85,8 +86,9 @@ class Layout(Feature):
     def reset(self) -> None:
         window = self.window
         window.presentation.leave()
+        window.step_by_step.action.setChecked(False)
         self._settings.remove("splitters")
-        for action in self._ticks.values():
+        for action in window.race.parts.values():
             action.setChecked(True)
         window.showNormal()
         self._take_usual_size()
@@ -119,8 +121,8 @@ class Layout(Feature):
         state: dict[str, Any] = {_THEME: theme.choice()}
         state |= {key: str(each.folder) for key, each in self._browsers.items()}
         state[_EXPORTS] = window.export_dialog.folder.text()
+        state |= {key: window.race.choices[part] for part, key in self._keys.items()}
         if not (self._presenting or window.isFullScreen() or window.isMinimized()):
-            state |= {f"parts/{name}": each.isChecked() for name, each in self._ticks.items()}
             state["window/geometry"] = window.normalGeometry().getRect()
             state["window/maximised"] = window.isMaximized()
         return state

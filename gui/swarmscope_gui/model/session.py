@@ -2,8 +2,9 @@
 
 import math
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
@@ -201,6 +202,16 @@ class Session:
         self.pace, self._pace_is_chosen, self._pace_is_lent = pace, True, lent
         if self._race:
             self._race.set_pace(pace)
+
+    @contextmanager
+    def paced(self, pace: float) -> Iterator[None]:
+        """Afterwards the pace is what it would have been, unless another has been set."""
+        before, chosen, lent = self.pace, self._pace_is_chosen, self._pace_is_lent
+        self.set_pace(pace)
+        yield
+        if self.pace == pace:
+            self.set_pace(before if chosen else _followable_pace(self.setup), lent=lent)
+            self._pace_is_chosen = chosen
 
     def explain(self, wanted: bool) -> None:
         """Have the frames say what the next step will do to a few particles."""

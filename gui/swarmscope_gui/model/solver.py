@@ -1,5 +1,6 @@
 """Runs `minimize` in the background, and draws what it finds. Only `close` waits for anything."""
 
+import math
 import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 LONGER = 5
 """A longer search has so many times the last one's budget."""
 _SECONDS_BETWEEN_GLIMPSES = 0.2
+_NOTHING_BETTER = "The longer search found nothing better, so the earlier solution is kept."
 
 
 def unsolvable(problem: ss.Problem) -> str | None:
@@ -46,19 +48,14 @@ class Attempt:
 
     def run(self) -> "Solution":
         setup = self.setup
-        try:
-            return ss.minimize(
-                setup.problem,
-                **self.limits,
-                seed=setup.seed,
-                start=setup.start,
-                callback=self._hear,
-                progress=False,
-            )
-        except (ss.SwarmscopeError, _Abandoned):
-            raise
-        except Exception as error:
-            raise ss.SwarmscopeError(f"The search ended with {error!r:.300}.") from error
+        return ss.minimize(
+            setup.problem,
+            **self.limits,
+            seed=setup.seed,
+            start=setup.start,
+            callback=self._hear,
+            progress=False,
+        )
 
     def _hear(self, progress: Any) -> bool:
         if self.abandoned:
@@ -74,6 +71,11 @@ class Solver:
         self.attempt: Attempt | None = None
         self.solution: Solution | None = None
         self.fault: str | None = None
+        self.cause: Exception | None = None
+        """What ended the last search, if it failed."""
+        self.remark = ""
+        """On a longer search whose solution was passed over."""
+        self._budget = 0.0
         self.plate: Plate | None = None
         self.plot, self.basin = "", 0
         self._search: Latest[Solution] = Latest("errand-solve")
@@ -93,11 +95,13 @@ class Solver:
         return setup.same_ground(tried) and setup.problem.params == tried.problem.params
 
     def start(self, setup: Setup, *, longer: bool = False) -> None:
-        last = self.attempt.progress if longer and self.attempt else None
-        evaluations = round(LONGER * last.nfev / last.share) if last else None
+        """During a `longer` search the solution stays on show."""
         self.abandon()
-        self._painter.forget()
-        self.solution = self.fault = self.plate = None
+        self.fault, self.cause, self.remark = None, None, ""
+        if not longer:
+            self._painter.forget()
+            self.solution = self.plate = None
+        evaluations = round(LONGER * self._budget) * longer
         limits = {"max_evaluations": evaluations} if evaluations else setup.solve_limits
         self.attempt = Attempt(setup, limits)
         self._search.ask(self.attempt.run)
@@ -123,14 +127,20 @@ class Solver:
 
     def poll(self) -> None:
         try:
-            if (solution := self._search.take()) is not None:
-                self.solution, plots = solution, [*solution_plots(solution)]
-                self.look(self.plot if self.plot in plots else plots[0], 0)
+            solution = self._search.take()
+        except Exception as error:
+            expected = isinstance(error, ss.SwarmscopeError)
+            self.fault = str(error) if expected else f"The search ended with {error!r:.300}."
+            self.cause, solution = error, None
+        try:
+            if solution is not None and self.attempt:
+                self._consider(solution, self.attempt)
             self.plate = self._painter.take() or self.plate
         except ss.SwarmscopeError as error:
             self.fault = str(error)
-        gap = _SECONDS_BETWEEN_GLIMPSES if self.running else PLAYBACK_FRAME_SECONDS
-        moving = (self.running or plays(self.plot)) and not self.fault
+        glimpsing = self.running and self.solution is None
+        gap = _SECONDS_BETWEEN_GLIMPSES if glimpsing else PLAYBACK_FRAME_SECONDS
+        moving = (glimpsing or plays(self.plot)) and not self.fault
         if moving and not self._painter.busy and time.monotonic() > self._drawn_at + gap:
             self._draw()
 
@@ -140,6 +150,19 @@ class Solver:
         self._search.close()
         self._painter.close()
         self._writer.shutdown()
+
+    def _consider(self, found: "Solution", attempt: Attempt) -> None:
+        """Of two that are equally good, the one with more evaluations knows more basins."""
+        last, held = attempt.progress, self.solution
+        if last and (held is None or not attempt.stopped):
+            self._budget = last.nfev / last.share
+        if held is not None:
+            tied = math.isclose(found.fun, held.fun, rel_tol=1e-9, abs_tol=1e-12)
+            if found.nfev < held.nfev if tied else found.problem.sign * (found.fun - held.fun) > 0:
+                self.remark = _NOTHING_BETTER
+                return
+        self.solution, plots = found, [*solution_plots(found)]
+        self.look(self.plot if self.plot in plots else plots[0], 0)
 
     def _draw(self) -> None:
         """The chosen basin; or, during the search, a model's best point so far."""

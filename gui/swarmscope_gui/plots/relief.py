@@ -92,6 +92,9 @@ class ReliefView(QWidget):
         self.painted.emit()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
+        # A context menu takes the release of the other button.
+        if event.button() != Qt.MouseButton.LeftButton:
+            return
         self.pointed.emit(None)
         if not event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
             self._held = event.position()

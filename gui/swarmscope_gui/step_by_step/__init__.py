@@ -1,9 +1,8 @@
 """Step by step: the race slows down, and each lane shows its rule at work on a few particles."""
 
 import time
+from contextlib import ExitStack
 from typing import TYPE_CHECKING
-
-from PySide6.QtGui import QAction
 
 from swarmscope_gui.feature import Feature
 
@@ -24,14 +23,13 @@ class StepByStep(Feature):
         transport = window.transport
         self.button = transport.button("step-by-step", "Step by step", _TIP, checkable=True)
         transport.end.addWidget(self.button)
-        self.action = window.commands.add("run", "Step &by step", "Ctrl+B", checked=False)
+        self.action = window.commands.add("start", "Step &by step", "Ctrl+B", checked=False)
         self.button.toggled.connect(self.action.setChecked)
         self.action.toggled.connect(self._toggle)
         self.stage: Stage | None = None
         """It is built when it is first wanted."""
-        self._pace_before: float | None = None
         self._discrete = self._explaining = False
-        self._put_away: list[QAction] = []
+        self._slowness, self._room = ExitStack(), ExitStack()
 
     @property
     def busy(self) -> bool:
@@ -64,30 +62,22 @@ class StepByStep(Feature):
 
             self.stage = Stage(self.session, self.window.arena)
             self.window.race.add_strip(self.stage.strip)
-        self._make_room(on)
         if on:
+            race = self.window.race
+            self._room.enter_context(race.without(race.charts, race.table))
             self._slow_down()
             if self.window.page not in ("race", "theory"):
                 self.window.show_race()
             return
         self._explain(False)
         self.stage.clear()
-        if self.session.pace == SLOW_PACE:
-            self.session.set_pace(self._pace_before, lent=True)
-
-    def _make_room(self, on: bool) -> None:
-        """The lanes take the room of the curves and the table, whose ticks can bring them back."""
-        race = self.window.race
-        if on:
-            ticks = race.parts[race.charts], race.parts[race.table]
-            self._put_away = [tick for tick in ticks if tick.isChecked()]
-        for tick in self._put_away:
-            tick.setChecked(not on)
+        self._room.close()
+        self._slowness.close()
 
     def _slow_down(self) -> None:
-        session = self.session
-        self._pace_before, self._discrete = session.pace, bool(session.setup.problem.space)
-        session.set_pace(SLOW_PACE)
+        self._discrete = bool(self.session.setup.problem.space)
+        self._slowness.close()
+        self._slowness.enter_context(self.session.paced(SLOW_PACE))
 
     def _explain(self, wanted: bool) -> None:
         if wanted != self._explaining:

@@ -1,7 +1,6 @@
 """The form that designs a study, and the button that runs it."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt, QTimer
@@ -9,8 +8,10 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFileDialog, QFrame, QLineEdit, QPushButton, QScrollArea, QWidget
 
 import swarmscope as ss
+from swarmscope.disk import expanded
 from swarmscope.problems import CATALOGUE, GENERATORS
 from swarmscope_gui import theme
+from swarmscope_gui.controls.devices import cpu_would_serve
 from swarmscope_gui.controls.fields import (
     Choice,
     ElidedLabel,
@@ -93,8 +94,9 @@ class StudyForm(QFrame):
             self._design = bench.design
             self.show_design(bench.design)
         self.run.setEnabled(not bench.busy)
-        if bench.fault != self.message.text():
-            self.message.say(bench.fault)
+        # A device's fault goes in the page's banner, which has room for its remedy.
+        if (fault := "" if cpu_would_serve(bench.fault) else bench.fault) != self.message.text():
+            self.message.say(fault)
 
     def show_design(self, design: Design) -> None:
         for parts, wanted in ((self.families, design.families), (self.cards, design.entries)):
@@ -230,10 +232,7 @@ class StudyForm(QFrame):
             refused[0].setFocus()
             return
         folder = self.folder.text().strip()
-        try:
-            self._bench.run(Path(folder).expanduser().absolute() if folder else None)
-        except RuntimeError:
-            self._refuse(f"There is no home folder for {folder}. Type the whole path.")
+        self._bench.run(expanded(folder).absolute() if folder else None)
 
 
 def _read_count(text: str) -> int:

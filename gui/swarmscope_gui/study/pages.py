@@ -46,6 +46,10 @@ class Pages(QStackedWidget):
     def busy(self) -> bool:
         return self._view is not None and self._view.bench.busy
 
+    @property
+    def cause(self) -> Exception | None:
+        return self._view.bench.cause if self._view else None
+
     def show_study(self, wanted: bool = True) -> None:
         session = self._session
         if wanted and not self.studying:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Future
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
@@ -10,6 +11,7 @@ from PySide6.QtWidgets import QProgressBar, QPushButton, QWidget
 import swarmscope as ss
 from swarmscope.figures.folders import FORMATS
 from swarmscope_gui import theme
+from swarmscope_gui.controls.devices import Offer, cpu_would_serve
 from swarmscope_gui.controls.export_dialog import ExportDialog
 from swarmscope_gui.controls.fields import Choice, ElidedLabel, Message, as_tip, column, ems, row
 from swarmscope_gui.model.session import Session
@@ -57,7 +59,10 @@ class StudyView(QWidget):
         self._listed: list[Trial] = []
         self._writing: Future[list[Path]] | None = None
         self._lay_out()
+        self.offer = Offer(self.banner)
+        self.offer.button.setToolTip("Run the study again with Numba")
 
+        self.offer.button.clicked.connect(self._run_on_the_cpu)
         self.trials.currentIndexChanged.connect(self._turn)
         self.cancel.clicked.connect(self._cancel)
         self.report.clicked.connect(self._export)
@@ -84,6 +89,13 @@ class StudyView(QWidget):
             return
         self.form.poll()
         trial = self.trial
+        unstarted = bench.fault * cpu_would_serve(bench.fault)
+        if (
+            fault := unstarted or self._fault or (trial and trial.fault) or ""
+        ) != self.banner.text():
+            self.banner.say(fault)
+        self.offer.follow()
+        self.offer.button.setEnabled(not bench.busy)
         self.invitation.setVisible(trial is None)
         for part in (self._header, self.findings):
             part.setVisible(trial is not None)
@@ -100,8 +112,6 @@ class StudyView(QWidget):
         self.bar.setValue(round(_NOTCHES * (bench.export_share if writing else progress.share)))
         self.cancel.setVisible(bench.busy or writing)
         self.report.setEnabled(bool(progress.done) and not writing)
-        if (fault := self._fault or trial.fault) != self.banner.text():
-            self.banner.say(fault)
 
     def offer_export(self) -> None:
         """Turn to a study whose results are not saved, and ask where to put them."""
@@ -140,6 +150,14 @@ class StudyView(QWidget):
 
     def _cancel(self) -> None:
         (self.bench.cancel_export if self._writing else self.bench.cancel)()
+
+    def _run_on_the_cpu(self) -> None:
+        bench, trial = self.bench, self.trial
+        bench.session.change(replace(bench.session.setup, backend="numba"))
+        if trial and not cpu_would_serve(bench.fault) and trial.design is not bench.design:
+            bench.open(trial.design)
+            self.form.poll()
+        self.form.run.click()
 
     def _use_best(self) -> None:
         if self.trial:

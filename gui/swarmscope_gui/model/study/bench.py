@@ -37,6 +37,8 @@ class Bench:
         self.trials: list[Trial] = []
         self.fault = ""
         """Why the last study could not start."""
+        self.cause: Exception | None = None
+        """The last error that ended a study early."""
         self.export_share = 0.0
         self._export_is_unwanted = False
         self._as_raced: Design | None = self.design
@@ -168,8 +170,10 @@ class Bench:
         except ss.SwarmscopeError as error:
             self.fault = str(error)
         for last in self.trials[-1:]:
+            running = last.job.running
+            self.cause = last.job.error or self.cause
             # One that ended with nothing to show, as when its folder was refused, is not kept.
-            if not (last.job.running or last.job.progress.done):
+            if not (running or last.job.progress.done):
                 self.fault = self.trials.pop().fault
 
     def close(self) -> None:
