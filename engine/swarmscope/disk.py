@@ -1,4 +1,4 @@
-"""Writing a file so that it is at all times either the old one or the new one."""
+"""Paths as users type them, and files that are at all times either the old or the new one."""
 
 import contextlib
 import os
@@ -10,8 +10,18 @@ DRAFT = ".swarmscope-"
 """Begins the name of a file that is being written, or that a crash left behind."""
 
 
+def expanded(path: str | os.PathLike[str]) -> Path:
+    """`Path.expanduser` raises for an unknown ~name, which is a fair name for a file."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+def draft_in(folder: Path) -> Path:
+    """Not `tempfile`, which on Windows tries two billion names in a folder that refuses them."""
+    return folder / f"{DRAFT}{secrets.token_hex(8)}"
+
+
 def write_whole(path: Path, content: bytes) -> None:
-    draft = path.parent / f"{DRAFT}{secrets.token_hex(8)}"
+    draft = draft_in(path.parent)
     try:
         with draft.open("xb") as file:
             file.write(content)

@@ -62,6 +62,17 @@ def test_options_change_a_file():
     assert experiment("run study.toml --particles 5").plan().contenders[0].algorithm.particles == 5
 
 
+def test_particles_leave_the_rest_of_a_file_alone():
+    lanes, problem = {"a": ss.ULA(), "b": ss.MALA()}, ss.Problem("x^2", name="p")
+    Experiment(kind="study", problems=problem, algorithms=lanes, only={"p": ["b"]}).save("s.toml")
+    [(_, contender)] = experiment("run s.toml --particles 5").plan().pairs
+    assert contender.algorithm == ss.MALA(particles=5)
+    assert len(experiment("run s.toml -a ula -a hmc").plan().pairs) == 2
+    Experiment(problem=problem, window={"views": ["surface", ""]}).save("r.toml")
+    assert experiment("r.toml --particles 5").window == {"views": ["surface", ""]}
+    assert experiment("r.toml -a ula").window == {}
+
+
 def test_the_window_gets_a_files_experiment(monkeypatch):
     calls = []
     monkeypatch.setattr("swarmscope_gui.app.launch", lambda *a, **k: calls.append((*a, k)) or 0)

@@ -9,7 +9,9 @@ import tomli_w
 
 import swarmscope as ss
 from swarmscope import problems
-from swarmscope.experiments import Experiment, examples
+from swarmscope.experiments import Experiment, examples, window_table
+from swarmscope.figures import SCENES
+from swarmscope.figures.overlays import OVERLAYS
 
 BOWL = 'version = 1\n[problem]\nformula = "x^2"\n'
 
@@ -204,3 +206,8 @@ def test_a_damaged_file_loads_or_is_refused(tmp_path, samples, rounds=300):
         assert loaded(tmp_path, written).as_toml(tmp_path) == written
         compile(made.as_python(), "script", "exec")
     assert rounds / 20 < survivors < rounds / 2
+
+
+def test_a_file_can_name_every_view_and_overlay():
+    assert {*window_table.VIEWS} == {"swarm", "surface", *SCENES}
+    assert {*window_table.OVERLAYS} == {*OVERLAYS}

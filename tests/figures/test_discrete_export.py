@@ -7,7 +7,7 @@ from numpy.testing import assert_array_equal
 
 import swarmscope as ss
 from swarmscope import problems
-from swarmscope.figures import COLUMNS, columns_for, curve, table_row
+from swarmscope.figures import COLUMNS, curve, table_row
 from swarmscope.figures.drawing import draw_progress, draw_scene
 from swarmscope.figures.export import export
 from swarmscope.figures.listings import listing
@@ -73,7 +73,6 @@ def test_curves_lead_with_evaluations_and_mark_the_optimum(lanes):
 def test_a_row_of_the_table_names_the_cities(lanes):
     row = dict(zip(COLUMNS, table_row("GA", lanes[0].frame), strict=True))
     assert row["where"] == ", ".join(NAMES[k].replace("\x01", " ") for k in lanes[0].best_x)
-    assert set(COLUMNS) - set(columns_for(lanes[0].problem)) == {"KL", "floor", "TV"}
 
 
 def test_bits_run_together_and_a_whole_gap_ends_just_under_one():

@@ -8,7 +8,7 @@ from numpy.testing import assert_array_equal
 import swarmscope as ss
 from swarmscope.figures import Plate
 from swarmscope.figures.charts import Look, chart
-from swarmscope.figures.drawing import draw_progress, draw_swarms
+from swarmscope.figures.drawing import draw_progress, draw_scene, draw_swarms
 from swarmscope.figures.drawing.columns import draw_column
 from swarmscope.figures.drawing.style import fitted
 from swarmscope.figures.progress import progress_plate
@@ -30,6 +30,18 @@ def test_lanes_share_axes_that_hold_each_ones_view():
     bars = next(axes for axes in figure.axes if axes.get_label() == "x").patches[0].get_data()
     assert (bars.edges[0], bars.edges[-1]) == limits[0]
     assert_array_equal(bars.values > 0, np.histogram(cold.positions, bars.edges)[0] > 0)
+
+
+@pytest.mark.parametrize(("lanes", "inches"), [(1, 3.4), (3, 6.8)])
+def test_lanes_fit_a_column_or_a_page_at_full_size(lanes, inches, descent):
+    load = ss.run(ss.problems.random_knapsack(30), ss.RandomSearch(particles=2), steps=0, seed=0)
+    for figure in (
+        draw_swarms([descent] * lanes, ["lane"] * lanes),
+        draw_scene("knapsack", [load.frame] * lanes, ["lane"] * lanes),
+    ):
+        figure.draw_without_rendering()
+        box = figure.get_tightbbox()
+        assert 0 <= box.x0 < box.x1 <= figure.get_figwidth() == inches
 
 
 def test_an_empty_panel_says_that_the_swarm_diverged(diverged, bowl):

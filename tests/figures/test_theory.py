@@ -102,6 +102,15 @@ def test_the_objective_moves_from_the_starts_parabola_to_f(show):
         assert (2 * a, -b / (2 * a)) == pytest.approx((curvature, lowest), abs=0.02)
 
 
+def test_the_moving_objective_of_a_maximum_mirrors_that_of_a_minimum():
+    low, high = (
+        plate("objective", Study(problem, ss.Normal(1, 0.1), 1.0), Question(), Evidence()).plots[0]
+        for problem in (BOWL, ss.Problem("-x^2/2", maximize=True))
+    )
+    assert high.limits[1] == pytest.approx([-end for end in low.limits[1][::-1]], rel=0.01)
+    assert np.nanmax(line(high, "h at the start").y) < high.limits[1][1]
+
+
 @pytest.mark.parametrize("formula", ["x^2 + sin(3x)^2", "x^2 + 4y^2 + xy", "-x^2 - sin(3x)^2"])
 def test_the_envelopes_hold_f_between_them(formula):
     problem = ss.Problem(formula, (-3, 3), maximize=formula.startswith("-"))

@@ -222,3 +222,11 @@ def test_what_cannot_be_solved_is_refused():
     ):
         with pytest.raises(ss.SwarmscopeError, match=reason):
             solve(problem, max_evaluations=3000)
+
+
+def test_variables_named_like_the_tables_columns_keep_their_own():
+    bounds = dict.fromkeys(["hits", "hits_"], (-3, 3))
+    problem = ss.Problem(lambda x: (x[0] - 1) ** 2 + (x[1] - 2) ** 2, bounds, trace=False)
+    found = ss.minimize(problem, max_evaluations=300, seed=0)
+    assert [*found.basins.columns[:4]] == ["value", "hits", "hits__", "hits_"]
+    assert found.point(0) == pytest.approx([1, 2], abs=1e-4)

@@ -18,6 +18,8 @@ import psutil
 from swarmscope.backends.backend import Backend, Device
 from swarmscope.errors import SwarmscopeError
 
+BACKENDS = ("auto", "numba", "opencl")
+"""What `backend` may be, besides a device."""
 ON_THE_CPU = "run on the CPU with the 'numba' backend"
 _PROBE_SECONDS = 30
 _NO_DRIVER = (

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 import swarmscope as ss
+from swarmscope.backends.devices import BACKENDS
 from swarmscope.cli import problem as problems
 from swarmscope.errors import SwarmscopeError
 from swarmscope.experiments import SUFFIX, Experiment, default_lanes
@@ -39,6 +40,8 @@ def experiment(options: Namespace, unset_parameter: float | None = None) -> Expe
     if options.algorithms or options.particles is not None:
         own = made.lanes if made.kind != "study" else made.algorithms
         changes["algorithms"] = _sized(options.algorithms or own, options)
+    if options.algorithms:
+        # These name the file's own algorithms.
         changes["only"] = None
         changes["window"] = {k: v for k, v in made.window.items() if k != "views"}
     made = replace(made, **changes)
@@ -102,7 +105,7 @@ def _sized(lanes: Any, options: Namespace) -> Any:
 
 
 def _backend(text: str) -> str | ss.Device:
-    if text.lower() in ("auto", "numba", "opencl"):
+    if text.lower() in BACKENDS:
         return text.lower()
     numbered = {str(number): device for number, device in enumerate(ss.devices())}
     if text not in numbered:

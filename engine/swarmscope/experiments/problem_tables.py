@@ -9,11 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from swarmscope.disk import expanded
 from swarmscope.errors import SwarmscopeError
 from swarmscope.experiments import shapes as s
 from swarmscope.experiments.calls import FORMULA, Call, parameters, plain, tidy
 from swarmscope.experiments.starts import START, read_start, start_entry
 from swarmscope.problems import (
+    GENERATED,
     GENERATORS,
     Bits,
     Integers,
@@ -31,7 +33,6 @@ _KEYS = {"objective": "formula", "path": "file", "n": "size"}
 """The file's words for the arguments that Python calls otherwise."""
 _ARGUMENTS = {key: name for name, key in _KEYS.items()}
 _UNTYPED = {"formula": FORMULA, "file": "load"}
-_GENERATED = {each.make.__name__: name for name, each in GENERATORS.items()}
 _SPACES = {kind.family: kind for kind in (Bits, Integers, Permutations)}
 
 _BOUNDS = s.either(
@@ -85,8 +86,8 @@ def read_problems(
         shapes |= {key: _WHOLES for key in SIZES if key in shapes}
     values = s.read_table(table, {"type": s.TEXT, **shapes}, homes)
     values.pop("type", None)
-    if maker in _GENERATED:
-        size = GENERATORS[_GENERATED[maker]].size
+    if maker in GENERATED:
+        size = GENERATORS[GENERATED[maker]].size
         values.setdefault("size", [size] if sized else size)
     if maker == "shooting":
         values = {"cost": "", "final_cost": ""} | values
@@ -134,7 +135,7 @@ def _shapes(maker: str) -> dict[str, s.Shape]:
 
 def _located(name: str, folder: Path) -> Path:
     """A file that was saved on Windows may have backslashes."""
-    path = folder / os.path.expanduser(name)  # noqa: PTH111
+    path = folder / expanded(name)
     return path if os.path.lexists(path) else folder / name.replace("\\", "/")
 
 
@@ -185,7 +186,7 @@ def _optimum(table: Mapping[str, Any], problem: Problem) -> Optimum:
 def problem_table(call: Call, problem: Problem, folder: Path) -> dict[str, Any]:
     table: dict[str, Any] = {}
     if call.maker not in _UNTYPED.values():
-        table["type"] = _GENERATED.get(call.maker, call.maker)
+        table["type"] = GENERATED.get(call.maker, call.maker)
     for name, value in (*call.arguments.items(), *call.changes.items()):
         if name == "space":
             numbers = [*vars(value).values()]

@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from swarmscope.backends.backend import Device
-from swarmscope.backends.devices import devices
+from swarmscope.backends.devices import BACKENDS, devices
 from swarmscope.errors import SwarmscopeError
 from swarmscope.experiments import shapes as s
 from swarmscope.experiments.algorithm_tables import read_algorithms, usual_label
 from swarmscope.experiments.problem_tables import read_problems
 from swarmscope.experiments.starts import START, read_start
+from swarmscope.experiments.window_table import read_window
 from swarmscope.studies.labels import distinct
 
 VERSION = 1
@@ -49,7 +50,6 @@ _TOP = {
     ),
     **dict.fromkeys([*KINDS, "window", "lesson", "record"], s.TABLE),
 }
-_WINDOW = {"views": s.TEXTS, "pace": s.NUMBER, "overlays": s.TEXTS}
 _LESSON = {
     "number": s.WHOLE,
     "exercise": s.TEXT,
@@ -86,7 +86,7 @@ def read_experiment(
         lists["particles"] = "under [[algorithm]]"
         found |= s.read_table(top.get(kind, {}), KINDS[kind], others | lists | homes)
     with s.within("[window]"):
-        found["window"] = _window(top.get("window", {}))
+        found["window"] = read_window(top.get("window", {}))
     with s.within("[lesson]"):
         found["lesson"] = s.read_table(top.get("lesson", {}), _LESSON)
     lanes = [{"name": each} if isinstance(each, str) else each for each in top.get("algorithm", [])]
@@ -177,23 +177,8 @@ def _methods(tables: list[dict[str, Any]], homes: Mapping[str, str]) -> dict[str
     return dict(zip(distinct(labels), groups.values(), strict=True))
 
 
-def _window(table: Mapping[str, Any]) -> dict[str, Any]:
-    # A script that only optimises need not wait for the figures to load.
-    from swarmscope.figures import SCENES
-    from swarmscope.figures.overlays import OVERLAYS
-
-    window = s.read_table(table, _WINDOW)
-    for view in filter(None, window.get("views", ())):
-        s.choice("views", view, ["swarm", "surface", *SCENES])
-    for overlay in window.get("overlays", ()):
-        s.choice("overlays", overlay, OVERLAYS)
-    if not 0 < window.get("pace", 1) < 1e300:
-        raise SwarmscopeError("pace is in rounds a second. Give a finite number above 0.")
-    return window
-
-
 def _backend(name: str) -> str | Device:
-    if name.lower() in ("auto", "numba", "opencl"):
+    if name.lower() in BACKENDS:
         return name.lower()
     named = {device.name: device for device in reversed(devices())}
-    return named[s.choice("backend", name, ["auto", "numba", "opencl", *named])]
+    return named[s.choice("backend", name, [*BACKENDS, *named])]

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from swarmscope.disk import write_whole
+from swarmscope.disk import expanded, write_whole
 from swarmscope.errors import SwarmscopeError
 from swarmscope.experiments.document import tables
 from swarmscope.problems.files.text import TextFile
@@ -25,7 +25,7 @@ def real_path(path: str | os.PathLike[str]) -> Path:
     """With links followed, so that saving keeps a link, and `..` means what it does on the disk."""
     if not isinstance(path, str | os.PathLike) or "\0" in (name := os.fspath(path)) or not name:
         raise SwarmscopeError(f"The path is {path!r:.80}. Give a file's name.")
-    return Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111
+    return Path(os.path.realpath(expanded(path)))
 
 
 def write_atomically(path: Path, text: str) -> None:

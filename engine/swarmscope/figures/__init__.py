@@ -28,7 +28,7 @@ from swarmscope.figures.plates import Fact, Plate, Plot, Series
 from swarmscope.figures.scenes import SCENES, Scene, prepare_scenes, scene, scenes_for
 from swarmscope.figures.scenes.points import POINT_SCENES, point_scene, point_scenes, point_tables
 from swarmscope.figures.scenes.trajectories import playback_seconds
-from swarmscope.figures.table import COLUMNS, columns_for, number_text, problem_summary, table_row
+from swarmscope.figures.table import COLUMNS, number_text, problem_summary, table_row
 
 __all__ = [
     "AGAINST",
@@ -50,7 +50,6 @@ __all__ = [
     "Scene",
     "Series",
     "Surface",
-    "columns_for",
     "curve",
     "default_axis",
     "density_colours",

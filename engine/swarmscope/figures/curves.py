@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from swarmscope.figures.charts import joined, wide
+from swarmscope.figures.marks import spaced
+
 if TYPE_CHECKING:
     from swarmscope.problems import Problem
     from swarmscope.runs.frame import Frame
@@ -87,7 +90,7 @@ def curve(
     if values is None or np.isnan(values).all():
         return None
     x = np.asarray(frame.history[against], float)
-    kept = np.linspace(0, x.size - 1, min(points or x.size, x.size)).round().astype(int)
+    kept = spaced(x.size, points or x.size)
     x, values = x[kept], values[kept]
     floor = frame.history.get(f"{quantity}_floor")
     if floor is not None:
@@ -110,9 +113,7 @@ def band_label(repeats: int) -> str:
 
 def spans_decades(curves: Iterable[Curve]) -> bool:
     """Whether curves of values are positive and range so widely that only a log axis shows them."""
-    values = np.concatenate([np.empty(0), *(y for c in curves for y in (c.y, *(c.band or ())))])
-    values = values[~np.isnan(values)]
-    return bool(values.size and 0 < values.min() < values.max() / 100)
+    return wide(joined(y for each in curves for y in (each.y, *(each.band or ()))))
 
 
 def gap(problem: Problem, bests: np.ndarray | None) -> np.ndarray | None:
@@ -120,7 +121,7 @@ def gap(problem: Problem, bests: np.ndarray | None) -> np.ndarray | None:
     optimum = problem.optimum
     if optimum is None or bests is None:
         return None
-    short = (bests - optimum.value) * (-1 if problem.maximize else 1)
+    short = problem.sign * (bests - optimum.value)
     # A logarithmic axis has no place for an exact hit. Between whole numbers, the gap stops a
     # decade under the least miss, and otherwise at rounding error. Their quartiles are quarters.
     if problem.space and (4 * short == np.floor(4 * short))[np.isfinite(short)].all():

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import itertools
 import os
-import secrets
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
+from swarmscope.disk import draft_in, expanded
 from swarmscope.errors import SwarmscopeError
 
 if TYPE_CHECKING:
@@ -74,13 +74,11 @@ def prepare_folder(folder: Folder) -> Path:
     if not os.fspath(folder):
         raise SwarmscopeError("The folder's name is empty. Name one, or use . for this folder.")
     with _refusing(folder):
-        # Path.expanduser raises for an unknown ~name, which is a fair name for a folder.
-        place = Path(os.path.expanduser(folder))  # noqa: PTH111
+        place = expanded(folder)
         if place.exists() and not place.is_dir():
             raise SwarmscopeError(f"Cannot export to {place}: it is a file. Choose a folder.")
         place.mkdir(parents=True, exist_ok=True)
-        # Not tempfile, which on Windows tries two billion names in a folder that refuses them.
-        trial = place / f".swarmscope-{secrets.token_hex(8)}"
+        trial = draft_in(place)
         trial.touch(exist_ok=False)
         trial.unlink()
     return place

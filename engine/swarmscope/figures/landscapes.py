@@ -94,7 +94,7 @@ def landscape(
     finest = np.clip(pixels[:count] or [_USUAL[count]] * count, _USUAL[count], _FINEST[count]) | 1
     ticks, values = _affordable(problem, view, point, seconds, finest)
     sliced = not set(problem.free) <= set(view.axes)
-    sign = -1.0 if problem.maximize else 1.0
+    sign = problem.sign
     if count == 1:
         limits = _limits(sign * values, lambda: _dips(problem, view, point, sign, values.size))
         low, high = sorted(sign * limit for limit in limits)

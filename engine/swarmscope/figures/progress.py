@@ -11,8 +11,8 @@ import numpy as np
 from swarmscope.figures import charts
 from swarmscope.figures.changes import ChangeMark, change_marks
 from swarmscope.figures.curves import AGAINST, QUANTITIES, Curve, band_label, curve, spans_decades
+from swarmscope.figures.marks import PALE, WHITE, mixed
 from swarmscope.figures.plates import GREY, INK, Plate, Plot, Series, rule
-from swarmscope.figures.scenes.marks import PALE, WHITE, mixed
 
 if TYPE_CHECKING:
     from swarmscope.runs.frame import Frame
@@ -36,7 +36,8 @@ def progress_plate(
     behind, lines = list[Series](), list[Series]()
     for lane, each in curves.items():
         look = charts.Look.of(lane)
-        x, y, *band = (charts.stairs if held else _arrays)(each.x, each.y, *(each.band or ()))
+        columns = [each.x, each.y, *(each.band or ())]
+        x, y, *band = charts.stairs(*columns) if held else columns
         behind += [look.band(x, *band)] if band else []
         if each.floor is not None:
             behind.append(Series(each.x, each.floor, mixed(WHITE, look.colour, 0.5), thin=True))
@@ -87,10 +88,6 @@ def _with_changes(plot: Plot, changes: Sequence[ChangeMark], against: str) -> Pl
 def _width(plot: Plot) -> float:
     """About that of a change's number, along the horizontal axis."""
     return 0.1 * float(np.ptp(plot.placed(0, plot.limits[0])))
-
-
-def _arrays(*arrays: np.ndarray) -> list[np.ndarray]:
-    return list(arrays)
 
 
 def _with_infinities(plot: Plot, curves: dict[int, Curve]) -> Plot:

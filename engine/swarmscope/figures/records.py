@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from swarmscope.experiments import experiment_file
 from swarmscope.figures.folders import Writer, text_writer
 
 _CHANGED = """\
@@ -15,8 +16,6 @@ _CHANGED = """\
 
 def experiment_writer(made: Any) -> dict[str, Writer]:
     """For a list of results, a solution or a study. Its data paths are relative to where it is."""
-    from swarmscope.experiments import experiment_file
-
     changed = isinstance(made, Sequence) and any(result.frame.changes for result in made)
 
     def write(file: BinaryIO) -> None:

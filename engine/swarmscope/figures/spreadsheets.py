@@ -12,6 +12,7 @@ import pandas as pd
 
 from swarmscope.analysis.grid import Histogram
 from swarmscope.figures.listings import listing
+from swarmscope.problems.headings import set_apart, unused
 from swarmscope.runs.diagnostics import COLUMNS
 
 if TYPE_CHECKING:
@@ -115,9 +116,7 @@ def write_point_table(
     file: BinaryIO, tables: Sequence[pd.DataFrame], heading: str = "lane", first: int = 1
 ) -> None:
     """Tables one after another, numbered from `first` in a column with that heading."""
-    spare = f"{heading}_"
-    while any(spare in table for table in tables):
-        spare += "_"
+    spare = unused(heading, {str(name) for table in tables for name in table})
     stacked = pd.concat([table.rename(columns={heading: spare}) for table in tables])
     numbers = np.repeat(first + np.arange(len(tables)), [len(table) for table in tables])
     stacked.insert(0, heading, numbers)
@@ -181,13 +180,7 @@ def _bounds(problem: Problem) -> list[Any]:
 
 def _coordinates(problem: Problem) -> list[str]:
     """The variables' names as headings that differ from the files' own."""
-    headings = list(problem.variables)
-    for index, name in enumerate(headings):
-        if name in _OWN_COLUMNS:
-            while name in headings:
-                name += "_"
-            headings[index] = name
-    return headings
+    return set_apart(problem.variables, _OWN_COLUMNS)
 
 
 def _cells(histogram: Histogram, prefixes: Sequence[str]) -> pd.DataFrame:

@@ -29,11 +29,6 @@ COLUMNS = {
 _COORDINATES_SHOWN, _DIGITS_SHOWN, _ENTRIES_SHOWN = 4, 24, 8
 
 
-def columns_for(problem: Problem) -> list[str]:
-    """Those of `COLUMNS` that a lane of the problem could fill."""
-    return [name for name in COLUMNS if not (problem.space and name in ("KL", "floor", "TV"))]
-
-
 def table_row(label: str, frame: Frame) -> tuple[str, ...]:
     """The lane's cells, one for each of `COLUMNS`. A cell that does not apply is empty."""
     return (
@@ -96,6 +91,11 @@ def number_text(value: float | None, digits: int = 6) -> str:
 def one_line(text: str) -> str:
     """A control character has no glyph, and makes an SVG file invalid."""
     return " ".join("".join(letter if letter.isprintable() else " " for letter in text).split())
+
+
+def shortened(text: str, most: int = 40) -> str:
+    line = one_line(text)
+    return line if len(line) <= most else line[: most - 1] + "…"
 
 
 def _where(frame: Frame) -> str:

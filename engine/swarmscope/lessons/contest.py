@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from swarmscope.errors import SwarmscopeError
-from swarmscope.figures.lanes import lane_colour, lane_dash, lane_labels
+from swarmscope.figures.charts import Look
+from swarmscope.figures.lanes import lane_colour, lane_labels
+from swarmscope.figures.marks import span
 from swarmscope.figures.plates import GREY, Plate, Plot, Series, rule
-from swarmscope.figures.scenes.marks import span
 from swarmscope.lessons.lesson import Lesson
 from swarmscope.runs.result import Result
 
@@ -64,7 +65,7 @@ def contest_plate(lesson: Lesson, records: list[Record]) -> Plate:
         low, median, high = np.quantile(record.best, [0.25, 0.5, 0.75], axis=0)
         bands.append(Series(x, low, colour, shape="band", top=high))
         label = f"{record.label}: mean {record.mean:,.1f} ± {record.error:.1f}"
-        lines.append(Series(x, median, colour, label, dash=tuple(1.5 * k for k in lane_dash(lane))))
+        lines.append(Look.of(lane).line(x, median, label))
         across = lane + np.linspace(-0.35, 0.35, len(record.final))
         ends.append(Series(across, np.sort(record.final), colour, shape="dots", size=5))
         ends.append(Series(across[[0, -1]], np.full(2, record.mean), colour))

@@ -37,6 +37,7 @@ def _draw_swarms(lesson: Lesson) -> Figure:
         lanes=[*range(len(lesson.algorithms))] * len(lesson.moments),
         gradient="gradient" in lesson.overlays,
         starts=lesson.run(0)[0].positions if "starts" in lesson.overlays else None,
+        across=4,
     )
 
 
@@ -48,7 +49,7 @@ def _draw_scenes(lesson: Lesson) -> Figure:
         for lane, result in enumerate(lesson.run(steps))
     ]
     more = [panel._replace(scene=name) for name in lesson.more_scenes for panel in first]
-    return draw_panels([*first, *more], columns=len(first))
+    return draw_panels([*first, *more], across=len(first))
 
 
 def _draw_contest(lesson: Lesson) -> Figure:

@@ -10,7 +10,7 @@ from swarmscope.experiments import Experiment, shapes
 from swarmscope.experiments.algorithm_tables import read_algorithms
 from swarmscope.figures.scenes import SCENES
 from swarmscope.figures.theory import TOPICS, Question
-from swarmscope.problems import Problem
+from swarmscope.problems import GENERATED, Problem
 from swarmscope.runs.result import Result
 from swarmscope.runs.run import run
 
@@ -109,9 +109,9 @@ class Lesson:
     def generated(self) -> tuple[str, int, int] | None:
         """A built-in discrete problem's name in `GENERATORS`, its size and its seed."""
         recipe = self.problem.recipe
-        if not (recipe and recipe.generator and recipe.arguments.keys() <= {"n", "seed"}):
+        if not (recipe and recipe.maker in GENERATED and recipe.arguments.keys() <= {"n", "seed"}):
             return None
-        return recipe.generator, self.problem.dim, recipe.arguments.get("seed", 0)
+        return GENERATED[recipe.maker], self.problem.dim, recipe.arguments.get("seed", 0)
 
     @property
     def heading(self) -> str:

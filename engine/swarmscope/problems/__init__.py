@@ -25,7 +25,7 @@ from swarmscope.problems.catalogue import (
     styblinski_tang,
     two_wells,
 )
-from swarmscope.problems.discrete.generators import GENERATORS
+from swarmscope.problems.discrete.generators import GENERATED, GENERATORS
 from swarmscope.problems.discrete.graphs import (
     Coloring,
     MaxCut,
@@ -70,6 +70,7 @@ from swarmscope.problems.start import Normal
 __all__ = [
     "ACTIVATIONS",
     "CATALOGUE",
+    "GENERATED",
     "GENERATORS",
     "KINDS",
     "LOSSES",

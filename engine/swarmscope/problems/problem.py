@@ -91,7 +91,7 @@ class Problem:
         """The indices of the variables whose two bounds are the same place."""
         self.maximize, self.trace = bool(maximize), trace
         self.name = name or getattr(objective, "__name__", str(objective))
-        self.start, self._optimum = start, optimum
+        self.start, self.given_optimum = start, optimum
         self.recipe: Recipe | None = None
         """The call that made it, if it came from a function in `swarmscope.problems`."""
         self._graph: Node | str | None = None
@@ -110,11 +110,11 @@ class Problem:
     @property
     def optimum(self) -> Optimum | None:
         """The best value and a point that has it, where they are known or cheap to find."""
-        return self._optimum or (self.instance.optimum if self.instance else None)
+        return self.given_optimum or (self.instance.optimum if self.instance else None)
 
     @optimum.setter
     def optimum(self, optimum: Optimum | None) -> None:
-        self._optimum = optimum
+        self.given_optimum = optimum
 
     @property
     def graph(self) -> Node | str:
@@ -156,7 +156,7 @@ class Problem:
 
     def value(self, points: Any) -> np.ndarray:
         """The function at each row of an (n, d) array, in float64."""
-        graph, rows = self.graph, self._rows(points)
+        graph, rows = self.graph, self.rows(points)
         if isinstance(graph, str):
             values = self.function()(rows)
         else:
@@ -169,9 +169,8 @@ class Problem:
             raise SwarmscopeError(f"A function of {self.family} has no gradient.")
         if isinstance(graph := self.graph, str):
             raise SwarmscopeError(f"The function has no gradient, because {graph}.")
-        slopes = tracing.evaluate(graph, tracing.arguments(self.params), self._rows(points), True)[
-            1
-        ]
+        rows = self.rows(points)
+        _, slopes = tracing.evaluate(graph, tracing.arguments(self.params), rows, slope=True)
         return slopes if np.ndim(points) == 2 else slopes[0]
 
     def with_params(self, /, **params: float) -> "Problem":
@@ -179,11 +178,11 @@ class Problem:
         if unknown := params.keys() - self.params.keys():
             known = ", ".join(self.params) or "none"
             raise SwarmscopeError(f"{min(unknown)} is not a parameter. The problem has {known}.")
-        changed = copy.copy(self)
-        changed.__dict__.update(self.__dict__, params=self.params | _checked(params))
-        if changed.params != self.params:
-            changed.optimum = None
-        return changed
+        twin = copy.copy(self)
+        twin.__dict__.update(self.__dict__, params=self.params | _checked(params))
+        if twin.params != self.params:
+            twin.optimum = None
+        return twin
 
     def function(self) -> tracing.Function:
         return tracing.Function(self.objective, self.params, self.sign)
@@ -214,6 +213,20 @@ class Problem:
         whole[:, self.free] = points
         return whole
 
+    def rows(self, points: Any) -> np.ndarray:
+        """One point or several, checked, as an (n, d) array."""
+        try:
+            rows = np.atleast_2d(np.asarray(points, dtype=np.float64))
+        except (TypeError, ValueError):
+            raise SwarmscopeError(f"The points are {points!r:.80}. Give numbers.") from None
+        if rows.shape[1:] != (self.dim,):
+            raise SwarmscopeError(
+                f"The points have the shape {np.shape(points)}. Give an (n, {self.dim}) array."
+            )
+        if self.space:
+            self.space.check(rows, "A point")
+        return rows.astype(np.int64) if self.space else rows
+
     def __repr__(self) -> str:
         where = f"space={self.space}" if self.space else f"dim={self.dim}"
         return f"Problem({self.name!r}, {where})"
@@ -228,19 +241,6 @@ class Problem:
         if not np.isfinite(self.bounds[index := self.variables.index(name)]).all():
             raise SwarmscopeError(f"{name} is periodic. Give it bounds that are one period apart.")
         return index
-
-    def _rows(self, points: Any) -> np.ndarray:
-        try:
-            rows = np.atleast_2d(np.asarray(points, dtype=np.float64))
-        except (TypeError, ValueError):
-            raise SwarmscopeError(f"The points are {points!r:.80}. Give numbers.") from None
-        if rows.shape[1:] != (self.dim,):
-            raise SwarmscopeError(
-                f"The points have the shape {np.shape(points)}. Give an (n, {self.dim}) array."
-            )
-        if self.space:
-            self.space.check(rows, "A point")
-        return rows.astype(np.int64) if self.space else rows
 
 
 def _range(space: Any, bounds: Any, dim: int | None) -> tuple[int, int]:

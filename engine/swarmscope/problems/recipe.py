@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import functools
 import inspect
-import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec
 
 import numpy as np
+
+from swarmscope.disk import expanded
 
 if TYPE_CHECKING:
     from swarmscope.problems.problem import Problem
@@ -31,8 +31,6 @@ class Recipe:
     """Those that were given, by name. Data is copied, and paths are absolute."""
     made: Mapping[str, Any]
     """The problem's `adjustable` parts as the call left them."""
-    generator: str | None = None
-    """Its key in `GENERATORS`, if it has one."""
 
 
 def adjustable(problem: Problem) -> dict[str, Any]:
@@ -41,7 +39,7 @@ def adjustable(problem: Problem) -> dict[str, Any]:
         "name": problem.name,
         "params": dict(problem.params),
         "start": problem.start,
-        "optimum": problem._optimum,
+        "optimum": problem.given_optimum,
     }
 
 
@@ -66,30 +64,18 @@ def recorded(make: Callable[_Arguments, Problem]) -> Callable[_Arguments, Proble
             for name, value in given.items()
             if name != "warn" and value is not None
         }
-        problem.recipe = Recipe(make.__name__, kept, adjustable(problem), _generator(maker))
+        problem.recipe = Recipe(make.__name__, kept, adjustable(problem))
         return problem
 
     MAKERS[make.__name__] = maker
     return maker
 
 
-def _generator(maker: Callable[..., Problem]) -> str | None:
-    # The generators' modules import this one.
-    from swarmscope.problems.discrete.generators import GENERATORS
-
-    return next((name for name, each in GENERATORS.items() if each.make is maker), None)
-
-
 def _kept_argument(name: str, value: Any, problem: Problem) -> Any:
     if name == "path":
-        return absolute(value)
+        return expanded(value).absolute()
     # A model holds its own copy of its table.
     return problem.model.data if name == "data" else _copied(value)  # type: ignore[union-attr]
-
-
-def absolute(path: str | os.PathLike[str]) -> Path:
-    """Path.expanduser raises for an unknown ~name, which is a fair name for a file."""
-    return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111
 
 
 def _copied(value: Any) -> Any:

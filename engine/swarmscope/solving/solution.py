@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import OptimizeResult
 
+from swarmscope.problems.headings import set_apart
 from swarmscope.solving.basins import MOST_BASINS, Basin
 from swarmscope.solving.polish import MOST_VERIFIED, tolerance
 from swarmscope.solving.searches import Searches
@@ -32,13 +33,13 @@ class Solution(OptimizeResult):
 
     def export(self, folder: str | PathLike[str], **options: Any) -> list[Path]:
         """Write the tables, the evidence and plots, never over existing files."""
-        from swarmscope.figures.solutions import export_solution
+        from swarmscope.figures.solutions.pack import export_solution
 
         return export_solution(self, folder, **options)
 
     def plot(self, name: str | None = None, basin: int = 0) -> "Figure":
         """The most telling plot, or one by the name that `export` gives it, for that basin."""
-        from swarmscope.figures.solutions import draw_solution
+        from swarmscope.figures.solutions.pack import draw_solution
 
         return draw_solution(self, name, basin)
 
@@ -121,7 +122,7 @@ def _ties(searches: Searches, basins: list[Basin]) -> np.ndarray:
 def _table(searches: Searches, basins: list[Basin]) -> pd.DataFrame:
     oracle, problem = searches.oracle, searches.oracle.problem
     free = np.array([basin.minimum.x for basin in basins]).reshape(-1, oracle.dim)
-    names = [name + "_" * (name in _OWN_COLUMNS) for name in problem.variables]
+    names = set_apart(problem.variables, _OWN_COLUMNS)
 
     def walls(x: np.ndarray) -> str:
         close = 1e-8 * oracle.widths

@@ -4,14 +4,12 @@ from swarmscope.studies.background import Background
 from swarmscope.studies.campaign import Progress
 from swarmscope.studies.cases import Case
 from swarmscope.studies.contenders import Contender, Sweep, sweep
-from swarmscope.studies.curves import BAND
 from swarmscope.studies.foreground import run_plan, study
 from swarmscope.studies.plan import Plan
 from swarmscope.studies.results import Study
 from swarmscope.studies.store import saved_seed
 
 __all__ = [
-    "BAND",
     "Background",
     "Case",
     "Contender",

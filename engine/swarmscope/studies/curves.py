@@ -12,7 +12,6 @@ from swarmscope.studies.tasks import CLOCKS, Run
 Block = tuple[Sample, dict[str, Any]]
 """Columns of equal length, all about one sample."""
 
-BAND = "median and quartiles"
 CURVES = (*KEYS, "repeat", *CLOCKS, "best", "mean")
 BANDS = (*KEYS, "x", "low", "median", "high", "runs")
 ECDF = (*KEYS, "x", "share")

@@ -1,5 +1,6 @@
 """Reading a user's one-or-many arguments, and keeping labels apart."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -30,11 +31,10 @@ def labelled(given: Any, name: str) -> list[tuple[str | None, Any]]:
 def distinct(labels: Iterable[str]) -> list[str]:
     """The first of its name keeps it, and the others get a number."""
     labels = list(labels)
-    taken, found = set(labels), dict[str, None]()
+    taken, latest, found = set(labels), Counter[str](), []
     for label in labels:
-        name, number = label, 1
-        while name in found or (number > 1 and name in taken):
-            number += 1
-            name = f"{label} #{number}"
-        found[name] = None
-    return list(found)
+        latest[label] += 1
+        while latest[label] > 1 and f"{label} #{latest[label]}" in taken:
+            latest[label] += 1
+        found.append(f"{label} #{latest[label]}" if latest[label] > 1 else label)
+    return found

@@ -8,6 +8,7 @@ from typing import Any
 
 from swarmscope.algorithms import Algorithm, Setting
 from swarmscope.backends.backend import Device
+from swarmscope.backends.devices import BACKENDS
 from swarmscope.errors import SwarmscopeError
 from swarmscope.problems.problem import Problem
 from swarmscope.runs.job import Conditions, repeat_seeds
@@ -60,7 +61,7 @@ class Plan:
             seed=seed,
             precision=precision,
         )
-        if not isinstance(backend, Device) and backend not in ("auto", "numba", "opencl"):
+        if not isinstance(backend, Device) and backend not in BACKENDS:
             raise SwarmscopeError(
                 f"backend is {backend!r:.80}. Use 'auto', 'numba', 'opencl' or one of devices()."
             )

@@ -140,6 +140,7 @@ class Study:
 
     def use_best(self, repeats: int | None = None, **where: Any) -> Study:
         """Run `best_plan`. Takes `out`, `executor`, `scheduler` and `progress` as `study` does."""
+        # Running a plan makes a Study, so that module imports this one.
         from swarmscope.studies.foreground import run_plan
 
         return run_plan(self.best_plan(repeats), **where)

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from swarmscope.disk import DRAFT, write_whole
+from swarmscope.disk import DRAFT, expanded, write_whole
 from swarmscope.errors import SwarmscopeError
 from swarmscope.studies.fingerprints import fingerprint
 from swarmscope.studies.plan import Plan
@@ -35,7 +35,7 @@ class Store:
     def __init__(self, out: Any) -> None:
         if not isinstance(out, str | os.PathLike) or not os.fspath(out) or "\0" in str(out):
             raise SwarmscopeError(f"out is {out!r:.80}. Give the name of a folder.")
-        self.folder = Path(os.path.expanduser(out)).absolute() / FOLDER  # noqa: PTH111
+        self.folder = expanded(out).absolute() / FOLDER
         self.damaged: list[str] = []
 
     def choices(self) -> dict[str, Any]:

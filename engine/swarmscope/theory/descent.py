@@ -1,4 +1,7 @@
-"""Local minimisation from many starts at once."""
+"""Local minimisation from many starts at once, in NumPy.
+
+`QuasiNewton` would compile a kernel for each function, and the theory answers at each edit.
+"""
 
 from collections import deque
 from collections.abc import Callable, Sequence

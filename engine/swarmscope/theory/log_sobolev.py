@@ -30,7 +30,9 @@ def log_sobolev(goal: Target, given: float | None) -> Claim:
         return _claim("bound", given, "As given.")
     subject = goal.subject
     with np.errstate(all="ignore"):
-        bend, swing = (_on_line if subject.dim == 1 else _on_plane)(subject, temperature)
+        bend, swing = (
+            _on_line(subject, temperature) if subject.dim == 1 else (_on_plane(subject), 0)
+        )
         options = [(bend / temperature * math.exp(-swing / temperature), _basis(bend, swing))]
         options += _on_box(subject, temperature)
     constant, note = max(options)
@@ -85,7 +87,7 @@ def _on_line(subject: Subject, temperature: float) -> tuple[float, float]:
     return math.exp(best.x), swing(math.exp(best.x))
 
 
-def _on_plane(subject: Subject, temperature: float) -> tuple[float, float]:
+def _on_plane(subject: Subject) -> float:
     """The least curvature on lattices of many sizes around the minimiser."""
     least = math.inf
     for size in 4.0 ** np.arange(-3, 8):
@@ -99,5 +101,5 @@ def _on_plane(subject: Subject, temperature: float) -> tuple[float, float]:
         bends = (xx + yy) / 2 - np.hypot((xx - yy) / 2, xy) + rounding
         least = min(least, float(np.nan_to_num(bends, nan=0.0).min()))
         if least <= 0:
-            return 0.0, 0.0
-    return least, 0.0
+            return 0.0
+    return least

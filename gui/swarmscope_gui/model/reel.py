@@ -2,7 +2,6 @@
 
 import os
 import queue
-import secrets
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -15,6 +14,7 @@ import av
 import numpy as np
 
 import swarmscope as ss
+from swarmscope.disk import draft_in
 
 RATE = 25
 """Frames a second. A GIF counts in hundredths of a second, so it can keep this rate exactly."""
@@ -67,7 +67,7 @@ class Reel:
         if not self.ticks:
             raise ss.SwarmscopeError(self.fault or "The recording is empty. Record for longer.")
         write = self._write_gif if path.suffix.lower() == ".gif" else self._write_mp4
-        draft = path.absolute().with_name(f".swarmscope-{secrets.token_hex(8)}")
+        draft = draft_in(path.absolute().parent)
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             write(draft)

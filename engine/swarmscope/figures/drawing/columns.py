@@ -16,12 +16,11 @@ from matplotlib.ticker import MaxNLocator
 
 from swarmscope.figures.drawing.fonts import with_fallbacks
 from swarmscope.figures.drawing.plates import draw_plot, entries
-from swarmscope.figures.drawing.style import FAINT, INK, TEXT, Page, power_of_ten
+from swarmscope.figures.drawing.style import FAINT, INK, TEXT, WIDTH, Page, power_of_ten
 from swarmscope.figures.plates import Plate, Plot, Series, Ticks
 from swarmscope.figures.table import one_line
 
-WIDTH = 3.4
-"""In inches. The lengths below are in points."""
+# Lengths are in points.
 _FULL, _EDGE, _RIGHT = 72 * WIDTH, 4.0, 9.0
 _LARGE, _SMALL, _LEADING = 9.0, 8.0, 1.25
 _HANDLE, _HANDLE_GAP, _COLUMN_GAP, _ROW_GAP = 24.0, 4.0, 9.0, 2.5

@@ -1,6 +1,6 @@
 """Scenes of lanes, side by side."""
 
-import math
+import textwrap
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -8,13 +8,22 @@ from typing import NamedTuple
 from matplotlib.figure import Figure, FigureBase
 
 from swarmscope.figures.drawing.plates import draw_plot, entries
-from swarmscope.figures.drawing.style import MUTED, TEXT, add_legend, fitted, new_figure
+from swarmscope.figures.drawing.style import (
+    MUTED,
+    TEXT,
+    WIDTH,
+    add_legend,
+    arranged,
+    fitted,
+    new_figure,
+)
 from swarmscope.figures.lanes import lane_colour
 from swarmscope.figures.plates import Plate
 from swarmscope.figures.scenes import scene, scenes_for
+from swarmscope.figures.table import one_line
 from swarmscope.runs.frame import Frame
 
-_PANEL_WIDTH, _PANEL_HEIGHT = 4.8, 5.0
+_PANEL_HEIGHT, _REMARK_LETTERS = 4.6, 48
 
 
 class Panel(NamedTuple):
@@ -34,10 +43,10 @@ def draw_scene(name: str, frames: Sequence[Frame], labels: Sequence[str]) -> Fig
     return draw_panels(panels) if panels else None
 
 
-def draw_panels(panels: Sequence[Panel], columns: int | None = None) -> Figure:
-    columns = columns or math.ceil(len(panels) / math.ceil(len(panels) / 4))
-    rows = math.ceil(len(panels) / columns)
-    figure = new_figure(panels[0].frame.problem, _PANEL_WIDTH * columns, _PANEL_HEIGHT * rows + 0.4)
+def draw_panels(panels: Sequence[Panel], across: int = 2) -> Figure:
+    """Each is a column wide."""
+    rows, columns = arranged(len(panels), across)
+    figure = new_figure(panels[0].frame.problem, WIDTH * columns, _PANEL_HEIGHT * rows + 0.4)
     places = figure.subfigures(rows, columns, squeeze=False).ravel()
     plates = [scene(each.scene, each.frame, lane_colour(each.lane)) for each in panels]
     histograms = [k for k, each in enumerate(panels) if each.scene == "values"]
@@ -46,7 +55,7 @@ def draw_panels(panels: Sequence[Panel], columns: int | None = None) -> Figure:
         [plot] = plates[k].plots
         shared = replace(plot, limits=((min(ends), max(ends)), plot.limits[1]))
         plates[k] = replace(plates[k], plots=(shared,))
-    labels = [fitted(each.label, _PANEL_WIDTH) for each in panels]
+    labels = [fitted(each.label, WIDTH) for each in panels]
     # All the titles have as many lines, so that the panels line up.
     lines = max(label.count("\n") for label in labels)
     for place, panel, label, plate in zip(places, panels, labels, plates, strict=False):
@@ -60,13 +69,13 @@ def _draw_plate(place: FigureBase, plate: Plate) -> None:
     shares = [each.height for each in plate.plots]
     column = place.subplots(len(shares), squeeze=False, height_ratios=shares)[:, 0]
     for axes, plot in zip(column, plate.plots, strict=True):
-        inches = _PANEL_WIDTH - 0.4, (_PANEL_HEIGHT - 1.2) * plot.height / sum(shares)
-        draw_plot(axes, plot, inches)
+        inches = WIDTH - 0.4, (_PANEL_HEIGHT - 1.2) * plot.height / sum(shares)
+        draw_plot(axes, replace(plot, title=fitted(plot.title, WIDTH - 0.4)), inches)
     if plate.remark:
-        remark = fitted(plate.remark, _PANEL_WIDTH, 8)
+        remark = textwrap.fill(one_line(plate.remark), _REMARK_LETTERS)
         where = {"xy": (0.5, 0), "xycoords": column[-1], "textcoords": "offset points"}
         drop = 32 if plate.plots[-1].numbered[0] else 4
         style = TEXT | {"color": MUTED, "fontsize": 8, "ha": "center", "va": "top"}
         column[-1].annotate(remark, xytext=(0, -drop), **where | style)
     if plate.key:
-        add_legend(place, entries(plate.key), _PANEL_WIDTH)
+        add_legend(place, entries(plate.key), WIDTH)

@@ -18,6 +18,9 @@ from swarmscope.figures.drawing.fonts import with_fallbacks
 from swarmscope.figures.table import one_line, problem_summary
 from swarmscope.problems import Problem
 
+WIDTH = 3.4
+"""Of a paper's column, in inches."""
+
 INK = "#1F2430"
 MUTED = "#667085"
 FAINT = "#E6E9EF"
@@ -49,6 +52,12 @@ def new_figure(problem: Problem, width: float, height: float) -> Figure:
     figure.set_layout_engine("constrained", w_pad=0.08, h_pad=0.06, wspace=0, hspace=0)
     figure.suptitle(fitted(heading(problem), width, size=11), **TEXT | {"fontsize": 11})
     return figure
+
+
+def arranged(panels: int, most: int) -> tuple[int, int]:
+    """The rows and the columns that hold the panels evenly, with at most so many in a row."""
+    rows = math.ceil(panels / most)
+    return rows, math.ceil(panels / rows)
 
 
 def heading(problem: Problem) -> str:

@@ -1,6 +1,5 @@
 """The lanes side by side, each over the landscape."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Literal
@@ -18,7 +17,9 @@ from swarmscope.figures.drawing.style import (
     INK,
     MUTED,
     TEXT,
+    WIDTH,
     add_legend,
+    arranged,
     dress,
     fitted,
     key,
@@ -32,7 +33,6 @@ from swarmscope.figures.table import number_text
 from swarmscope.runs.frame import Frame, View
 from swarmscope.runs.result import Result
 
-_PANEL_INCHES = 3.7
 _LANDSCAPE_SECONDS, _LANDSCAPE_PIXELS = 0.3, (481, 481)
 _ON_A_PROFILE = 200
 """More particles than this would hide the curve that they stand on."""
@@ -57,8 +57,9 @@ def draw_swarms(
     lanes: Sequence[int] | None = None,
     gradient: bool = False,
     starts: np.ndarray | None = None,
+    across: int = 2,
 ) -> Figure:
-    """One panel for each lane, in rows of at most four.
+    """A panel of a column's width for each lane, with at most so many `across`.
 
     `lanes` says whose colour each result takes. `gradient` adds the field's arrows, and `starts`
     marks an (n, d) array of points.
@@ -71,11 +72,10 @@ def draw_swarms(
         landscape(f.problem, f.view, f.best_x, seconds=_LANDSCAPE_SECONDS, pixels=_LANDSCAPE_PIXELS)
         for f in frames
     ]
-    rows = math.ceil(len(frames) / 4)
-    columns = math.ceil(len(frames) / rows)
-    width = max(_PANEL_INCHES * columns, 4.6)
-    height = width / columns + (1.2 if any(each.values is not None for each in pictures) else 0.3)
-    titles = _titles(frames, labels, width / columns)
+    rows, columns = arranged(len(frames), across)
+    width = WIDTH * columns
+    height = WIDTH + (1.2 if any(each.values is not None for each in pictures) else 0.3)
+    titles = _titles(frames, labels)
     height += 0.15 * (titles[0].count("\n") - 1)
     figure = new_figure(frames[0].problem, width, height * rows + 0.6)
     panels = figure.subfigures(rows, columns, squeeze=False).ravel()
@@ -109,14 +109,14 @@ def _over_shared_view(result: Result, views: Sequence[View]) -> Result:
     return replace(result, frame=replace(frame, view=view, histogram=histogram))
 
 
-def _titles(frames: Sequence[Frame], labels: Sequence[str], inches: float) -> list[str]:
+def _titles(frames: Sequence[Frame], labels: Sequence[str]) -> list[str]:
     """Each lane's label and outcome. All have as many lines, so that the panels line up."""
     titles = []
     for frame, label in zip(frames, labels, strict=True):
         lines = [label, f"best {number_text(frame.best_value)} by step {frame.step:,}"]
         if kl := number_text(frame.kl, 2):
             lines.append(f"KL {kl} at T = {frame.temperature:.2g}")
-        titles.append("\n".join(fitted(line, inches) for line in lines))
+        titles.append("\n".join(fitted(line, WIDTH) for line in lines))
     most = max(title.count("\n") for title in titles)
     return [title + "\n" * (most - title.count("\n")) for title in titles]
 

@@ -75,7 +75,7 @@ SCENES = {
         "Values", "The histogram of the particles' values.", populations.values, reals=True
     ),
 }
-"""From the most telling to the least."""
+"""From the most telling to the least. `experiments.window_table` lists their names too."""
 
 
 def scenes_for(problem: Problem, algorithm: Algorithm) -> list[str]:

@@ -4,49 +4,25 @@ from typing import Any
 
 import numpy as np
 
+from swarmscope.figures.marks import PALE, WHITE, dots, mixed, spaced, span, strokes
 from swarmscope.figures.plates import GREY, INK, Plate, Plot, Series, rule
-from swarmscope.figures.scenes.marks import PALE, dots, mixed, spaced, span, strokes
+from swarmscope.figures.scenes.observations import (
+    MOST_ROWS,
+    agreement,
+    scatter,
+    shown_rows,
+    thinned,
+)
 from swarmscope.figures.scenes.sights import Sight
-from swarmscope.figures.table import number_text, one_line
+from swarmscope.figures.table import number_text, shortened
 from swarmscope.problems import LOSSES, Fit
 
-MOST_ROWS = 2000
 _CURVE_POINTS, _MOST_RIVALS, _MOST_PARAMETERS = 500, 6, 10
 _MOST_JUDGED, _JUDGING_ROWS = 100, 100
 
 
 def is_fit(model: Any) -> bool:
     return isinstance(model, Fit)
-
-
-def shown_rows(count: int) -> np.ndarray:
-    """All the rows, or a fixed sample. Even spacing could fall in step with a period."""
-    if count <= MOST_ROWS:
-        return np.arange(count)
-    ends = np.linspace(0, count, MOST_ROWS + 1).astype(int)
-    return np.random.default_rng(0).integers(ends[:-1], ends[1:])
-
-
-def thinned(count: int) -> str:
-    return f"{MOST_ROWS:,} of the {count:,} rows are shown." if count > MOST_ROWS else ""
-
-
-def label(text: str, most: int = 40) -> str:
-    line = one_line(text)
-    return line if len(line) <= most else line[: most - 1] + "…"
-
-
-def scatter(x: np.ndarray, y: np.ndarray, colour: str, name: str = "") -> Series:
-    """Dots that shrink as they multiply. Those that are not finite are left out."""
-    points = np.column_stack([x, y])[np.isfinite(x) & np.isfinite(y)]
-    return dots(points, colour, name, size=float(np.clip(60 / max(len(x), 1) ** 0.45, 2.5, 6)))
-
-
-def agreement(title: str, name: str, observed: np.ndarray, *series: Series) -> Plot:
-    """Predicted against observed, over the line where they are equal."""
-    ends = span(observed, 0.1)
-    diagonal = Series(np.array(ends), np.array(ends), GREY, thin=True)
-    return Plot(title, f"observed {label(name)}", (diagonal, *series), (ends, ends), up="predicted")
 
 
 def fit(sight: Sight) -> Plate:
@@ -61,8 +37,8 @@ def fit(sight: Sight) -> Plate:
     else:
         title = "Data and fit"
     if len(model.inputs) == 1:
-        across, name = values[:, 0], label(next(iter(model.inputs.values())))
-        top = _curves(sight, title, name, scatter(across, observed, GREY, "data"))
+        across, name = values[:, 0], shortened(next(iter(model.inputs.values())))
+        top = _curves(sight, title, scatter(across, observed, GREY, "data"))
     else:
         across, name = predicted, "predicted"
         top = agreement(title, model.response, observed, scatter(observed, predicted, sight.colour))
@@ -100,14 +76,14 @@ def parameters(sight: Sight) -> Plate:
     rivals = rivals[(rivals[:, 0] >= 0) & (rivals[:, 0] <= 1)]
     bars = np.stack([placed(np.clip(x + side * errors, low, high)) for side in (-1, 1)], axis=1)
     words = [
-        f"{label(name, 16)} = {number_text(value)}"
+        f"{shortened(name, 16)} = {number_text(value)}"
         + (f" ({reason})" if reason else f" ± {number_text(error, 3)}")
         for name, value, error, reason in zip(
             model.variables, x, errors, found.reasons, strict=False
         )
     ]
     ends = [[number_text(end, 3) if np.isfinite(end) else "open" for end in side] for side in walls]
-    faint = mixed("#FFFFFF", sight.colour, 0.3)
+    faint = mixed(WHITE, sight.colour, 0.3)
     series = (
         strokes(np.stack([placed(low), placed(high)], axis=1), PALE, thin=True),
         dots(rivals, faint, _others(sight) if len(rivals) else "", size=5),
@@ -142,20 +118,20 @@ def _losses(model: Fit, residuals: np.ndarray) -> Any:
         return np.sum(abs(residuals) ** (2 if model.loss == "squared" else 1), axis=-1)
 
 
-def _curves(sight: Sight, title: str, name: str, data: Series) -> Plot:
+def _curves(sight: Sight, title: str, data: Series) -> Plot:
     model = _model(sight)
     limits = span(data.x, 0.02), span(data.y, 0.12)
     grid = np.linspace(data.x.min(), data.x.max(), _CURVE_POINTS)
     curves = model.curves(np.vstack([sight.x, _rivals(sight)]), grid[:, None])
     curves[~np.isfinite(curves)] = np.nan
     paths = np.stack(np.broadcast_arrays(grid, curves[1:]), axis=-1)
-    faint = mixed("#FFFFFF", sight.colour, 0.35)
+    faint = mixed(WHITE, sight.colour, 0.35)
     series = (
         strokes(paths, faint, _others(sight) if len(paths) else "", thin=True),
         data,
         Series(grid, curves[0], sight.colour, "best fit" if sight.swarm else "fit"),
     )
-    return Plot(title, series=series, limits=limits, up=label(model.response))
+    return Plot(title, series=series, limits=limits, up=shortened(model.response))
 
 
 def _rivals(sight: Sight) -> np.ndarray:

@@ -6,8 +6,8 @@ from typing import ClassVar
 
 import numpy as np
 
+from swarmscope.figures.marks import dots, strokes
 from swarmscope.figures.plates import BROWN, GREY, INK, Series
-from swarmscope.figures.scenes.marks import dots, strokes
 
 States = Mapping[str, np.ndarray]
 """Each state's values, in arrays of one shape."""

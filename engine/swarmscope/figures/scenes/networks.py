@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from swarmscope.figures import marks
+from swarmscope.figures.marks import KINDS, PALE, WHITE, mixed, span
 from swarmscope.figures.plates import INK, Plate, Plot, Series
-from swarmscope.figures.scenes import marks
-from swarmscope.figures.scenes.fits import agreement, label, scatter, shown_rows, thinned
-from swarmscope.figures.scenes.marks import KINDS, PALE, WHITE, mixed, span
+from swarmscope.figures.scenes.observations import agreement, scatter, shown_rows, thinned
 from swarmscope.figures.scenes.sights import Sight
-from swarmscope.figures.table import number_text
+from swarmscope.figures.table import number_text, shortened
 from swarmscope.problems import Network
 from swarmscope.runs.frame import Frame
 
@@ -91,12 +91,14 @@ def decision_map(sight: Sight) -> Plate:
         marks.image(cells.reshape(_MAP_CELLS, -1), table, *limits),
         marks.dots(places[held], INK, "held out (ringed)" * bool(held.any()), size=size + 2.5),
         *(
-            marks.dots(places[model.wanted[rows] == k], KINDS[k], label(str(name), 18), size=size)
+            marks.dots(
+                places[model.wanted[rows] == k], KINDS[k], shortened(str(name), 18), size=size
+            )
             for k, name in enumerate(model.classes)
         ),
     ]
-    across, up = map(label, model.inputs)
-    plot = Plot(f"Predicted {label(model.target, 24)}", across, tuple(series), limits, up=up)
+    across, up = map(shortened, model.inputs)
+    plot = Plot(f"Predicted {shortened(model.target, 24)}", across, tuple(series), limits, up=up)
     return Plate((plot,), remark=thinned(len(model.values)))
 
 
@@ -118,8 +120,8 @@ def _confusion(model: Network, sight: Sight) -> Plate:
     remark = "A row is a true class, and a column a predicted one."
     if n <= _MOST_CLASSES:
         middles, down, across = np.arange(n) + 0.5, *np.indices((n, n)).reshape(2, -1)
-        tops = [label(str(each), max(40 // n, 3)) for each in model.classes]
-        sides = [label(str(each), 12) for each in model.classes]
+        tops = [shortened(str(each), max(40 // n, 3)) for each in model.classes]
+        sides = [shortened(str(each), 12) for each in model.classes]
         series += [
             marks.texts(np.column_stack([across + 0.5, n - 0.5 - down]), [*counts.ravel()], room=1),
             marks.texts(np.column_stack([middles, np.full(n, 1.04 * n)]), tops),

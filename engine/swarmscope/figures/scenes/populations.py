@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from swarmscope.figures import marks
 from swarmscope.figures.lanes import EXACT_COLOUR
+from swarmscope.figures.marks import FAINT, KINDS, MOST_COLUMNS, WHITE
 from swarmscope.figures.plates import GREY, INK, Plate, Plot, Series, rule
-from swarmscope.figures.scenes import marks
-from swarmscope.figures.scenes.marks import FAINT, KINDS, MOST_COLUMNS, WHITE
 from swarmscope.figures.table import number_text
 from swarmscope.problems import Coloring, Problem
 from swarmscope.runs.frame import Frame

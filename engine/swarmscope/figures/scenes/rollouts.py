@@ -9,7 +9,7 @@ import numpy as np
 from swarmscope.backends import devices
 from swarmscope.backends.emitter import LANES
 from swarmscope.backends.swarm import Swarm
-from swarmscope.figures.scenes.marks import spaced
+from swarmscope.figures.marks import spaced
 from swarmscope.figures.scenes.sights import Sight
 from swarmscope.graph import node as nodes
 from swarmscope.graph.kernel import Kernel

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from swarmscope.figures import marks
+from swarmscope.figures.marks import ALERT, FAINT, KINDS, PALE, dots, strokes
 from swarmscope.figures.plates import INK, Plate, Plot, Series, rule
-from swarmscope.figures.scenes import marks
 from swarmscope.figures.scenes.layouts import city_places, vertex_places
-from swarmscope.figures.scenes.marks import ALERT, FAINT, KINDS, PALE, dots, strokes
 from swarmscope.figures.table import number_text
 from swarmscope.problems import Coloring, Knapsack, MaxCut, Tour
 from swarmscope.runs.frame import Frame
@@ -39,7 +39,7 @@ def tour(frame: Frame, colour: str) -> Plate:
         f"One road in {every} is drawn." * (every > 1),
     ]
     title = f"Best tour: {_score(frame)}"
-    plot = marks.chart(title, places, *series, *marks.named(places, instance.names))
+    plot = marks.map_plot(title, places, *series, *marks.named(places, instance.names))
     return Plate((plot,), remark=" ".join(remarks).strip())
 
 
@@ -84,7 +84,7 @@ def graph(frame: Frame, colour: str) -> Plate:
         f"{drawn:,} of the {len(u):,} edges are drawn." * (drawn < len(u)),
         f"Colours repeat after {len(KINDS)}." * (instance.space.values > len(KINDS)),
     ]
-    return Plate((marks.chart(title, places, *series),), remark=" ".join(remarks).strip())
+    return Plate((marks.map_plot(title, places, *series),), remark=" ".join(remarks).strip())
 
 
 def board(frame: Frame, colour: str) -> Plate:

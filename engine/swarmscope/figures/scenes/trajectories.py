@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from swarmscope.figures import marks
+from swarmscope.figures.marks import KINDS, PALE, WHITE, dots, mixed, strokes
 from swarmscope.figures.plates import GREY, INK, Plate, Plot, Series, rule
-from swarmscope.figures.scenes import marks
 from swarmscope.figures.scenes.machines import Car, Machine, machine, plane
-from swarmscope.figures.scenes.marks import KINDS, PALE, WHITE, dots, mixed, strokes
 from swarmscope.figures.scenes.rollouts import MOST_SIGNALS, Rollouts, rollouts, time_step
 from swarmscope.figures.scenes.sights import Sight
 from swarmscope.problems import Problem, Shooting

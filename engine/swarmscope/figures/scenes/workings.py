@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from swarmscope.figures import marks
+from swarmscope.figures.marks import ALERT, FAINT, MOST_COLUMNS, PALE, WHITE, swatch
 from swarmscope.figures.plates import GREY, INK, Plate, Plot, Series
-from swarmscope.figures.scenes import marks
-from swarmscope.figures.scenes.marks import ALERT, FAINT, MOST_COLUMNS, PALE, WHITE, swatch
 from swarmscope.figures.table import number_text
 from swarmscope.runs.frame import Frame
 

@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from swarmscope.figures import charts
+from swarmscope.figures import charts, marks
 from swarmscope.figures.charts import Look
 from swarmscope.figures.plates import INK, Plate, Plot, Series, Ticks, amount
-from swarmscope.figures.scenes import marks
 from swarmscope.figures.studies.histories import banded, best_plot
 from swarmscope.figures.studies.subjects import Subject
 from swarmscope.figures.table import number_text, one_line

@@ -85,7 +85,12 @@ def moving_objective(study: Study, question: Question, evidence: Evidence) -> Pl
             claimed("h, now", evolution.kind, x, now),
         )
         plots = (
-            Plot("The moving objective h", names[0], series, (spans[0], _room(ground, first))),
+            Plot(
+                "The moving objective h",
+                names[0],
+                series,
+                (spans[0], _room(ground, first, problem.sign)),
+            ),
         )
     else:
         assert isinstance(ground, Surface)
@@ -115,10 +120,10 @@ def moving_objective(study: Study, question: Question, evidence: Evidence) -> Pl
     return Plate(plots, tuple(rows), remark, {"time": time})
 
 
-def _room(profile: Profile, first: np.ndarray) -> tuple[float, float]:
-    """f's range, stretched by up to its own height to take in the bottom of the start's h."""
-    low, high = profile.limits
-    height, finite = high - low, first[np.isfinite(first)]
+def _room(profile: Profile, first: np.ndarray, sign: float) -> tuple[float, float]:
+    """f's range, stretched by up to its own height to take in the best of the start's h."""
+    low, high = sorted(sign * end for end in profile.limits)
+    height, finite = high - low, sign * first[np.isfinite(first)]
     if finite.size:
         low = float(np.clip(finite.min() - height / 20, low - height, low))
-    return low, high
+    return (low, high) if sign > 0 else (-high, -low)

@@ -37,3 +37,5 @@ GENERATORS = {
         "Facility location", submodular.random_facility_location, 40, True
     ),
 }
+GENERATED = {each.make.__name__: name for name, each in GENERATORS.items()}
+"""The keys of `GENERATORS`, by a recipe's `maker`."""

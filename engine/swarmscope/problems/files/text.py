@@ -3,10 +3,10 @@
 import os
 import warnings
 from collections.abc import Callable, Mapping
-from pathlib import Path
 
 import chardet
 
+from swarmscope.disk import expanded
 from swarmscope.errors import SwarmscopeError
 
 MOST_BYTES, MOST_LINES, LONGEST_LINE = 150_000_000, 3_000_000, 10_000_000
@@ -40,7 +40,7 @@ class TextFile:
         """`remedy` is for a file of over `most_bytes`."""
         if not isinstance(path, str | os.PathLike):
             raise SwarmscopeError(f"The path is {path!r:.80}. Give a file's name.")
-        self.path, self._warn = Path(os.path.expanduser(path)), warn  # noqa: PTH111
+        self.path, self._warn = expanded(path), warn
         most_bytes = most_bytes or MOST_BYTES
         if (data := self._bytes(most_bytes)) is None:
             raise self.error(None, f"It is over {most_bytes // 10**6} MB. {remedy}")

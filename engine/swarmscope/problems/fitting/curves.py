@@ -16,9 +16,11 @@ from swarmscope.graph.node import REAL, Node
 from swarmscope.graph.tracer import Tracer, lift
 from swarmscope.problems import tracing
 from swarmscope.problems.bounds import for_variables, read_pairs
+from swarmscope.problems.fitting.arguments import checked_point, find_column, listed
 from swarmscope.problems.fitting.dataset import Dataset
-from swarmscope.problems.fitting.equation import columns_named, read_equation
+from swarmscope.problems.fitting.equation import read_equation
 from swarmscope.problems.fitting.uncertainty import Uncertainty, at_bounds, uncertainty
+from swarmscope.problems.headings import set_apart
 from swarmscope.problems.model import Model
 from swarmscope.problems.problem import Problem
 from swarmscope.problems.recipe import recorded
@@ -165,7 +167,7 @@ class Fit(Model):
         import pandas as pd
 
         predicted, own = self.predict(x), ["observed", "predicted", "residual"]
-        headings = [name + "_" * (name in (*own, self.data.unit)) for name in self.inputs.values()]
+        headings = set_apart(self.inputs.values(), (*own, self.data.unit))
         return pd.DataFrame(
             np.column_stack([self.values, self.observed, predicted, self.observed - predicted]),
             pd.Index(self.data.labels[self.used], name=self.data.unit),
@@ -192,31 +194,6 @@ class Fit(Model):
     @property
     def _row(self) -> Node:
         return _row_graph(self._equation.prediction, (*self.variables, *self.inputs))
-
-
-def listed(names: Any) -> tuple[Any, ...]:
-    """One name, or several."""
-    return tuple(names) if np.iterable(names) and not isinstance(names, str) else (names,)
-
-
-def find_column(data: Dataset, *names: str) -> int:
-    """The column that has the first of these names to be found."""
-    for name in names:
-        if len(found := columns_named(str(name), data.header)[0]) == 1:
-            return found[0]
-        if found:
-            message = f"{name!r:.40} fits {len(found)} columns. Give a heading that only one has."
-            raise SwarmscopeError(f"{message} {data.listed}")
-    raise SwarmscopeError(f"There is no column {names[0]!r:.40}. {data.listed}")
-
-
-def checked_point(x: Any, model: Model) -> np.ndarray:
-    try:
-        return np.asarray(x, np.float64).reshape(len(model.variables))
-    except (TypeError, ValueError):
-        raise SwarmscopeError(
-            f"The point is {x!r:.60}. Give {len(model.variables):,} numbers, one for each variable."
-        ) from None
 
 
 @functools.lru_cache(32)

@@ -15,7 +15,7 @@ from swarmscope.graph import loops
 from swarmscope.graph.node import INT
 from swarmscope.graph.tracer import lift
 from swarmscope.problems.fitting import features
-from swarmscope.problems.fitting.curves import checked_point, find_column, listed
+from swarmscope.problems.fitting.arguments import checked_point, find_column, listed
 from swarmscope.problems.fitting.dataset import Dataset
 from swarmscope.problems.fitting.features import Feature
 from swarmscope.problems.model import Model

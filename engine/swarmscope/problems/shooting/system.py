@@ -16,6 +16,7 @@ from swarmscope.graph.loops import repeat, substitute
 from swarmscope.graph.node import Node
 from swarmscope.graph.tracer import TraceError, Tracer
 from swarmscope.problems import tracing
+from swarmscope.problems.headings import unused
 from swarmscope.problems.model import Model
 from swarmscope.problems.problem import Problem
 from swarmscope.problems.shooting.pieces import Piece
@@ -187,18 +188,15 @@ def trajectory(problem: Problem, x: Any) -> pd.DataFrame:
 
     if not isinstance(system := getattr(problem, "model", None), Shooting):
         raise SwarmscopeError(f"{problem!r:.80} has no trajectory. Make one with shooting(…).")
-    if len(rows := problem._rows(x)) != 1:
+    if len(rows := problem.rows(x)) != 1:
         raise SwarmscopeError(f"x has {len(rows):,} rows. Give one point.")
     states, costs = system.rollout(rows[0], problem.params)
     steps = np.arange(system.horizon + 1)
     controls = np.append(rows[0], np.full(len(system.controls), np.nan)).reshape(len(steps), -1)
     table = pd.DataFrame(np.hstack([states, controls]), columns=[*system.states, *system.controls])
 
-    def unused(name: str) -> str:
-        return unused(name + "_") if name in table else name
-
     if "dt" in problem.params:
-        table.insert(0, unused("time"), steps * problem.params["dt"])
-    table.insert(0, unused("step"), steps)
-    table[unused("cost")] = costs
+        table.insert(0, unused("time", table), steps * problem.params["dt"])
+    table.insert(0, unused("step", table), steps)
+    table[unused("cost", table)] = costs
     return table

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import swarmscope as ss
-from swarmscope.problems import CATALOGUE, GENERATORS
+from swarmscope.problems import CATALOGUE, GENERATED, GENERATORS
 
 _DIMENSIONS = (2, 5, 10)
 
@@ -66,8 +66,8 @@ class Family:
 
 
 def title_of(problem: ss.Problem) -> str:
-    if (recipe := problem.recipe) and recipe.generator:
-        return GENERATORS[recipe.generator].title
+    if (recipe := problem.recipe) and recipe.maker in GENERATED:
+        return GENERATORS[GENERATED[recipe.maker]].title
     if recipe and recipe.maker == problem.name:
         return problem.name.replace("_", " ").capitalize()
     return problem.name
@@ -78,7 +78,8 @@ def _call_of(problem: ss.Problem) -> _Call | None:
     recipe = problem.recipe
     if not recipe or problem.params or problem.start is not recipe.made["start"]:
         return None
-    make = GENERATORS[recipe.generator].make if recipe.generator else CATALOGUE.get(recipe.maker)
+    generator = GENERATED.get(recipe.maker)
+    make = GENERATORS[generator].make if generator else CATALOGUE.get(recipe.maker)
     if make is None:
         return None
     size, *rest = inspect.signature(make).parameters.values()

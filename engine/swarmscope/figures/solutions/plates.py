@@ -1,37 +1,31 @@
-"""A solution as plates and table cells, and as files."""
+"""A solution as plates."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import lru_cache
 from numbers import Integral
-from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from swarmscope.errors import SwarmscopeError
-from swarmscope.figures import charts
-from swarmscope.figures.folders import FORMATS, Drawer, Folder, Writer, text_writer, write_folder
+from swarmscope.figures import charts, marks
 from swarmscope.figures.landscapes import Landscape, Profile, landscape
 from swarmscope.figures.lanes import lane_colour
 from swarmscope.figures.plates import GREY, INK, Plate, Plot, Series
-from swarmscope.figures.records import experiment_writer
-from swarmscope.figures.scenes import marks
-from swarmscope.figures.scenes.points import POINT_SCENES, point_scene, point_scenes, point_tables
-from swarmscope.figures.table import number_text, one_line
+from swarmscope.figures.scenes.points import POINT_SCENES, point_scene, point_scenes
+from swarmscope.figures.solutions.table import basin_points
+from swarmscope.figures.table import one_line
 from swarmscope.problems import Problem
 from swarmscope.runs.frame import View
 from swarmscope.runs.views import default_view
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
     from swarmscope.solving.solution import Solution
 
 _CHOSEN, _OTHERS = lane_colour(0), "#7FB8DC"
-_VARIABLES_SHOWN, _MOST_NAMED, _BASINS_EXPORTED = 6, 12, 3
+_MOST_NAMED = 12
 
 
 def solution_plots(solution: Solution) -> dict[str, str]:
@@ -65,106 +59,6 @@ def solution_plate(
         return Plate((_best(solution),))
     make = {"basins": _basins, "landscape": _landscape, "place": _place}[name]
     return Plate((make(solution, basin),))
-
-
-def basin_columns(solution: Solution) -> list[tuple[str, str]]:
-    """The heading and the meaning of each cell of `basin_rows`."""
-    names = solution.problem.variables
-    shown = [(one_line(name), "Where the basin's best point lies.") for name in names]
-    return [
-        ("basin", "Its row in the table, from 0."),
-        ("value", "The value at its best point."),
-        ("hits", "The runs that are known to have ended there."),
-        *shown[:_VARIABLES_SHOWN],
-        *[("…", f"The export has all {len(names):,} variables.")] * (len(names) > _VARIABLES_SHOWN),
-        ("notes", "Whether it ties with another basin, is flat, or lies on a bound."),
-        ("methods", "The methods that reached it."),
-    ]
-
-
-def basin_rows(solution: Solution) -> list[tuple[str, ...]]:
-    rows, table = [], solution.basins
-    for k, x in enumerate(basin_points(solution)[: len(table)]):
-        row = table.iloc[k]
-        walls = row["at_bounds"].split(", ")
-        bounds = f"at {len(walls):,} bounds" if len(walls) > 3 else f"at {row['at_bounds']}"
-        notes = ["tie" * bool(row["tied"]), "flat" * bool(row["flat"]), bounds * bool(walls[0])]
-        cells = [*map(number_text, x[:_VARIABLES_SHOWN]), *["…"] * (len(x) > _VARIABLES_SHOWN)]
-        said = one_line("; ".join(filter(None, notes)))
-        value, hits = number_text(row["value"], 12), f"{row['hits']:,}"
-        rows.append((str(k), value, hits, *cells, said, row["methods"]))
-    return rows
-
-
-def draw_solution(solution: Solution, name: str | None = None, basin: int = 0) -> Figure:
-    from swarmscope.figures.drawing.columns import draw_column
-
-    name = next(iter(solution_plots(solution))) if name is None else name
-    plate, heading = solution_plate(name, solution, basin), solution.problem.name
-    if name in POINT_SCENES and len(solution.basins):
-        heading += f": basin {basin}, value {number_text(solution.basins['value'].iloc[basin])}"
-    return draw_column(plate, heading)
-
-
-def export_solution(
-    solution: Solution,
-    folder: Folder,
-    *,
-    formats: Sequence[str] = FORMATS,
-    basins: int = _BASINS_EXPORTED,
-) -> list[Path]:
-    """A model's scenes and tables are written for so many of the best `basins`."""
-    import pandas as pd
-
-    from swarmscope.figures.spreadsheets import write_point_table, write_table
-
-    if not (isinstance(basins, Integral) and basins >= 1):
-        raise SwarmscopeError(f"basins is {basins!r:.80}. Give a whole number, at least 1.")
-    problem, places = solution.problem, basin_points(solution)[:basins]
-    best = pd.DataFrame({"variable": problem.variables, "value": solution.x})
-    files: dict[str, Writer] = {
-        "basins.csv": partial(_write_basins, solution),
-        "best_point.csv": partial(write_table, table=best),
-        "history.csv": partial(write_table, table=solution.history),
-        "evidence.txt": text_writer(_evidence(solution)),
-        **experiment_writer(solution),
-    }
-    tables = [point_tables(problem, x) for x in places]
-    for name in tables[0]:
-        each = [table[name] for table in tables]
-        files[f"{name}.csv"] = partial(write_point_table, tables=each, heading="basin", first=0)
-    figures: dict[str, Drawer] = {}
-    for name in solution_plots(solution):
-        for basin in range(len(places) if name in POINT_SCENES else 1):
-            stem = f"{name}_basin_{basin}" if basin else name
-            figures[stem] = partial(draw_solution, solution, name, basin)
-    return write_folder(folder, files, figures, formats)
-
-
-def _write_basins(solution: Solution, file: BinaryIO) -> None:
-    from swarmscope.figures.spreadsheets import write_point_table
-
-    table = solution.basins
-    write_point_table(file, [table[k : k + 1] for k in range(len(table))] or [table], "basin", 0)
-
-
-def _evidence(solution: Solution) -> str:
-    problem = solution.problem
-    lines = [
-        f"{'Maximise' if problem.maximize else 'Minimise'} {problem.name}",
-        f"Best value: {float(solution.fun)!r}",
-        f"{solution.nfev:,} evaluations, {solution.seconds:.3g} s, seed {solution.seed}",
-        "",
-        *solution.evidence,
-        *solution.notes,
-    ]
-    return "".join(f"{one_line(line)}\n" for line in lines)
-
-
-def basin_points(solution: Solution) -> np.ndarray:
-    """Each basin's point; or the best point, if no basin was verified."""
-    places = solution.basins.iloc[:, 2 : 2 + solution.problem.dim].to_numpy(float)
-    return places if len(places) else solution.x[None]
 
 
 def _marked(plot: Plot, x: np.ndarray, y: np.ndarray, basin: int, verified: bool) -> Plot:

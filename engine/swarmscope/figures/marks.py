@@ -1,4 +1,4 @@
-"""Marks that several scenes are built from. Each holds a bounded number of points."""
+"""Marks that plates are built from. Each holds a bounded number of points."""
 
 import colorsys
 import math
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from swarmscope.figures.plates import INK, Plot, Series
-from swarmscope.figures.table import one_line
+from swarmscope.figures.table import shortened
 
 ALERT, PALE, FAINT, WHITE = "#D92D20", "#B8BFCC", "#EEF1F5", "#FFFFFF"
 MOST_COLUMNS, MOST_NAMES = 1024, 60
@@ -74,8 +74,7 @@ def swatch(label: str, colour: str) -> Series:
 
 
 def texts(points: np.ndarray, words: Sequence[object], colour: str = INK, **look: Any) -> Series:
-    whole = (one_line(str(word)) for word in words)
-    cut = tuple(w if len(w) <= _LONGEST_NAME else w[: _LONGEST_NAME - 1] + "…" for w in whole)
+    cut = tuple(shortened(str(word), _LONGEST_NAME) for word in words)
     return Series(points[:, 0], points[:, 1], colour, shape="text", texts=cut, **look)
 
 
@@ -106,7 +105,7 @@ def span(values: Sequence[float] | np.ndarray, margin: float = 0.05) -> tuple[fl
     return low - extra, high + extra
 
 
-def chart(title: str, places: np.ndarray, *series: Series) -> Plot:
+def map_plot(title: str, places: np.ndarray, *series: Series) -> Plot:
     """A map of the places, with no axes. Names get a margin on the right."""
     sides = np.ptp(places, axis=0)
     extra = np.maximum(0.05 * (sides.max() or 1), (0.6 * sides.max() - sides) / 2)
