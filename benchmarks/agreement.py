@@ -6,8 +6,13 @@ that does then shifts what they all share, so in float32 those algorithms take a
 """
 
 import itertools
+import os
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
 
 import numpy as np
+from tables import print_head, print_row
 
 import swarmscope as ss
 from swarmscope.problems import CATALOGUE, GENERATORS
@@ -19,9 +24,8 @@ TOLERANCES = {"float32": 1e-3, "float64": 1e-8}
 LEAST_SHARE = 0.98
 
 
-def check_kernels(device: ss.Device) -> bool:
-    """Print a table of the share of particles that agree. True if all the kernels pass."""
-    problems = [
+def problems() -> list[ss.Problem]:
+    return [
         CATALOGUE["mixture"](),
         CATALOGUE["two_wells"](),
         CATALOGUE["rastrigin"](10),
@@ -30,27 +34,34 @@ def check_kernels(device: ss.Device) -> bool:
         GENERATORS["coloring"](),
         GENERATORS["tsp"](),
     ]
+
+
+def check_kernels(device: ss.Device) -> bool:
+    """Print a table of the share of particles that agree. True if all the kernels pass."""
     precisions = list(TOLERANCES) if device.float64 else ["float32"]
     print(f"Particles on {device.name} that match Numba's:\n")
-    print(
-        "| algorithm | precision | " + " | ".join(f"{p.name}, d = {p.dim}" for p in problems), "|"
-    )
-    print("|---|---|" + "--:|" * len(problems))
-    passed = True
-    for (name, algorithm), precision in itertools.product(ss.ALGORITHMS.items(), precisions):
-        cells = []
-        for problem in problems:
-            if algorithm.refusal(problem):
-                cells.append("")
-                continue
-            share, fault = _compare(problem, algorithm(particles=PARTICLES), device, precision)
-            cells.append(f"{share:.2%}" + (f" FAILED: {fault}" if fault else ""))
-            passed &= not fault
-        print(f"| {name} | {precision} | {' | '.join(cells)} |", flush=True)
+    print_head(["algorithm", "precision"], [f"{p.name}, d = {p.dim}" for p in problems()])
+    rows, passed = [*itertools.product(ss.ALGORITHMS, precisions)], True
+    # Nearly all the time goes to compiling, so each core takes rows of its own.
+    with ProcessPoolExecutor(min(os.cpu_count() or 1, 16), get_context("spawn")) as pool:
+        for row, cells in zip(rows, pool.map(partial(_cells, device), rows), strict=True):
+            print_row([*row, *cells])
+            passed &= not any("FAILED" in cell for cell in cells)
     if not device.float64:
         print("\nThe device has no float64, so only float32 was checked.")
     print("\nAll the kernels agree.\n" if passed else "\nSome kernels DISAGREE with Numba.\n")
     return passed
+
+
+def _cells(device: ss.Device, row: tuple[str, str]) -> list[str]:
+    kind, precision, cells = ss.ALGORITHMS[row[0]], row[1], []
+    for problem in problems():
+        if kind.refusal(problem):
+            cells.append("")
+            continue
+        share, fault = _compare(problem, kind(particles=PARTICLES), device, precision)
+        cells.append(f"{share:.2%}" + (f" FAILED: {fault}" if fault else ""))
+    return cells
 
 
 def _compare(
@@ -67,7 +78,7 @@ def _compare(
             precision=precision,
             progress=False,
         )
-        for backend in (device, ss.devices()[0])
+        for backend in (device, "numba")
     )
 
     def close(found: np.ndarray, expected: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Check the kernels on a GPU against Numba, then time them beside JAX. Needs no display."""
+"""Check the kernels on a GPU against Numba, then time them beside it and JAX. Needs no display."""
 
 import argparse
 import statistics
@@ -6,7 +6,8 @@ import sys
 from importlib.util import find_spec
 
 from agreement import check_kernels
-from jobs import add_job_options, chosen_jobs
+from gpu_algorithms import time_algorithms
+from jobs import add_job_options, chosen_jobs, count
 
 import swarmscope as ss
 
@@ -30,14 +31,17 @@ def pick_device(wanted: str | None) -> ss.Device:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", help="part of an OpenCL device's name (default: the first GPU)")
-    parser.add_argument("--only", choices=["check", "benchmark"], help="run one of the two parts")
+    parser.add_argument("--only", choices=["check", "algorithms", "race"], help="run one part")
+    parser.add_argument("--particles", type=count, default=2**18, help="for every algorithm")
     add_job_options(parser, coordinates=12_800_000)
     options = parser.parse_args()
 
     device = pick_device(options.device)
-    if options.only != "benchmark" and not check_kernels(device):
+    if options.only in (None, "check") and not check_kernels(device):
         return 1
-    if options.only == "check":
+    if options.only in (None, "algorithms"):
+        time_algorithms(device, options.particles)
+    if options.only not in (None, "race"):
         return 0
     if not (find_spec("jax") and find_spec("blackjax")):
         sys.exit('The benchmark needs its peers: pip install ".[benchmark]" "jax[cuda12]"')

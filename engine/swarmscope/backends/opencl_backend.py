@@ -23,6 +23,7 @@ from swarmscope.backends.backend import (
 from swarmscope.backends.devices import ON_THE_CPU
 from swarmscope.backends.emitter import LANES, Buffer
 from swarmscope.backends.lowering import Layout, lower
+from swarmscope.backends.opencl_counting import CountingEmitter
 from swarmscope.backends.opencl_emitter import GROUP, OpenClEmitter
 from swarmscope.backends.opencl_faults import explained
 from swarmscope.backends.opencl_teams import in_teams
@@ -214,7 +215,7 @@ def _compile(kernel: Kernel, real: np.dtype, context: cl.Context) -> Program:
         fits = cl.Kernel(built, "advance").get_work_group_info(info, device) >= GROUP
         return Program(layout, _Code(built, emitter.team, (GROUP,) if fits else None))
 
-    alone = OpenClEmitter(real)
+    alone = (CountingEmitter if kernel.counts else OpenClEmitter)(real)
     layout = lower(kernel, alone)
     # On a CPU, local memory is no nearer than any other.
     has_local = device.local_mem_type == cl.device_local_mem_type.LOCAL

@@ -95,6 +95,7 @@ class OpenClEmitter(Emitter):
                 *self._opening(),
                 *self._arrays,
                 *(line for line in self._lines if hints or not line.endswith(_UNROLL)),
+                *self._closing(),
                 "}",
             ]
         )
@@ -136,8 +137,7 @@ class OpenClEmitter(Emitter):
         return self.load(self.region(buffer), _striped(who, length, index))
 
     def count(self, cell: str) -> None:
-        counter = self.region(Buffer("counts")).element.format(cell)
-        self._line(f"if ({cell} >= 0) atomic_inc(&{counter});")
+        raise NotImplementedError("A kernel that counts needs a CountingEmitter.")
 
     def call(self, region: Lvalue, offset: int, length: int, wanted: str) -> str:
         raise SwarmscopeError("An OpenCL kernel cannot call Python. Use backend='numba'.")
@@ -174,6 +174,9 @@ class OpenClEmitter(Emitter):
             "  const int particle = first + (int)get_global_id(0);",
             "  if (particle >= min(last, particles)) return;",
         ]
+
+    def _closing(self) -> list[str]:
+        return []
 
     @contextmanager
     def _braced(self, head: str) -> Iterator[None]:

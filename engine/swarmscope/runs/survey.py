@@ -53,6 +53,7 @@ class Survey:
             self._gatherers, self._gatherings = _surveying(self._surveyors, _GATHERING_BLOCKS)
         crowded = swarm.backend.device.backend == "opencl" and self._rounds > 1
         self._stride = _SCATTER if crowded else 1
+        self._asked: object = None
         self._wrapped = np.zeros((len(EVENTS), self._gatherers.particles), np.int32)
         self._events = np.zeros(len(EVENTS), np.int64)
         self.longest_gap = 2**30 // self._rounds // self._gatherings
@@ -84,14 +85,16 @@ class Survey:
 
     def histogram(self, field: Node, axes: Sequence[int], grid: Grid) -> Histogram:
         """Count the particles by one or two elements of a field."""
-        low, high = np.array(grid.low), np.array(grid.high)
-        arguments = {"axis": axes, "low": low, "high": high, "bins": grid.bins}
-        arguments["cells per unit"] = np.array(grid.bins) / (high - low)
-        # One axis is counted as two, of which the second has a single cell.
-        self._surveyors.set({**arguments, "length": max(field.length, 1), "second": len(axes) - 1})
         cells = math.prod(grid.bins)
         counters = 1 << (cells - 1).bit_length()
-        self._surveyors.set({"stride": self._stride, "last counter": counters - 1})
+        # On a GPU, sending the arguments takes as long as the counting.
+        if (asked := (field, tuple(axes), grid)) != self._asked:
+            self._asked, low, high = asked, np.array(grid.low), np.array(grid.high)
+            arguments = {"axis": axes, "low": low, "high": high, "bins": grid.bins}
+            arguments["cells per unit"] = np.array(grid.bins) / (high - low)
+            # One axis is counted as two, of which the second has a single cell.
+            arguments |= {"length": max(field.length, 1), "second": len(axes) - 1}
+            self._surveyors.set(arguments | {"stride": self._stride, "last counter": counters - 1})
         peers = {"source": self._swarm.array(field)}
         found = self._surveyors.run(
             _histogram_kernel(), steps=self._rounds, peers=peers, cells=counters
@@ -102,7 +105,7 @@ class Survey:
 
     def marginals(self, field: Node, grid: Grid) -> Histogram:
         """Count each element of each particle's whole numbers, by its place and its value."""
-        per_unit = np.array(grid.bins) / (np.array(grid.high) - grid.low)
+        self._asked, per_unit = None, np.array(grid.bins) / (np.array(grid.high) - grid.low)
         self._surveyors.set({"length": field.length, "bins": grid.bins, "cells per unit": per_unit})
         counts = self._surveyors.run(
             _marginals_kernel(),
