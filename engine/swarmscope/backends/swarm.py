@@ -33,14 +33,14 @@ class Swarm:
         self._fields: dict[str, Array] = {}
         self._programs: dict[Kernel, Program] = {}
         self._arrays: dict[Program, dict[Buffer, Array]] = {}
-        self._arguments: dict[str, Any] = {}
+        self.arguments: dict[str, Any] = {}
         self._informed: set[Program] = set()
         self._used: set[str] = set()
-        self._lookups: dict[Buffer, Array] = {}
+        self.lookups: dict[Buffer, Array] = {}
         self._before: dict[str, Array] = {}
 
     def set(self, arguments: Mapping[str, Any]) -> None:
-        self._arguments.update(arguments)
+        self.arguments.update(arguments)
         if not self._used.isdisjoint(arguments):
             self._informed.clear()
 
@@ -48,10 +48,10 @@ class Swarm:
         """Set a repeat's part of the array that `lookup` nodes of that name read."""
         kind = REAL if values.dtype.kind == "f" else INT
         buffer, values = Buffer("lookup", kind, name), values.astype(self._dtypes[kind])
-        if buffer not in self._lookups or self._lookups[buffer].size != values.size * self.repeats:
-            self._lookups[buffer] = self.backend.zeros(values.size * self.repeats, values.dtype)
+        if buffer not in self.lookups or self.lookups[buffer].size != values.size * self.repeats:
+            self.lookups[buffer] = self.backend.zeros(values.size * self.repeats, values.dtype)
             self.set({f"size of {name}": values.size})
-        self.backend.write(self._lookups[buffer], repeat * values.size, values.ravel())
+        self.backend.write(self.lookups[buffer], repeat * values.size, values.ravel())
 
     def array(self, field: Node) -> Array:
         if field.detail not in self._fields:
@@ -123,7 +123,7 @@ class Swarm:
         A kernel's peers are this swarm's particles, unless `peers` gives another's fields.
         """
         program = self.compile(kernel)
-        arrays = self._inform(program) | self._lookups
+        arrays = self._inform(program) | self.lookups
         copies = []
         for buffer in program.layout.buffers:
             if buffer.role == "counts":
@@ -198,7 +198,7 @@ class Swarm:
         start = 0
         for part in parts:
             stop = start + max(part.length, 1)
-            given = nodes.table_values(part) if part.op == "table" else self._arguments[part.detail]
+            given = nodes.table_values(part) if part.op == "table" else self.arguments[part.detail]
             packed[start:stop], start = given, stop
             self._used.add(part.detail)
         with np.errstate(over="ignore"):

@@ -11,7 +11,6 @@ from swarmscope.runs import ailments
 from swarmscope.runs.chains import Chains, Tracker
 from swarmscope.runs.diagnostics import Check, CheckedColumns, applies, check
 from swarmscope.runs.lane import Lane
-from swarmscope.runs.notes import step_fault
 from swarmscope.runs.survey import Tally
 
 _CLOSE = 0.05
@@ -51,12 +50,13 @@ class Checkup:
         sample: np.ndarray,
         target: Target | None,
         best_x: np.ndarray | None,
+        step_is_too_large: bool,
     ) -> Findings:
         lane, chains = self._lane, self.tracker.chains()
         temperature = float(lane.algorithm.temperature_at(lane.step))
         notes: list[str] = []
         # A step that is plainly too large explains all the rest.
-        if not step_fault(lane, now, row["acceptance"], temperature):
+        if not step_is_too_large:
             notes += ailments.biased(lane, temperature)
             notes += ailments.collapsed(lane, now, sample, temperature, best_x)
             if not notes and (row["tv"] is None or row["tv"] > (row["tv_floor"] or 0) + _CLOSE):

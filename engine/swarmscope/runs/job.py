@@ -8,18 +8,16 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import psutil
 
 from swarmscope.algorithms import Algorithm, Setting
 from swarmscope.algorithms.kernels import Kernels, kernels
-from swarmscope.backends import devices
 from swarmscope.backends.backend import Device
-from swarmscope.backends.swarm import MOST_PARTICLES
 from swarmscope.errors import SwarmscopeError
 from swarmscope.problems import tracing
 from swarmscope.problems.energy import Energy
 from swarmscope.problems.problem import Problem
 from swarmscope.problems.scale import Scale
+from swarmscope.runs import hardware
 
 _TEMPERATURE_PROBES = 64
 _DEFAULT_SECONDS, _OPERATIONS_A_SECOND = 1.0, 1e10
@@ -31,8 +29,6 @@ _FULL_BLOCKS = 64
 """Fewer particles than this take as long on two cores."""
 _BLACK_BOX_EVALUATIONS = 20_000
 """The budget that a black box's swarm is sized for, when none is given."""
-_GPU_COORDINATES, _GPU_WORK = 100_000, 5e9
-"""A GPU repays finding it and building for it from this many coordinates, and coordinate-steps."""
 
 MOST_REPEATS = 100_000
 
@@ -135,9 +131,9 @@ class Job:
             budgeted = self.steps and self.stop_reason == "max_evaluations"
             steps = 4 * (self.steps or 0) if budgeted else self.length or self.suited_steps
             self.steps_per_round = max(steps // _ROUNDS, 1)
-        self.device = self._device()
-        self.precision = self._precision()
-        self._check_size()
+        self.device = hardware.device_for(self)
+        self.precision = hardware.precision_for(self, self.device)
+        hardware.check_size(self, self.device, self.precision)
 
     @property
     def black_box(self) -> bool:
@@ -251,81 +247,3 @@ class Job:
             ),
             min(steps, 100),
         )
-
-    def _device(self) -> Device:
-        if self.conditions.backend != "auto":
-            device = devices.named(self.conditions.backend)
-            if self.black_box and device.backend != "numba":
-                raise SwarmscopeError(
-                    f"The function is a black box, because {self.graph}, and OpenCL cannot call "
-                    "Python. Use backend='numba'."
-                )
-            return device
-        # A discrete move touches few of a point's coordinates.
-        size = self.particles * (
-            4 if self.algorithm.local and self.energy.space else self.energy.dim
-        )
-        large = (
-            size >= _GPU_COORDINATES and size * (self.steps or self.length or math.inf) >= _GPU_WORK
-        )
-        if large and self.steps != 0 and not self.black_box:
-            double = self._wants_float64()
-            for device in devices.devices():
-                trusted = device.kind == "gpu" and "Clover" not in device.name
-                fits = self._most_particles(device, 4 + 4 * double) >= self.particles
-                if trusted and fits and device.float64 >= double:
-                    return device
-        return devices.cpu()
-
-    def _wants_float64(self) -> bool:
-        if self.algorithm.counts_in_float64 and not (
-            self.most_evaluations <= 2**20 and self._fits_float32()
-        ):
-            return True
-        if self.conditions.precision != "auto":
-            return self.conditions.precision == "float64"
-        if self.energy.space:
-            return not self._fits_float32()
-        return self.black_box or not self.algorithm.samples or not self._fits_float32()
-
-    def _fits_float32(self) -> bool:
-        if self.energy.space:
-            return bool(self.energy.instance and self.energy.instance.largest < 2**24)
-        fitted = self.algorithm.fitted(self.scale, self.steps)
-        return self.scale.fits_float32(float(fitted.temperature_at(0)), fitted.stride)
-
-    def _precision(self) -> str:
-        if not self._wants_float64():
-            return "float32"
-        if self.device.float64:
-            return "float64"
-        if self.conditions.precision == "auto" and self._fits_float32() and not self.energy.space:
-            self.notes.append(f"{self.device} has no float64, so the answer has about 7 digits.")
-            return "float32"
-        raise SwarmscopeError(
-            f"This run needs float64, which {self.device} lacks. Use backend='numba', or accept "
-            "the loss with precision='float32'."
-        )
-
-    def _most_particles(self, device: Device, size: int) -> int:
-        dim = self.energy.dim
-        held, result = (
-            self.kernels.numbers * size * len(self.seeds),
-            (self.problem.dim + 1) * (8 + size),
-        )
-        on_host = result if device.kind == "gpu" else max(held, result + dim * size)
-        fits = [
-            psutil.virtual_memory().available // on_host,
-            device.memory // held,
-            device.largest_buffer // dim // size // len(self.seeds),
-        ]
-        return min(int(0.9 * min(fits)), MOST_PARTICLES // len(self.seeds))
-
-    def _check_size(self) -> None:
-        most = self._most_particles(self.device, np.dtype(self.precision).itemsize)
-        if self.particles > most:
-            other = "" if self.device.backend == "numba" else f", or {devices.ON_THE_CPU}"
-            raise SwarmscopeError(
-                f"{self.particles:,} particles do not fit in the memory of {self.device}. "
-                f"About {int(float(f'{most * 0.95:.2g}')):,} would{other}."
-            )

@@ -42,7 +42,7 @@ class Lane:
         self.rngs: list[np.random.Generator] = []
         self._evaluations_before = self._changed_at = 0
         self._began_at: int | None = None
-        self._shared: list[dict[str, Any]] = []
+        self.shared: list[dict[str, Any]] = []
         """These two have an entry for each repeat."""
         backend = open_backend(job.device, job.precision)
         self.swarm = Swarm(
@@ -85,7 +85,7 @@ class Lane:
         closed = np.isfinite(job.energy.walls).all(axis=1)
         swarm.set({"reach": np.where(closed, np.inf, self.scale.reach)})
         self.rngs = [self._place(repeat, seed, low, high) for repeat, seed in enumerate(job.seeds)]
-        self._shared = [self.asked.shared(self.scale, *job.start.law) for _ in job.seeds]
+        self.shared = [self.asked.shared(self.scale, *job.start.law) for _ in job.seeds]
         try:
             self._evaluate()
         finally:
@@ -104,7 +104,7 @@ class Lane:
             steps = min(end - self.step, ERA - step)
             if not step:
                 self._set_clock()
-            if stage := max(algorithm.stage_steps(shared) or 0 for shared in self._shared):
+            if stage := max(algorithm.stage_steps(shared) or 0 for shared in self.shared):
                 if not self.step % stage:
                     self._regroup()
                 steps = min(steps, stage - self.step % stage)
@@ -145,7 +145,7 @@ class Lane:
         return max(int(min(seconds * self.step / max(self.seconds, 1e-9), 2**62)), 1)
 
     def published(self) -> dict[str, Any]:
-        return self.algorithm.published(self._shared[0], LaneCensus(self))
+        return self.algorithm.published(self.shared[0], LaneCensus(self))
 
     def set_params(self, params: Mapping[str, float]) -> None:
         """Change the function. Every particle is evaluated again, and the best is forgotten."""
@@ -189,7 +189,7 @@ class Lane:
             algorithm.regroup(shared, LaneCensus(self, k))
             if algorithm.stage_steps(shared)
             else None
-            for k, shared in enumerate(self._shared)
+            for k, shared in enumerate(self.shared)
         ]
         if any(ancestors is not None for ancestors in found):
             for k, ancestors in enumerate(found):

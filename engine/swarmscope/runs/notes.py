@@ -17,13 +17,9 @@ _FAR_HOP = 50
 """Any fixed step hops across a kink. So many times the stable one hops a tenth of the range."""
 
 
-def diagnosis(
-    lane: Lane, now: Tally, acceptance: float | None, best_x: np.ndarray | None
-) -> Iterator[str]:
+def diagnosis(lane: Lane, now: Tally, best_x: np.ndarray | None) -> Iterator[str]:
     particles, algorithm, scale = lane.job.particles, lane.algorithm, lane.scale
     temperature = float(algorithm.temperature_at(lane.step))
-    if fault := step_fault(lane, now, acceptance, temperature):
-        yield fault
     if count := now.events["not finite"]:
         stranded = particles - now.finite - now.diverged
         there = f" {stranded:,} of {particles:,} particles are at such points." if stranded else ""

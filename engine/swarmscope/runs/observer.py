@@ -19,7 +19,7 @@ from swarmscope.runs.distances import DISTANCES, can_wait, measured, put_off
 from swarmscope.runs.frame import Change, Frame, View
 from swarmscope.runs.history import OPTIONAL, History
 from swarmscope.runs.lane import Lane
-from swarmscope.runs.notes import confirmed, diagnosis, nothing_finite
+from swarmscope.runs.notes import confirmed, diagnosis, nothing_finite, step_fault
 from swarmscope.runs.result import Result
 from swarmscope.runs.survey import Survey, Tally
 from swarmscope.runs.views import fitted_view, free_axes, gibbs
@@ -112,11 +112,13 @@ class Observer:
             view = self._view = self._view or fitted_view(problem, lane.scale, reading.temperature)
         census = LaneCensus(lane)
         best_value, best_x = self._best(tally)
-        notes = [*diagnosis(lane, tally, row["acceptance"], best_x), *lane.algorithm.notes(census)]
+        fault = step_fault(lane, tally, row["acceptance"], reading.temperature)
+        notes = [fault] if fault else []
+        notes += [*diagnosis(lane, tally, best_x), *lane.algorithm.notes(census)]
         sample = problem.embedded(census.read("x", census.shown))
         target = reading.target if isinstance(reading.target, Target) else None
         found = self._checkup.latest if hurried else None
-        found = found or self._checkup.examine(tally, row, sample, target, best_x)
+        found = found or self._checkup.examine(tally, row, sample, target, best_x, bool(fault))
         notes += found.notes
         if isinstance(reading.target, str) and reading.temperature:
             notes.append(reading.target)

@@ -9,6 +9,7 @@ import numpy as np
 
 from swarmscope.algorithms.fields import VALUE
 from swarmscope.algorithms.objective import ERA
+from swarmscope.backends.emitter import LANES
 from swarmscope.graph import node as nodes
 from swarmscope.graph.evaluate import Evaluator
 from swarmscope.graph.loops import substitute
@@ -27,18 +28,18 @@ class Rehearsal:
         self._ancestors: np.ndarray | None = None
         self._lookups = {
             buffer.name: lane.swarm.backend.read(array, 0, array.size)
-            for buffer, array in lane.swarm._lookups.items()
+            for buffer, array in lane.swarm.lookups.items()
         }
         self._inputs: dict[Node, Any] = {
             nodes.PARTICLE: np.arange(particles),
-            nodes.BLOCK: np.arange(particles) // 32,
+            nodes.BLOCK: np.arange(particles) // LANES,
             nodes.PARTICLES: lane.job.particles,
             nodes.STEP: lane.step % ERA,
         }
 
     def regroup(self) -> np.ndarray | None:
         """Do, on a copy, the host's work that comes before the step. Returns its elite, if any."""
-        lane, shared = self._lane, self._lane._shared[0]
+        lane, shared = self._lane, self._lane.shared[0]
         stage = lane.algorithm.stage_steps(shared)
         if not stage or lane.step % stage:
             return None
@@ -81,7 +82,7 @@ class Rehearsal:
             if node in self._inputs:
                 continue
             if node.op == "argument":
-                given = self._swarm._arguments[node.detail]
+                given = self._swarm.arguments[node.detail]
                 self._inputs[node] = np.broadcast_to(given, max(node.length, 1))
             elif node.op == "field":
                 self._inputs[node] = self._rows(node, np.arange(self._count))
