@@ -1,6 +1,5 @@
 """LLVM vector code, with one particle in each lane. What all lanes share stays a scalar."""
 
-import functools
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -11,13 +10,14 @@ from llvmlite import ir
 from numba.core import cgutils
 
 from swarmscope.backends.emitter import LANES, Buffer, Emitter, Value
+from swarmscope.backends.numba_builder import Builder, Splat
 from swarmscope.backends.numba_entries import add_entries
 from swarmscope.graph.node import BOOL, INT, REAL, Kind
 from swarmscope.graph.operations import COMPARISONS, LIBRARY
 
 I1, I32, I64, DOUBLE = ir.IntType(1), ir.IntType(32), ir.IntType(64), ir.DoubleType()
 
-_WORDS = ir.VectorType(I32, LANES)
+_WORDS, _PAIRS = ir.VectorType(I32, LANES), ir.VectorType(I64, LANES // 2)
 _LANE_NUMBERS, _FIRST_LANE = _WORDS(list(range(LANES))), _WORDS(None)
 _LOW_WORDS = _WORDS([lane + (LANES - 1) * (lane % 2) for lane in range(LANES)])
 """Interleaves the low words of two vectors of 64-bit lanes."""
@@ -34,6 +34,14 @@ class _Region(NamedTuple):
     """Whether each element is a row of lanes, or one number for all."""
 
 
+class _Halves(NamedTuple):
+    """The words of the even lanes and of the odd ones, each in the low half of a 64-bit lane."""
+
+    even: ir.Value
+    odd: ir.Value
+    type: ir.Type = _WORDS
+
+
 def _varies(value: Value) -> bool:
     return isinstance(value.type, ir.VectorType)
 
@@ -46,9 +54,8 @@ def _like(value: Value, element: ir.Type) -> ir.Type:
     return ir.VectorType(element, LANES) if _varies(value) else element
 
 
-@functools.cache
 def _filled(shape: ir.Type, number: Any) -> ir.Constant:
-    return shape([number] * shape.count if isinstance(shape, ir.VectorType) else number)
+    return (Splat if isinstance(shape, ir.VectorType) else ir.Constant)(shape, number)
 
 
 class LlvmEmitter(Emitter):
@@ -56,17 +63,15 @@ class LlvmEmitter(Emitter):
 
     def __init__(self, module: ir.Module, real: np.dtype) -> None:
         super().__init__()
-        function = ir.Function(module, ir.FunctionType(ir.VoidType(), [I64] * 6), "advance_block")
+        function = ir.Function(module, ir.FunctionType(ir.VoidType(), [I64] * 7), "advance_block")
         function.linkage = "internal"
         function.attributes.add("noinline")
-        self._builder = b = ir.IRBuilder(function.append_basic_block())
+        self._builder = b = Builder(function.append_basic_block())
         self._real = real
         self._types = {REAL: DOUBLE if real.itemsize == 8 else ir.FloatType(), INT: I32, BOOL: I1}
-        self._table, self._black_box, particles, self._block, self._step, self._steps = (
-            function.args
-        )
+        self._table, self._black_box, particles, self._block = function.args[:4]
+        self._step, self._steps, self._lanes = function.args[4:]
         self._loops: list[Any] = []
-        self._halves: dict[Value, tuple[Value, ...]] = {}
         self.particles = b.trunc(particles, I32)
         self.block = b.trunc(self._block, I32)
         self.particle = b.add(self._spread(b.mul(self.block, I32(LANES))), _LANE_NUMBERS)
@@ -83,7 +88,7 @@ class LlvmEmitter(Emitter):
     def apply(self, op: str, kind: Kind, args: Sequence[Value]) -> Value:
         b = self._builder
         if any(map(_varies, args)):
-            halved = any(_varies(arg) and arg in self._halves for arg in args)
+            halved = any(isinstance(arg, _Halves) for arg in args)
             if op == "mulhi" or (halved and op in ("mul", "xor")):
                 return self._in_halves(op, *args)
             args = [self._spread(arg) for arg in args]
@@ -145,9 +150,10 @@ class LlvmEmitter(Emitter):
 
     def peer(self, buffer: Buffer, length: Value, who: Value, index: Value, aligned: bool) -> Value:
         b, start = self._builder, self.region(buffer).start
-        who = b.extract_element(who, I32(0)) if aligned else self._spread(who)
-        if not aligned:
-            length, index = self._spread(length), self._spread(index)
+        if aligned:
+            who = b.extract_element(self._spread(who), I32(0))
+        else:
+            who, length, index = map(self._spread, (who, length, index))
         who, length, index = (b.zext(each, _like(each, I64)) for each in (who, length, index))
         lanes = _filled(who.type, LANES)
         row = b.add(b.mul(b.udiv(who, lanes), length), index)
@@ -204,17 +210,25 @@ class LlvmEmitter(Emitter):
         return self._builder.icmp_unsigned("!=", bits, bits.type(0))
 
     def _spread(self, value: Value) -> Value:
+        """As a plain vector, with an element for each lane."""
+        once = self._builder.once
+        if isinstance(value, _Halves):
+            even, odd = (once("bitcast", half, _WORDS) for half in value[:2])
+            return once("shuffle_vector", even, odd, _LOW_WORDS)
         if _varies(value):
             return value
         shape = ir.VectorType(value.type, LANES)
-        first = self._builder.insert_element(shape(ir.Undefined), value, I32(0))
-        return self._builder.shuffle_vector(first, first, _FIRST_LANE)
+        if isinstance(value, ir.Constant):
+            return Splat(shape, value.constant)
+        first = once("insert_element", Splat(shape, ir.Undefined), value, I32(0))
+        return once("shuffle_vector", first, first, _FIRST_LANE)
 
     def _row(self, start: Value, index: Value) -> Value:
         rows = self._builder.bitcast(start, ir.VectorType(start.type.pointee, LANES).as_pointer())
         return self._builder.gep(rows, [index])
 
     def _offsets(self, region: _Region, index: Value) -> Value:
+        index = self._spread(index)
         if not region.striped:
             return index
         return self._builder.add(
@@ -226,12 +240,17 @@ class LlvmEmitter(Emitter):
         return self._each_lane(lambda at: b.load(b.gep(start, [at])), [offsets], start.type.pointee)
 
     def _each_lane(
-        self, action: Callable[..., Any], args: Sequence[Value], answer: ir.Type | None = None
+        self,
+        action: Callable[..., Any],
+        args: Sequence[Value],
+        answer: ir.Type | None = None,
+        unrolled: bool = True,
     ) -> Value:
+        """LLVM unrolls a loop whose count it knows. That repays its compiling only for light work."""
         b = self._builder
         rows = [cgutils.alloca_once_value(b, arg) for arg in args]
         answers = cgutils.alloca_once(b, ir.VectorType(answer, LANES)) if answer else None
-        with cgutils.for_range(b, I64(LANES)) as loop:
+        with cgutils.for_range(b, I64(LANES) if unrolled else self._lanes) as loop:
 
             def lane(row: Value) -> Value:
                 return b.gep(b.bitcast(row, row.allocated_type.element.as_pointer()), [loop.index])
@@ -259,30 +278,36 @@ class LlvmEmitter(Emitter):
         def scalar(*numbers: Value) -> Value:
             return b.fptrunc(b.call(function, [b.fpext(x, DOUBLE) for x in numbers]), real)
 
-        return self._each_lane(scalar, args, real) if _varies(args[0]) else scalar(*args)
+        if not _varies(args[0]):
+            return scalar(*args)
+        return self._each_lane(scalar, args, real, unrolled=False)
 
     def _in_halves(self, op: str, x: Value, y: Value) -> Value:
         """x86 has one widening multiply, of the low words of 64-bit lanes. A chain of products and
-        xors, such as Philox, stays in that form: LLVM drops the joins that nothing uses."""
-        b, pairs = self._builder, ir.VectorType(I64, LANES // 2)
-        low, width = _filled(pairs, 2**32 - 1), _filled(pairs, 32)
+        xors, such as Philox, stays in that form until something else needs its words."""
+        once, low, width = self._builder.once, Splat(_PAIRS, 2**32 - 1), Splat(_PAIRS, 32)
 
         def halves(word: Value) -> tuple[Value, ...]:
-            if _varies(word):
-                both = b.bitcast(word, pairs)
-                return self._halves.get(word) or (both, b.lshr(both, width))
-            return (b.bitcast(self._spread(word), pairs),) * 2
+            if isinstance(word, _Halves):
+                return word[:2]
+            if isinstance(word, ir.Constant) and not _varies(word):
+                return (Splat(_PAIRS, word.constant % 2**32),) * 2
+            both = once("bitcast", self._spread(word), _PAIRS)
+            return both, once("lshr", both, width) if _varies(word) else both
 
-        def combined(u: Value, v: Value) -> Value:
+        def factor(half: Value) -> Value:
+            # LLVM would spend half its time in tracing the bits back through the chain.
+            if isinstance(half, ir.Constant):
+                return half
+            return once("and_", once("freeze", half), low)
+
+        def combined(*pair: Value) -> Value:
             if op == "xor":
-                return b.xor(u, v)
-            product = b.mul(b.and_(u, low), b.and_(v, low))
-            return b.lshr(product, width) if op == "mulhi" else product
+                return self._builder.xor(*pair)
+            product = once("mul", *map(factor, pair))
+            return self._builder.lshr(product, width) if op == "mulhi" else product
 
-        results = tuple(map(combined, halves(x), halves(y)))
-        joined = b.shuffle_vector(*(b.bitcast(half, _WORDS) for half in results), _LOW_WORDS)
-        self._halves[joined] = results
-        return joined
+        return _Halves(*map(combined, halves(x), halves(y)))
 
     def _exponent_bits(self, op: str, x: Value) -> Value:
         b, limits = self._builder, np.finfo(self._real)

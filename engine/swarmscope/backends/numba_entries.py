@@ -7,7 +7,10 @@ number of particles, the last block, the first step and the steps.
 from llvmlite import ir
 from numba.core import cgutils
 
+from swarmscope.backends.emitter import LANES
+
 I64 = ir.IntType(64)
+_LANES = I64(LANES)
 _BYTES = ir.IntType(8).as_pointer()
 
 
@@ -27,7 +30,7 @@ def _blocks(entry: ir.Function, advance_block: ir.Function) -> None:
     stop = b.add(first, grain)
     more = b.icmp_signed("<", stop, last)
     with cgutils.for_range(b, b.select(more, stop, last), first) as loop:
-        b.call(advance_block, [table, black_box, particles, loop.index, step, steps])
+        b.call(advance_block, [table, black_box, particles, loop.index, step, steps, _LANES])
     b.cbranch(more, take, done)
     ir.IRBuilder(done).ret_void()
 
@@ -43,5 +46,5 @@ def _generations(entry: ir.Function, advance_block: ir.Function) -> None:
             cgutils.raw_memcpy(b, b.inttoptr(target, _BYTES), b.inttoptr(source, _BYTES), size, 1)
         now = b.add(step, generation.index)
         with cgutils.for_range(b, last) as block:
-            b.call(advance_block, [table, black_box, particles, block.index, now, I64(1)])
+            b.call(advance_block, [table, black_box, particles, block.index, now, I64(1), _LANES])
     b.ret_void()
