@@ -182,3 +182,22 @@ def test_a_table_of_data_has_text_and_missing_values(saved):
     np.testing.assert_equal(
         table.numbers(table.find(["dose"]), missing=True), [np.nan, 2.5, np.nan]
     )
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "x,y\n1,2\n3,4\n",
+        ",a, b\n0, 1 ,\n1,2,3\n",
+        "Survey;;\nt;y;kind\n1,5;2;a\n2,5;3;b\n",
+        "1\t2\n3\t4\n5\t6",
+        "x,y\n1,2\n,\n3,4\n",
+    ],
+)
+def test_a_plain_table_is_read_as_one_with_quotation_marks_is(saved, content):
+    plain, quoted = (
+        Table(TextFile(saved(text))) for text in (content, content.replace("3", '"3"'))
+    )
+    for part in "header", "header_line", "columns", "notes":
+        assert getattr(plain, part) == getattr(quoted, part)
+    assert plain.lines.tolist() == quoted.lines.tolist()

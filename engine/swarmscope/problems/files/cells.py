@@ -59,7 +59,8 @@ def values(cells: Sequence[str], decimal: str) -> np.ndarray:
     if "_" not in joined and (decimal == "." or "." not in joined):
         plain = cells if decimal == "." else [cell.replace(",", ".") for cell in cells]
         try:
-            read = np.array([cell or "nan" for cell in plain], float)
+            filled = plain if all(plain) else [cell or "nan" for cell in plain]
+            read = np.fromiter(map(float, filled), float, len(filled))
             return np.where(abs(read) <= LARGEST, read, np.nan)
         except ValueError:
             pass

@@ -5,7 +5,7 @@ import itertools
 import re
 import statistics
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import Any, Self
 
 from swarmscope.problems.files import cells
 
@@ -14,6 +14,49 @@ SAMPLE = 60
 _SEPARATORS = "\t;|,"
 
 Row = tuple[str, ...]
+
+
+class PlainRows(Sequence[Row]):
+    """Rows of one width, with no quotation, comment or gap. Splitting them all at once is quick."""
+
+    def __init__(self, texts: list[str], width: int) -> None:
+        self._cells, self._width = texts, width
+
+    @classmethod
+    def of(cls, lines: Sequence[str], separator: str, widest: int, most_cells: int) -> Self | None:
+        width = lines[0].count(separator) + 1
+        if separator == " " or width > widest or width * len(lines) > most_cells:
+            return None
+        if {*map(str.count, lines, itertools.repeat(separator))} != {width - 1}:
+            return None
+        text = separator.join(lines)
+        if '"' in text or "#" in text or max(map(len, lines)) > csv.field_size_limit():
+            return None
+        texts = text.split(separator)
+        # pandas leaves the first heading empty.
+        filled = all(map(str.strip, texts[width::width])) and filled_cells(texts[:width])
+        return cls(texts, width) if filled else None
+
+    def __len__(self) -> int:
+        return len(self._cells) // self._width
+
+    def __getitem__(self, index: Any) -> Any:
+        rows, width = range(len(self))[index], self._width
+        if isinstance(rows, range):
+            return PlainRows(self._cells[rows.start * width : rows.stop * width], width)
+        return tuple(cell.lstrip(" ") for cell in self._cells[rows * width : (rows + 1) * width])
+
+    def columns(self) -> list[list[str]]:
+        return [self._cells[k :: self._width] for k in range(self._width)]
+
+
+def transposed(header: Row, rows: Sequence[Row]) -> list[list[str]]:
+    """Each column's heading and then its cells, stripped. Short rows end in empty cells."""
+    if isinstance(rows, PlainRows):
+        named = itertools.zip_longest(header, rows.columns(), fillvalue="")
+        return [[name.strip(), *map(str.strip, column)] for name, column in named]
+    columns = itertools.zip_longest(header, *rows, fillvalue="")
+    return [[*map(str.strip, column)] for column in columns]
 
 
 def split(lines: Sequence[str], separator: str) -> Any:

@@ -52,8 +52,7 @@ class Table:
                 and layout.is_header(words, expected)
             ):
                 self.header_line, header = line, tuple(words)
-        transposed = itertools.zip_longest(header, *rows, fillvalue="")
-        self.columns = [[*map(str.strip, column)] for column in transposed]
+        self.columns = layout.transposed(header, rows)
         self.header = [column.pop(0) for column in self.columns]
         self._refuse_overflow(
             rows, len(header) or statistics.median_low(map(len, rows[: layout.SAMPLE]))
@@ -124,8 +123,10 @@ class Table:
     def _no_rows(self) -> SwarmscopeError:
         return self.file.error(len(self.file.lines), "It ends with no rows of data. Add some.")
 
-    def _rows(self) -> tuple[list[int], list[Row], list[tuple[int, Row]]]:
+    def _rows(self) -> tuple[list[int], Sequence[Row], list[tuple[int, Row]]]:
         """The lines and the cells of the rows that are not empty, and the comments."""
+        if plain := layout.PlainRows.of(self.file.lines, self.separator, _MOST_COLUMNS, MOST_CELLS):
+            return [*range(1, len(plain) + 1)], plain, []
         lines: list[int] = []
         rows: list[Row] = []
         comments: list[tuple[int, Row]] = []
