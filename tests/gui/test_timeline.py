@@ -1,4 +1,5 @@
 import time
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +8,8 @@ import pytest
 from PySide6.QtCore import Qt
 
 import swarmscope as ss
+from swarmscope.lessons import LESSONS
+from swarmscope_gui.model.past import carried
 from swarmscope_gui.model.session import Session
 from swarmscope_gui.model.setup import Setup
 from swarmscope_gui.model.status import status_line
@@ -128,6 +131,46 @@ def test_a_race_that_goes_flat_out_keeps_its_start_though_nobody_was_looking():
         session.close()
 
 
+def test_the_start_is_kept_as_a_change_before_the_first_step_left_it():
+    problem = ss.Problem("(x^2 - 1)^2 + a*x", params={"a": 0.25})
+    with closing(Session(Setup.opening(problem, [LANE], backend="numba"), {"steps": 9})) as session:
+        session.pause()
+        while not session.moments:
+            session.poll()
+        session.change(session.setup.with_param("a", -1.0))
+        session.set_pace(None)
+        session.resume()
+        assert not session.paused
+        while session._race.snapshot().frames[0].step < 9:
+            time.sleep(0.01)
+        while session.moments[-1].step < 9:
+            session.poll()
+        start = session.moments[0].stills[0].frame(session.latest_frames[0])
+        assert (start.step, start.problem.params) == (0, {"a": -1.0})
+
+
+def test_undo_from_the_past_stays_on_the_study_page_and_brings_back_a_lesson(raced):
+    session, window, undo = raced.session, raced.window, raced.window.memory.undo
+    session.rewind(session.moments[1])
+    raced.click(window.toolbar.study)
+    raced.enter(window.pages.study.form.repeats, "3")
+    undo.undo()
+    raced.qtbot.wait(30)
+    assert window.page == "study"
+
+    lesson = replace(LESSONS[1], problem=session.setup.problem, algorithms=(LANE,), topics=())
+    window.lesson.classroom.open(lesson)
+    raced.sees(lambda frames: len(session.moments) > 2)
+    session.change(session.setup.with_setting(0, "temperature", 0.5, linked=False))
+    raced.sees(lambda frames: frames[0].changes)
+    session.rewind(session.moments[0])
+    at(raced, 0)
+    window.examples.open("rastrigin")
+    raced.until(window.lesson.isHidden)
+    undo.undo()
+    raced.until(window.lesson.isVisible)
+
+
 def test_an_export_from_the_past_adds_the_plots_on_show(raced, tmp_path, monkeypatch):
     # The race's own plots take seconds, and have their own tests.
     monkeypatch.setattr("swarmscope.figures.export._QUANTITIES", ())
@@ -137,3 +180,19 @@ def test_an_export_from_the_past_adds_the_plots_on_show(raced, tmp_path, monkeyp
     then, now = ((tmp_path / f"swarms{when}.svg").read_text("utf-8") for when in ("-step-1", ""))
     assert "a = 0.25" in then and "temperature 0.05" in then
     assert "a = -1" in now and "temperature 0.5" in now
+
+
+def test_later_changes_outlast_a_new_formula_or_kind_and_reach_the_recovery_file(raced):
+    session, window = raced.session, raced.window
+    latest = session.setup
+    session.rewind(session.moments[1])
+    shown = session.setup
+    assert shown.problem.params == {"a": 0.25}
+    typed = carried(shown.with_function(text="x^4 + a*x + b"), shown, latest)
+    assert typed.problem.params == {"a": -1.0, "b": 1.0}
+    other = carried(shown.with_problem(ss.problems.four_peaks(8)), shown, latest)
+    assert other.with_shelved(type(shown.draft)).problem.params == {"a": -1.0}
+
+    raced.write("(")
+    kept = ss.Experiment.load(window.memory.save_now() / "race.toml")
+    assert (kept.problem.params, kept.lanes[0].temperature) == ({"a": -1.0}, 0.5)

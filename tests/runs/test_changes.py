@@ -1,4 +1,5 @@
 import csv
+import threading
 import time
 import tomllib
 from dataclasses import replace
@@ -11,6 +12,7 @@ from swarmscope.figures.changes import change_marks
 from swarmscope.figures.export import export
 from swarmscope.figures.plates import GREY
 from swarmscope.figures.progress import progress_plate
+from swarmscope.runs.runner import Runner
 
 COLD = ss.ULA(particles=32, temperature=0.05, step_size=0.01)
 OTHER = ss.ULA(particles=64)
@@ -117,3 +119,17 @@ def test_an_export_keeps_the_changes_and_offers_no_false_way_to_run_again(race, 
         assert "(1) temperature 0.05 → 0.5" in [each.label for each in plate.key]
         place = getattr(frames[0].changes[0], against)
         assert [place, place] in [each.x.tolist() for each in plate.plots[0].series]
+
+
+def test_a_paused_race_starts_with_the_changes_made_while_it_compiled(monkeypatch):
+    compiled, begin = threading.Event(), Runner.begin
+    monkeypatch.setattr(Runner, "begin", lambda runner: compiled.wait(60) and begin(runner))
+    problem = ss.Problem("(x^2 - 1)^2 + a*x", params={"a": 0.25})
+    with ss.Race(problem, [COLD], paused=True, seed=0, backend="numba") as race:
+        race.adjust(0, replace(COLD, temperature=7))
+        race.set_params({"a": -1})
+        compiled.set()
+        while not (race.first or race.snapshot().error):
+            time.sleep(0.01)
+        [frame] = race.first.frames
+    assert (frame.algorithm.temperature, frame.problem.params) == (7, {"a": -1})

@@ -73,7 +73,7 @@ class Race:
         self._lane_conditions = [replace(self._conditions, steps=each) for each in limits]
         self._snapshot = Snapshot("compiling", self._conditions.seed)
         self.first: Snapshot | None = None
-        """The first snapshot with frames. A race that goes flat out soon replaces it."""
+        """Step 0, with any changes made before step 1. `snapshot` may soon be past it."""
         self._commands: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
         self._closed = False
         self._closing = threading.Lock()
@@ -222,6 +222,11 @@ class Race:
         self._lanes = self._compiled
         self._obey(0)
         self._set_paused(self._paused)
+        self._apply_changes()
+        if self.first is None:
+            self._publish_start()
+
+    def _publish_start(self) -> None:
         self._publish()
         self.first = self._snapshot
 
@@ -244,6 +249,9 @@ class Race:
                     lane.set_params(change)
             else:
                 self._lanes[index].adjust(change)
+        # No `Change` records these, so the start is as they leave it.
+        if wanted and not any(runner.lane.step for runner in self._lanes):
+            self._publish_start()
 
     def _set_paused(self, paused: bool) -> None:
         self._paused = paused

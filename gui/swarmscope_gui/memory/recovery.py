@@ -145,7 +145,7 @@ class Recovery(Feature):
         self._due = min(self._due, time.monotonic() + _DELAY_SECONDS)
 
     def _race_maker(self) -> Callable[[], ss.Experiment]:
-        make, work = race_experiment(self.session), self._work
+        make, work = race_experiment(self.session, self._work.setup), self._work
         record = {TYPED: work.typed} if work.typed else {}
         # An empty seed field stays empty.
         return lambda: replace(make(), seed=work.setup.seed, record=record)

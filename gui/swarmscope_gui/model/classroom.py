@@ -72,7 +72,7 @@ class Classroom:
 
     def _teach(self, lesson: Lesson, opened: Setup) -> None:
         session = self._session
-        self.lesson, self._opened, self._last = lesson, opened, session.setup
+        self.lesson, self._opened, self._last = lesson, opened, session.latest_setup
         session.set_pace(lesson.pace, lent=True)
         session.theory.show(next(iter(lesson.topics), None), lesson.overlays, **lesson.question)
         if lesson.searches:
@@ -91,7 +91,7 @@ class Classroom:
         return self._writer.submit(export_lesson, self.lesson, folder, formats)
 
     def poll(self) -> None:
-        if (setup := self._session.setup) is not self._last:
+        if (setup := self._session.latest_setup) is not self._last:
             if setup.draft.origin is not self._opened.problem:
                 self._interrupt()
             self._last = setup

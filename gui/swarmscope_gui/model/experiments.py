@@ -72,8 +72,9 @@ def show_as_saved(session: Session, window: Mapping[str, Any]) -> None:
     session.theory.show(None, [name for name in window.get("overlays", ()) if name in OVERLAYS])
 
 
-def race_experiment(session: Session) -> Callable[[], ss.Experiment]:
-    setup = session.setup
+def race_experiment(session: Session, setup: Setup | None = None) -> Callable[[], ss.Experiment]:
+    """Of the set-up on show, unless another of the same race is given."""
+    setup = setup or session.setup
     window: dict[str, Any] = {
         "views": list(setup.views) if setup.chosen_views else None,
         "pace": session.pace,

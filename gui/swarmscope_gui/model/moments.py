@@ -55,6 +55,7 @@ class Archive:
         self._changing = False
         self._taken: weakref.ref[ss.Snapshot] | None = None
         """Weak, since a snapshot can be as large as several moments."""
+        self._first: ss.Snapshot | None = None
         self._due = 0.0
         self._costs = (0.0, 0.0)
         self._packer: Latest[tuple[tuple[Moment, ...], int, float]] = Latest("pictures-kept")
@@ -63,17 +64,19 @@ class Archive:
     def busy(self) -> bool:
         return self._packer.busy
 
-    @property
-    def blank(self) -> bool:
-        """Whether it has been given nothing since it was cleared."""
-        return self._taken is None
+    def follow(self, snapshot: ss.Snapshot, first: ss.Snapshot | None = None) -> None:
+        """Keep it if the race is at rest, if a change has just begun, or if a moment is due.
 
-    def follow(self, snapshot: ss.Snapshot) -> None:
-        """Keep it if the race is at rest, if a change has just begun, or if a moment is due."""
+        The race's `first` goes before it, whenever that is new.
+        """
         if (packed := self._packer.take()) is not None:
             self.moments, self._size, cost = packed
             self._costs = self._costs[1], cost
-        if (self._taken and self._taken() is snapshot) or not snapshot.frames or self.busy:
+        if self.busy:
+            return
+        if first and first is not self._first:
+            snapshot, self._first, self._due = first, first, 0.0
+        if (self._taken and self._taken() is snapshot) or not snapshot.frames:
             return
         changes, now = sum(len(frame.changes) for frame in snapshot.frames), time.monotonic()
         changing = changes != self._changes
@@ -86,7 +89,7 @@ class Archive:
 
     def clear(self) -> None:
         self._packer.forget()
-        self.moments, self._taken, self._changing = (), None, False
+        self.moments, self._taken, self._first, self._changing = (), None, None, False
         self._size = self._changes = 0
         self._due, self._costs = 0.0, (0.0, 0.0)
 

@@ -77,10 +77,16 @@ def carried(edited: Setup, shown: Setup, latest: Setup) -> Setup:
     else:
         now = dict(zip(map(id, shown.lanes), latest.lanes, strict=True))
         lanes = tuple(now.get(id(lane), lane) for lane in edited.lanes)
-    edited = replace(edited, lanes=lanes)
+    shelf = {
+        kind: kept._replace(draft=latest.draft, problem=latest.problem)
+        if kept.draft is shown.draft
+        else kept
+        for kind, kept in edited.shelf.items()
+    }
+    edited = replace(edited, lanes=lanes, shelf=shelf)
     if edited.problem is shown.problem and edited.draft is shown.draft:
         return replace(edited, draft=latest.draft, problem=latest.problem)
-    if not opened and edited.draft.same_ground(shown.draft):
+    if not opened and type(edited.draft) is type(shown.draft):
         given, then = edited.problem.params, shown.problem.params
         now_given = latest.problem.params.items()
         return _with_params(edited, {n: v for n, v in now_given if given.get(n) == then[n]})

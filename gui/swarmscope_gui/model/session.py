@@ -55,7 +55,7 @@ class Session:
         self.pace: float | None = _followable_pace(setup)
         """It suits the size of the swarms until the user sets it."""
         self._pace_is_chosen = self._pace_is_lent = False
-        self._held = self._explaining = False
+        self._held = self._stopped = self._explaining = False
         self._race: ss.Race | None = None
         self._view: ss.View | None = None
         self._latest: ss.Snapshot | None = None
@@ -70,8 +70,7 @@ class Session:
     @property
     def paused(self) -> bool:
         """Whether the user has paused, or the race has stopped at a limit."""
-        stopped = self._latest is not None and self._latest.state == "paused"
-        return self._held or (stopped and self._playback is None)
+        return self._held or (self._stopped and self._playback is None)
 
     @property
     def moments(self) -> tuple[Moment, ...]:
@@ -152,7 +151,7 @@ class Session:
         self.rewind(None)
         self.archive.clear()
         self.snapshot = self._latest = self.scene = self.error = None
-        self._asked, self._scene_is_past = (), False
+        self._asked, self._scene_is_past, self._stopped = (), False, False
         self.theory.begin_race()
         self._start_at = time.monotonic() + delay
 
@@ -182,7 +181,7 @@ class Session:
 
     def resume(self) -> None:
         """From the past, the kept moments are played first."""
-        self._held = False
+        self._held = self._stopped = False
         if self.moment:
             self._playback = past.Playback()
         elif self.error or self.finished:
@@ -262,8 +261,10 @@ class Session:
             self._view = self.camera.view
             self._race.look(self._view)
         latest, first = self._race.snapshot(), self._race.first
-        self._latest, self.error = latest, latest.error or self.error
-        self.archive.follow(first if first and self.archive.blank else latest)
+        if latest is not self._latest:
+            self._latest, self._stopped = latest, latest.state == "paused"
+        self.error = latest.error or self.error
+        self.archive.follow(latest, first)
         if self.moment and self._playback:
             self._show_moment(self._playback.due(self.moments, self.moment, self.pace))
         if (painted := self._painter.take()) is not None:

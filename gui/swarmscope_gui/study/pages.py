@@ -22,7 +22,7 @@ class Pages(QStackedWidget):
         self.addWidget(race)
         self._session, self._folder = session, folder
         self._view: StudyView | None = None
-        self._problem = session.setup.problem
+        self._problem = session.latest_setup.problem
         self._raced = self._awaits_edit = False
         self.may_discard = False
         self.question: QMessageBox | None = None
@@ -53,7 +53,7 @@ class Pages(QStackedWidget):
     def show_study(self, wanted: bool = True) -> None:
         session = self._session
         if wanted and not self.studying:
-            self._raced, self._problem = not session.paused, session.setup.problem
+            self._raced, self._problem = not session.paused, session.latest_setup.problem
             self._awaits_edit = bool(session.loader.pending)
             session.pause()
             self.study.bench.follow_race()
@@ -69,9 +69,9 @@ class Pages(QStackedWidget):
     def poll(self) -> None:
         # An edit that was still being built when the view opened is the one to study.
         if self._awaits_edit and not self._session.loader.pending:
-            self._awaits_edit, self._problem = False, self._session.setup.problem
+            self._awaits_edit, self._problem = False, self._session.latest_setup.problem
             self.study.bench.follow_race()
-        if self.studying and self._session.setup.problem is not self._problem:
+        if self.studying and self._session.latest_setup.problem is not self._problem:
             self.show_race()
         elif self._view:
             self._view.poll()
