@@ -10,6 +10,7 @@ from scipy.stats import chisquare, entropy
 
 import swarmscope as ss
 from swarmscope import problems
+from swarmscope.algorithms.tree_models import compiled_trees
 
 run = functools.partial(ss.run, seed=0)
 
@@ -171,6 +172,22 @@ def test_mimic_finds_the_best_tree_and_samples_its_pairs(space):
 
     chain = run(flat, ss.MIMIC(keep=1, structure="chain"), steps=1, start=points).frame.published
     assert (chain["parents"][1:] == chain["children"][:-1]).all()
+
+
+def test_mimics_tree_is_the_best_among_many_values_and_across_slices(monkeypatch):
+    monkeypatch.setattr(compiled_trees(), "_SLICE", 1)
+    columns = np.random.default_rng(0).integers(40, size=(70, 25), dtype=np.int32)
+
+    def spread(*rows):
+        return entropy(np.unique(np.ravel_multi_index(rows, [40] * 2), return_counts=True)[1])
+
+    joint = np.zeros((70, 70))
+    for i, j in itertools.combinations_with_replacement(range(70), 2):
+        joint[i, j] = joint[j, i] = spread(columns[i], columns[j])
+    information = joint.diagonal() + joint.diagonal()[:, None] - joint
+    children, parents, shared = compiled_trees().of_integers(columns, np.arange(70), False)
+    np.testing.assert_allclose(shared[1:], information[children, parents][1:])
+    assert shared[1:].sum() == pytest.approx(-minimum_spanning_tree(-information).sum())
 
 
 def test_mimic_on_reals_learns_correlations():

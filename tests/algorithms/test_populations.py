@@ -106,3 +106,20 @@ def test_quasi_newton_follows_a_valley_and_a_wall(backend):
 
 def test_mppi_travels_far_from_its_start():
     assert run(ss.Problem("(x - 300)^2 + (y + 50)^2"), ss.MPPI(particles=100)).best_value < 1e-6
+
+
+@pytest.mark.parametrize("algorithm", [ss.MPPI(temperature=2), ss.CrossEntropy()], ids=type)
+def test_every_part_of_a_large_swarm_counts(algorithm):
+    """The best points come last, beyond the first piece that the host reads."""
+    start = np.column_stack([np.linspace(3, -3, 600_001), np.linspace(0, 1, 600_001)])
+    weights = np.exp(-start[:, 0] / 2)
+    if isinstance(algorithm, ss.CrossEntropy):
+        weights = np.arange(len(start)) >= 510_000
+    mean = run(LINE, algorithm, steps=1, start=start).frame.published["mean"]
+    np.testing.assert_allclose(mean, np.average(start, 0, weights), rtol=1e-9)
+
+
+def test_a_large_swarms_ties_are_broken_at_random():
+    start = np.column_stack([np.zeros(20_000), np.linspace(0, 1, 20_000)])
+    mean = run(LINE, ss.CrossEntropy(), steps=1, start=start).frame.published["mean"]
+    assert mean[1] == pytest.approx(0.5, abs=4 / np.sqrt(12 * 3000))

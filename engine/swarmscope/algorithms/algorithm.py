@@ -20,6 +20,7 @@ from swarmscope.problems.scale import Scale
 
 DISCRETE = ("bits", "integers", "permutations")
 EVERY_FAMILY = ("reals", *DISCRETE)
+_MOST_SORTED = 4096
 
 
 class Census(ABC):
@@ -43,6 +44,14 @@ class Census(ABC):
         """The `x`, the `value` or a part of the memory of all the particles, or the first few."""
 
     @abstractmethod
+    def pieces(self, name: str) -> Iterator[tuple[slice, np.ndarray]]:
+        """What `read` gives, a few megabytes at a time, each with its place in the swarm."""
+
+    @abstractmethod
+    def points(self, particles: np.ndarray) -> np.ndarray:
+        """The `x` of those particles."""
+
+    @abstractmethod
     def earlier(self, particles: np.ndarray) -> np.ndarray:
         """The points that these particles' peers saw in the last step."""
 
@@ -53,10 +62,14 @@ class Census(ABC):
     def show_elite(self, points: Callable[[], np.ndarray]) -> None:  # noqa: B027
         """Name the points that `regroup` learns from. They are asked for only to be shown."""
 
-    def ranking(self, values: np.ndarray) -> np.ndarray:
-        """From the best to the worst, with ties broken at random."""
-        shuffled = self.rng.permutation(len(values))
-        return shuffled[values[shuffled].argsort()]
+    def ranking(self, values: np.ndarray, count: int | None = None) -> np.ndarray:
+        """All or the first `count`, from the best to the worst, with ties broken at random."""
+        if count and len(values) > max(count, _MOST_SORTED):
+            shuffled = np.flatnonzero(~(values > np.partition(values, count - 1)[count - 1]))
+            self.rng.shuffle(shuffled)
+        else:
+            shuffled = self.rng.permutation(len(values))
+        return shuffled[values[shuffled].argsort()[:count]]
 
 
 @dataclass(frozen=True, kw_only=True)

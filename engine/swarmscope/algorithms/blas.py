@@ -3,10 +3,12 @@
 import functools
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 _lock = threading.RLock()
+_FEWEST_THREADED = 8000
+"""BLAS uses no threads for fewer multiplications."""
 
 
 @contextmanager
@@ -14,6 +16,11 @@ def one_blas_thread() -> Iterator[None]:
     """The limit is the whole process's, so runs on several threads take turns to set it."""
     with _lock, _libraries().limit(limits=1):
         yield
+
+
+def one_blas_thread_for(multiplications: int) -> AbstractContextManager[None]:
+    """Setting the limit takes longer than a small product."""
+    return one_blas_thread() if multiplications >= _FEWEST_THREADED else nullcontext()
 
 
 @functools.cache

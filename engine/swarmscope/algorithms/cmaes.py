@@ -93,8 +93,8 @@ class CMAES(Algorithm):
             runs.tell(census.read("noise"), census.read("tried"), self.restarts, census.rng)
             census.show_elite(runs.elite)
         else:
-            values = census.read("value")
-            runs.begin(census.read("x")[census.ranking(values)[0]], self.spread, len(values))
+            [best] = census.points(census.ranking(census.read("value"), 1))
+            runs.begin(best, self.spread, self.particles)
         census.offer(gaussian=runs.gaussian)
 
     def published(self, shared: dict[str, Any], census: Census) -> dict[str, Any]:

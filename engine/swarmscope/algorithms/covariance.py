@@ -2,19 +2,16 @@
 
 import math
 from collections import deque
-from contextlib import nullcontext
 
 import numpy as np
 
-from swarmscope.algorithms.blas import one_blas_thread
+from swarmscope.algorithms.blas import one_blas_thread_for
 from swarmscope.algorithms.folding import folded, unfolded
 from swarmscope.problems.scale import Scale
 
 MOST_CORRELATED = 200
 """With more variables, only the variances are learned (Ros and Hansen, 2008)."""
-_FEWEST_THREADED = 20
-"""BLAS uses no threads on smaller matrices."""
-_LARGEST_POPULATION, _MOST_ENDS = 2**16, 1000
+_LARGEST_POPULATION, _MOST_ENDS, _MOST_SHOWN = 2**16, 1000, 2**16
 
 
 class Strategy:
@@ -60,29 +57,31 @@ class Strategy:
         return self.sigma * np.atleast_2d(self._root)
 
     def update(self, noise: np.ndarray, values: np.ndarray) -> None:
-        n, c_s, c_c = self._n, self._c_s, self._c_c
-        order = values.argsort()
-        noise, values, good = noise.take(order, axis=0), values[order], self._weights[: self._mu]
-        y = noise @ self._root if self._full else noise * self._root
+        """Both arrays are used up, since those of a large population are too large to copy."""
+        n, c_s, c_c, good = self._n, self._c_s, self._c_c, self._weights[: self._mu]
+        noise[:] = noise.take(values.argsort(), axis=0)
+        values.sort()
+        heading, weights = good @ noise[: self._mu], self._weights.copy()
+        bad = noise[self._mu :]
+        weights[self._mu :] *= n / (np.einsum("ij,ij->i", bad, bad) + 1e-300)
+        y = (np.matmul if self._full else np.multiply)(noise, self._root, out=noise)
         self.generations += 1
         if values[0] < self.best:
             self.best, self.best_x = float(values[0]), self.mean + self.sigma * y[0]
             self._improved_at = self.generations
-        self.ranked = self.mean, self.sigma, y[: self._mu]
-        """The law of the last generation, and the better half of its samples."""
+        self.ranked = self.mean, self.sigma, y[: min(self._mu, _MOST_SHOWN)].copy()
+        """The law of the last generation, and the best of the samples that moved its mean."""
         shift = good @ y[: self._mu]
         self.mean = self.mean + self.sigma * shift
 
         self._p_s *= 1 - c_s
-        self._p_s += math.sqrt(c_s * (2 - c_s) * self._mu_eff) * (good @ noise[: self._mu])
+        self._p_s += math.sqrt(c_s * (2 - c_s) * self._mu_eff) * heading
         length = math.sqrt(self._p_s @ self._p_s)
         settled = math.sqrt(1 - (1 - c_s) ** (2 * self.generations))
         steady = length < (1.4 + 2 / (n + 1)) * self._chi * settled
         self._p_c *= 1 - c_c
         self._p_c += steady * math.sqrt(c_c * (2 - c_c) * self._mu_eff) * shift
 
-        weights = self._weights.copy()
-        weights[self._mu :] *= n / (np.square(noise[self._mu :]).sum(axis=1) + 1e-300)
         self._c *= self._decay + (not steady) * self._c_1 * c_c * (2 - c_c)
         if self._full:
             self._c += self._c_1 * self._p_c[:, None] * self._p_c + self._c_mu * (y.T * weights) @ y
@@ -96,15 +95,15 @@ class Strategy:
             variances, basis = np.linalg.eigh(self._c) if self._full else (self._c, self._c)
             self._lengths = np.sqrt(np.maximum(variances, 1e-20 * variances.max()))
             self._root = (basis * self._lengths) @ basis.T if self._full else self._lengths
-        self._judge(values.tolist())
+        self._judge(float(values[0]), float(values[len(values) // 2]))
 
-    def _judge(self, values: list[float]) -> None:
-        self._bests.append(values[0])
-        longest, median = float(self._lengths.max()), values[len(values) // 2]
+    def _judge(self, best: float, median: float) -> None:
+        self._bests.append(best)
+        longest = float(self._lengths.max())
         if median < self._median:
             self._median, self._improved_at = median, self.generations
         reach, patience = self.sigma * longest, len(self._bests) == self._bests.maxlen
-        level = patience and max(self._bests) - min(self._bests) <= 1e-13 * abs(values[0])
+        level = patience and max(self._bests) - min(self._bests) <= 1e-13 * abs(best)
         if level or reach < 1e-12 * min(self._first_sigma * 5, 1) + 1e-15 * abs(self.mean).max():
             self.stop = "converged"
         elif (
@@ -145,8 +144,10 @@ class Restarts:
         self._samples.append((noise, values))
         if len(self._samples) * self._particles < strategy.population:
             return
-        with one_blas_thread() if self._scale.dim >= _FEWEST_THREADED else nullcontext():
-            strategy.update(*map(np.concatenate, zip(*self._samples, strict=True)))
+        if len(self._samples) > 1:
+            noise, values = map(np.concatenate, zip(*self._samples, strict=True))
+        with one_blas_thread_for(max(self._scale.dim**3, noise.size)):
+            strategy.update(noise, values)
         self._ranked = strategy.ranked
         self._samples.clear()
         self._show()

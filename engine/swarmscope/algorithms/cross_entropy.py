@@ -36,9 +36,9 @@ class CrossEntropy(GaussianSearch):
             s="smoothing",
         )
 
-    def refit(self, points: np.ndarray, old: dict[str, Any], census: Census) -> tuple[Any, Any]:
-        kept = max(math.ceil(self.keep * len(points)), 1)
-        elite = points[census.ranking(census.read("value"))[:kept]]
+    def refit(self, old: dict[str, Any], census: Census) -> tuple[Any, Any]:
+        kept = max(math.ceil(self.keep * self.particles), 1)
+        elite = np.nan_to_num(census.points(census.ranking(census.read("value"), kept)))
         census.show_elite(lambda: elite)
         mean = elite.mean(axis=0)
         centre, std = (old["mean"], old["std"]) if census.elapsed else (mean, old["widths"] / 3)

@@ -36,12 +36,12 @@ class GaussianSearch(Algorithm):
 
     def regroup(self, shared: dict[str, Any], census: Census) -> None:
         with np.errstate(all="ignore"):
-            mean, std = self.refit(np.nan_to_num(census.read("x")), shared, census)
+            mean, std = self.refit(shared, census)
         shared["mean"], shared["std"] = mean, np.minimum(std, 1e150)
         census.offer(mean=mean, std=shared["std"])
 
     @abstractmethod
-    def refit(self, points: np.ndarray, old: dict[str, Any], census: Census) -> tuple[Any, Any]:
+    def refit(self, old: dict[str, Any], census: Census) -> tuple[Any, Any]:
         """The next mean and standard deviation. `old` has the last, once any step has `elapsed`."""
 
     def published(self, shared: dict[str, Any], census: Census) -> dict[str, Any]:

@@ -80,12 +80,7 @@ class MIMIC(Algorithm):
         return 1
 
     def regroup(self, shared: dict[str, Any], census: Census) -> None:
-        points, values = census.read("x"), census.read("value")
-        if census.elapsed:
-            points = np.concatenate([points, shared["elite"]])
-            values = np.concatenate([values, shared["values"]])
-        kept = census.ranking(values)[: self._kept()]
-        shared["elite"], shared["values"] = points.take(kept, axis=0), values[kept]
+        self._select(shared, census)
         census.show_elite(lambda: shared["elite"])
         chain = self.structure == "chain"
         census.offer(**shared["model"].fit(shared["elite"], chain, self.smoothing, census.rng))
@@ -95,6 +90,16 @@ class MIMIC(Algorithm):
             return {}
         threshold = census.sign * float(shared["values"][-1])
         return {"threshold": threshold, **shared["model"].tree._asdict()}
+
+    def _select(self, shared: dict[str, Any], census: Census) -> None:
+        """Keep the best of the particles, and of the points that were kept before."""
+        values = np.append(census.read("value"), shared["values"] if census.elapsed else [])
+        kept = census.ranking(values, self._kept())
+        shared["values"] = values = values[kept]
+        elite = census.points(np.minimum(kept, self.particles - 1))
+        if (old := kept >= self.particles).any():
+            elite[old] = shared["elite"][kept[old] - self.particles]
+        shared["elite"] = elite
 
     def _kept(self) -> int:
         return max(math.ceil(round(self.keep * (self.particles or 200), 6)), 1)

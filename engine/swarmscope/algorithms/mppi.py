@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from swarmscope.algorithms.algorithm import Census
+from swarmscope.algorithms.blas import one_blas_thread_for
 from swarmscope.algorithms.gaussian_search import GaussianSearch
 from swarmscope.algorithms.rule import Rule
 from swarmscope.algorithms.settings import setting, share_setting
@@ -50,14 +51,22 @@ class MPPI(GaussianSearch):
             T="temperature",
         )
 
-    def refit(self, points: np.ndarray, old: dict[str, Any], census: Census) -> tuple[Any, Any]:
-        values = np.nan_to_num(census.read("value"), nan=1e300, posinf=1e300)
-        rises, temperature = values - values.min(), self.temperature
+    def refit(self, old: dict[str, Any], census: Census) -> tuple[Any, Any]:
+        rises = np.nan_to_num(census.read("value"), copy=False, nan=1e300, posinf=1e300)
+        rises -= rises.min()
+        temperature = self.temperature
         if temperature is None:
             temperature = np.partition(rises, len(rises) // 20)[len(rises) // 20]
-        weights = np.exp(-rises / temperature) if temperature else 1.0 * (rises == 0)
-        census.show_elite(lambda: points[rises <= temperature])
-        mean = weights @ points / weights.sum()
+        census.show_elite(lambda: census.points(np.flatnonzero(rises <= temperature)))
+        mean, total = np.zeros(census.dim), 0.0
+        for rows, points in census.pieces("x"):
+            own = rises[rows]
+            weights = np.exp(-own / temperature) if temperature else 1.0 * (own == 0)
+            with one_blas_thread_for(points.size):
+                part = weights @ points
+                mean += part if np.isfinite(part).all() else weights @ np.nan_to_num(points)
+            total += weights.sum()
+        mean /= total
         if not census.elapsed:
             old.update(gain=1.0, heading=0 * mean, mean=mean)
         heading = (mean - old["mean"]) / old["widths"]

@@ -105,16 +105,16 @@ class TemperedSMC(Algorithm):
     def _next_stage(self, shared: dict[str, Any], census: Census) -> np.ndarray | None:
         excess = census.read("accepted").mean() - WALK_ACCEPTANCE
         shared["gain"] = min(max(shared["gain"] * math.exp(3 * excess), 1e-9), 1e3)
-        values, a, beta = census.read("value"), shared["a"], shared["β"]
-        finite = np.isfinite(values)
-        goal = min(self._coldness(), 1e30)
+        a, beta, goal = shared["a"], shared["β"], min(self._coldness(), 1e30)
         arrived = a == 0 and beta == goal
         shared["settled"] = arrived and (excess > -0.08 or shared["gain"] == 1e-9)
-        if arrived or not finite.any():
+        if arrived or not (finite := np.isfinite(rise := census.read("value"))).any():
             return None
+        least = rise.min(initial=np.inf, where=finite)
         with np.errstate(all="ignore"):
-            rise = (goal - beta) * (values - values[finite].min()) - a * census.read("reference")
-            rise = np.where(finite, np.minimum(rise, 1e300), np.inf)
+            for rows, reference in census.pieces("reference"):
+                own = np.minimum((goal - beta) * (rise[rows] - least) - a * reference, 1e300)
+                rise[rows] = np.where(finite[rows], own, np.inf)
         hurry = self.temperature and census.step >= self.deadline
         share = 1.0 if hurry else self._affordable(rise[finite][:_BISECTED])
         shared["a"], shared["β"] = (
@@ -122,9 +122,7 @@ class TemperedSMC(Algorithm):
             goal if share == 1 else beta + share * (goal - beta),
         )
 
-        ends = _weights(rise, share).cumsum()
-        copies = np.diff(np.ceil(ends * (len(ends) / ends[-1]) - census.rng.random()), prepend=0)
-        ancestors = np.resize(np.repeat(np.arange(len(ends)), copies.astype(int)), len(ends))
+        ancestors = _systematic(_weights(rise, share, rise), census.rng.random())
         sample = census.read("x", 1024)
         spread = sample[ancestors[ancestors < len(sample)]]
         if len(spread) > 8 and (spread.std(axis=0) > 0).all():
@@ -150,5 +148,19 @@ class TemperedSMC(Algorithm):
         return math.exp(low)
 
 
-def _weights(rise: np.ndarray, share: float) -> np.ndarray:
-    return np.exp(-share * (rise - rise.min()))
+def _weights(rise: np.ndarray, share: float, out: np.ndarray | None = None) -> np.ndarray:
+    out = np.subtract(rise, rise.min(), out=out)
+    out *= -share
+    return np.exp(out, out=out)
+
+
+def _systematic(weights: np.ndarray, offset: float) -> np.ndarray:
+    """Place j copies the particle whose part of the line holds j + offset. Uses up the weights."""
+    ends, count = np.cumsum(weights, out=weights), len(weights)
+    ends *= count / ends[-1]
+    ends -= offset
+    places = np.ceil(ends, out=ends).astype(np.int32)
+    # A place's ancestor is the number of particles whose copies end at or before it.
+    ended = np.zeros(count + 1, np.int32)
+    np.add.at(ended, places[: places.searchsorted(places[-1])], np.int32(1))
+    return np.cumsum(ended[:count], out=ended[:count])

@@ -13,6 +13,8 @@ import numpy as np
 
 _LABELS = 1024
 """Values that differ by a multiple of this count as one, in choosing the tree alone."""
+_SLICE, _FEWEST_ROUNDS = 100_000_000, 32
+"""Rows of pairs weighed in one compiled call. Ctrl-C is heard between calls."""
 _ALTERNATE, _PAIRS, _NIBBLES, _BYTES = (np.uint64(2**64 // k) for k in (3, 5, 17, 255))
 _NO_PLANES, _NO_INTEGERS = np.zeros((0, 0, 0), np.uint64), np.zeros((0, 0), np.int32)
 _NO_REALS = np.zeros((0, 0))
@@ -39,6 +41,19 @@ def of_reals(columns: np.ndarray, order: np.ndarray, chain: bool) -> Found:
     """Each row of `columns` is a variable's offsets from a centre, scaled to length 1."""
     *tree, squares = _grow(_NO_PLANES, _NO_INTEGERS, columns, columns.shape[1], order, chain)
     return tree[0], tree[1], -np.log1p(-np.minimum(squares, 1 - 1e-12)) / 2
+
+
+def _grow(planes: Any, integers: Any, reals: Any, m: int, order: Any, chain: bool) -> Found:
+    n = len(order)
+    parents, amounts, rounds = (
+        order.copy(),
+        np.zeros((2, n)),
+        max(_SLICE // (n * m), _FEWEST_ROUNDS),
+    )
+    for first in range(0, n, rounds):
+        last = min(first + rounds, n)
+        _rounds(planes, integers, reals, m, order, parents, amounts, chain, first, last)
+    return order, parents, amounts[0]
 
 
 def _compiled(signature: str) -> Callable[[Any], Any]:
@@ -103,18 +118,55 @@ def _add_planes(planes: Any, k: int, n_log_n: Any, counts: Any, spreads: Any) ->
 
 
 @numba.njit(inline="always")
-def _spread(first: Any, second: Any, n_log_n: Any, table: Any) -> float:
-    last, spread = len(table) - 1, 0.0
-    for r in range(len(first)):
-        table[first[r] & last, second[r] & last] += 1
-    for r in range(len(first)):
-        spread += n_log_n[table[first[r] & last, second[r] & last]]
-        table[first[r] & last, second[r] & last] = 0
-    return spread
+def _repeated(column: Any, table: Any) -> Any:
+    """The rows whose value is also another's. The rest add nothing to any pair's spread."""
+    last, counts = len(table) - 1, table[0]
+    for value in column:
+        counts[value & last] += 1
+    rows, found = np.empty(len(column), np.uint32), 0
+    for r in range(len(column)):
+        rows[found] = r
+        found += counts[column[r] & last] > 1
+    for value in column:
+        counts[value & last] = 0
+    return rows[:found]
 
 
-@_compiled("(uint64[:, :, ::1], int32[:, ::1], float64[:, ::1], int64, int64[::1], boolean)")
-def _grow(planes: Any, integers: Any, reals: Any, m: int, order: Any, chain: bool) -> Any:
+@numba.njit(inline="always")
+def _add_integers(
+    integers: Any, order: Any, k: int, n_log_n: Any, table: Any, spreads: Any
+) -> None:
+    """A pair takes no views, since counting their references would take longer than the rest."""
+    last, i = np.uint32(len(table) - 1), np.uint64(order[k - 1])
+    rows = _repeated(integers[i], table) if k else np.arange(integers.shape[1]).astype(np.uint32)
+    for place in range(len(spreads)):
+        j, spread = np.uint64(order[k + place]), 0.0
+        given = i if k else j
+        for r in rows:
+            table[np.uint32(integers[given, r]) & last, np.uint32(integers[j, r]) & last] += 1
+        for r in rows:
+            cell = np.uint32(integers[given, r]) & last, np.uint32(integers[j, r]) & last
+            spread += n_log_n[table[cell]]
+            table[cell] = 0
+        spreads[place] = spread
+
+
+@_compiled(
+    "(uint64[:, :, ::1], int32[:, ::1], float64[:, ::1], int64, int64[::1], int64[::1], "
+    "float64[:, ::1], boolean, int64, int64)"
+)
+def _rounds(
+    planes: Any,
+    integers: Any,
+    reals: Any,
+    m: int,
+    order: Any,
+    parents: Any,
+    state: Any,
+    chain: bool,
+    first: int,
+    last: int,
+) -> None:
     """Prim's algorithm. A chain instead adds the variable that its last one predicts best.
 
     Round k weighs the variable just added against those from place k on, and brings the best to
@@ -128,19 +180,17 @@ def _grow(planes: Any, integers: Any, reals: Any, m: int, order: Any, chain: boo
         while labels <= min(value, _LABELS - 1):
             labels *= 2
     table, counts = np.zeros((labels, labels), np.uint32), np.zeros(n, np.uint64)
-    parents, information = order.copy(), np.zeros(n)
-    entropy, spreads = np.zeros(n), np.zeros(n)
+    information, entropy, spreads = state[0], state[1], np.zeros(n)
     rows = planes.reshape(planes.size // n, n)
 
-    for k in range(n):
+    for k in range(first, last):
         # The joint entropy of a pair is ln m less its spread.
         spread, i = spreads[k:], order[k - 1]
         spread[:] = 0
         if len(planes):
             _add_planes(planes, k, n_log_n, counts, spread)
-        for place in range(n - k if len(integers) else 0):
-            j = order[k + place]
-            spread[place] = _spread(integers[i if k else j], integers[j], n_log_n, table)
+        if len(integers):
+            _add_integers(integers, order, k, n_log_n, table, spread)
         for place in range(n - k if len(reals) else 0):
             # The squared correlation ranks pairs as their information does, with no logarithm.
             j, correlation = order[k + place], 0.0
@@ -168,4 +218,3 @@ def _grow(planes: Any, integers: Any, reals: Any, m: int, order: Any, chain: boo
             amounts[k], amounts[best] = amounts[best], amounts[k]
         for r in range(len(rows)):
             rows[r, k], rows[r, best] = rows[r, best], rows[r, k]
-    return order, parents, information

@@ -99,6 +99,12 @@ class Swarm:
         rows = striped.reshape(-1, length, LANES).swapaxes(1, 2).copy().reshape(-1, length)
         return rows[skipped : last - start]
 
+    def take(self, field: Node, particles: np.ndarray, repeat: int = 0) -> np.ndarray:
+        """The rows of a vector field for those particles, with no copy of the others'."""
+        size = self._seats * field.length
+        striped = self.backend.read(self.array(field), repeat * size, (repeat + 1) * size)
+        return striped.reshape(-1, field.length, LANES)[particles // LANES, :, particles % LANES]
+
     def read_repeats(self, field: Node) -> np.ndarray:
         """A scalar field, with a row for each repeat."""
         values = self.backend.read(self.array(field), 0, self.blocks * LANES)

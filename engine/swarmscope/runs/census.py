@@ -1,5 +1,6 @@
 """A lane's swarm, as its algorithm's host code sees it."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,6 +17,7 @@ SAMPLE, _SAMPLE_NUMBERS, _FEWEST_SHOWN = 2000, 200_000, 64
 class LaneCensus(Census):
     def __init__(self, lane: "Lane", repeat: int = 0) -> None:
         self._swarm, self._x, self._repeat = lane.swarm, lane.kernels.x, repeat
+        self._chunks = lane.chunks
         self._fields = {
             "x": self._x,
             "value": VALUE,
@@ -30,8 +32,15 @@ class LaneCensus(Census):
         self.finished = lane.finished
 
     def read(self, name: str, count: int | None = None) -> np.ndarray:
-        values = self._swarm.read(self._fields[name], 0, count, repeat=self._repeat)
-        return values.astype(float, copy=False) if values.dtype.kind == "f" else values
+        return _widened(self._swarm.read(self._fields[name], 0, count, repeat=self._repeat))
+
+    def pieces(self, name: str) -> Iterator[tuple[slice, np.ndarray]]:
+        for first, count in self._chunks():
+            values = self._swarm.read(self._fields[name], first, count, repeat=self._repeat)
+            yield slice(first, first + count), _widened(values)
+
+    def points(self, particles: np.ndarray) -> np.ndarray:
+        return _widened(self._swarm.take(self._x, particles, self._repeat))
 
     def earlier(self, particles: np.ndarray) -> np.ndarray:
         return np.concatenate([self._swarm.read(self._x, k, 1, before=True) for k in particles])
@@ -39,3 +48,7 @@ class LaneCensus(Census):
     def offer(self, **arrays: np.ndarray) -> None:
         for name, values in arrays.items():
             self._swarm.offer(name, values, self._repeat)
+
+
+def _widened(values: np.ndarray) -> np.ndarray:
+    return values.astype(float, copy=False) if values.dtype.kind == "f" else values
