@@ -129,3 +129,9 @@ def test_a_function_that_unrolls_its_vector_is_rolled_up_again():
     problem, x = ss.Problem(optimize.rosen, dim=1000), np.linspace(-1, 2, 1000)
     assert len(nodes.ordered([problem.graph])) < 50
     np.testing.assert_allclose(problem.gradient(x), optimize.rosen_der(x), atol=1e-9)
+
+
+def test_an_element_of_a_concatenation_is_its_parts():
+    first, vector, last = nodes.field("a"), nodes.point(3), nodes.field("b")
+    whole = Tracer(nodes.concat([first, vector, last]))
+    assert [whole[k].node for k in range(5)] == [first, *(x.node for x in Tracer(vector)), last]

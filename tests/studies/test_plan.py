@@ -3,6 +3,7 @@ import pytest
 import swarmscope as ss
 from swarmscope import problems
 from swarmscope.studies import Plan
+from swarmscope.studies.labels import distinct
 
 PEAKS, CLIMB = problems.four_peaks(12), ss.HillClimbing()
 
@@ -32,6 +33,7 @@ def test_labels_never_collide():
     assert not plan.swept
     taken = Plan(PEAKS, {"a": [CLIMB, CLIMB], "a #2": CLIMB})
     assert labels(taken.contenders) == ["a", "a #3", "a #2"]
+    assert distinct(["a"] * 50_000 + ["a #3"])[-2:] == ["a #50001", "a #3"]
 
 
 def test_constructors_are_called_with_each_size():

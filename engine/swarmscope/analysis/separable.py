@@ -80,7 +80,7 @@ class _Split:
             if node.op == "take":
                 return element(node.args[0], self._indices[node][index])
             if node.op == "concat":
-                start, part = [each for each in nodes.parts(node) if each[0] <= index][-1]
+                start, part = nodes.part_at(node, index)
                 return element(part, index - start)
             if node.op == "reduce":
                 wanted = np.flatnonzero(np.isin(self.owners[node.args[0]], (variable, _SUM)))

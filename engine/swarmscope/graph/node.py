@@ -4,6 +4,7 @@ A node is a scalar or a flat vector that belongs to one particle. Equal expressi
 object, so common subexpressions merge and a graph can be a dictionary key.
 """
 
+import bisect
 import enum
 import math
 import threading
@@ -51,6 +52,7 @@ class Node:
 
 
 _nodes: "weakref.WeakValueDictionary[Hashable, Node]" = weakref.WeakValueDictionary()
+_starts: "weakref.WeakKeyDictionary[Node, list[int]]" = weakref.WeakKeyDictionary()
 _lock = threading.RLock()
 
 
@@ -207,9 +209,8 @@ def take(vector: Node, index: Node) -> Node:
     if index.op == "const" and vector.op == "table":
         return const(table_values(vector)[index.detail], vector.kind)
     if index.op == "const" and vector.op == "concat":
-        for start, part in parts(vector):
-            if index.detail < start + max(part.length, 1):
-                return take(part, const(index.detail - start, INT))
+        start, part = part_at(vector, index.detail)
+        return take(part, const(index.detail - start, INT))
     return make("take", (vector, index), vector.kind, index.length)
 
 
@@ -232,6 +233,14 @@ def parts(node: Node) -> Iterable[tuple[int, Node]]:
     for part in node.args:
         yield start, part
         start += max(part.length, 1)
+
+
+def part_at(node: Node, index: int) -> tuple[int, Node]:
+    """The one of `parts` that holds that element."""
+    if (starts := _starts.get(node)) is None:
+        starts = _starts[node] = [start for start, _ in parts(node)]
+    place = bisect.bisect(starts, index, 1) - 1
+    return starts[place], node.args[place]
 
 
 def reduce(how: str, vector: Node, groups: Node | None = None, length: int = SCALAR) -> Node:
