@@ -18,8 +18,8 @@ _PATIENCE_SECONDS = 300
 
 
 @contextmanager
-def window_on(setup: Setup, width: int = 1366, height: int = 768) -> Iterator["Window"]:
-    """In the light theme, paused at the start, and apart from the user's own settings."""
+def window_on(setup: Setup, theme_name: str = "light") -> Iterator["Window"]:
+    """At 1366 × 768, paused at the start, and apart from the user's own settings."""
     with (
         tempfile.TemporaryDirectory() as home,
         patch.dict(os.environ, SWARMSCOPE_HOME=home),
@@ -27,8 +27,8 @@ def window_on(setup: Setup, width: int = 1366, height: int = 768) -> Iterator["W
     ):
         from swarmscope_gui import theme
 
-        theme.choose("light")
-        window.resize(width, height)
+        theme.choose(theme_name)
+        window.resize(1366, 768)
         window.session.pause()
         window.session.reset()
         until(lambda: window.session.scene and not window.session.loader.pending)

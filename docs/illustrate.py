@@ -1,41 +1,39 @@
-"""Makes the pictures of the docs, by driving the real window and its recorder.
+"""Makes every picture of the docs, by driving the real window and its recorder.
 
     python docs/illustrate.py [--out FOLDER] [file ...]
 
-Without a display, put `xvfb-run -s "-screen 0 1920x1080x24"` before it. A recording is as smooth
+Without a display, put `xvfb-run -s "-screen 0 1366x768x24"` before it. A recording is as smooth
 as the window was, so run it on an idle machine. To add a picture, write a function that is given
-its path, and list it in `PICTURES`. A screenshot is three lines:
-
-    with window_on(Setup.opening()) as window:
-        window.show_race("kl")
-        photograph(window, path)
+its path, and list it in `PICTURES`.
 """
 
 import argparse
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from driving import until, wait, window_on
+from PIL import Image
 from PySide6.QtCore import QSize
+from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
 import swarmscope as ss
+from swarmscope_gui.model.gallery import cards
 from swarmscope_gui.model.setup import SURFACE, Setup
+
+if TYPE_CHECKING:
+    from swarmscope_gui.window import Window
 
 _RACE_SIZE = QSize(900, 440)
 # Each step is a frame, so the GIF's size goes with the pace and the particles.
 _RACE_SECONDS, _RACE_PACE, _PARTICLES = 6.5, 12.5, 100
+_TILTED_WELLS = "(x^2 - 1)^2 + 0.3x"
 
 
-def race(path: Path) -> None:
-    """From a hilltop, descent runs down into four wells, and ULA spreads through them."""
-    lanes = (
-        ss.GradientDescent(particles=_PARTICLES, step_size=0.0015),
-        ss.ULA(particles=_PARTICLES, step_size=0.0015, temperature=10),
-    )
-    problem = ss.problems.himmelblau()
-    setup = Setup.opening(problem, lanes, start=ss.Normal([-0.3, -0.9], 0.6), seed=1)
-    with window_on(setup.with_view(0, SURFACE)) as window:
+def recording(path: Path) -> None:
+    with window_on(_from_a_hilltop().with_view(0, SURFACE)) as window:
         for tick in window.race.parts.values():
             tick.setChecked(False)
         wait(0.3)
@@ -53,33 +51,144 @@ def race(path: Path) -> None:
             raise OSError(notice.text())
 
 
+def race(path: Path) -> None:
+    lanes = ss.GradientDescent(particles=200), ss.ULA(particles=20_000), ss.MALA(particles=200)
+    with window_on(Setup.opening(None, lanes)) as window:
+        _run_to(window, 7000, pace=2000)
+        _photograph(window, path)
+
+
+def timeline(path: Path) -> None:
+    lanes = (
+        ss.GradientDescent(particles=10_000, step_size=0.01),
+        ss.ULA(particles=10_000, step_size=0.01, temperature=0.05),
+    )
+    with window_on(Setup.opening(ss.Problem(_TILTED_WELLS), lanes, start=1, seed=0)) as window:
+        session = window.session
+        _run_to(window, 400)
+        session.change(session.setup.with_setting(1, "temperature", 0.5, linked=False))
+        _run_to(window, 2400)
+        session.rewind(min(session.moments, key=lambda moment: abs(moment.step - 1500)))
+        until(lambda: session.settled)
+        _photograph(window, path)
+
+
+def steps(path: Path) -> None:
+    lanes = ss.MALA(particles=20, step_size=0.01, temperature=20), ss.CMAES(particles=20)
+    setup = Setup.opening(ss.problems.himmelblau(), lanes, start=ss.Normal(0, 1.5), seed=2)
+    with window_on(setup) as window:
+        window.step_by_step.button.click()
+        window.session.step()
+        wait(2)
+        until(lambda: not window.step_by_step.busy)
+        _photograph(window, path)
+
+
+def present(path: Path) -> None:
+    with window_on(_from_a_hilltop().with_views(SURFACE), theme_name="dark") as window:
+        window.race.parts[window.race.charts].setChecked(False)
+        window.presentation.enter()
+        _run_to(window, 24, pace=20)
+        until(lambda: not window.handling.surfaces.busy)
+        _photograph(window, path)
+
+
+def theory(path: Path) -> None:
+    lanes = [kind(particles=50_000, step_size=0.02, temperature=0.5) for kind in (ss.ULA, ss.MALA)]
+    setup = Setup.opening(ss.Problem(_TILTED_WELLS), lanes, start=ss.Normal(1, 0.2), seed=0)
+    with window_on(setup) as window:
+        window.show_race("kl")
+        _run_to(window, 1200)
+        until(lambda: window.session.theory.plate and not window.session.theory.working)
+        _photograph(window, path)
+
+
 def gallery(path: Path) -> None:
     with window_on(Setup.opening()) as window:
         window.gallery.show()
         assert window.gallery.dialog is not None
-        photograph(window.gallery.dialog, path)
+        _photograph(window.gallery.dialog, path)
 
 
-def photograph(widget: QWidget, path: Path) -> None:
-    """After a moment in which it can settle."""
-    wait(1)
-    if not widget.grab().save(str(path)):
-        raise OSError(f"{path} cannot be written.")
+def discrete(path: Path) -> None:
+    with window_on(Setup.opening(ss.problems.random_tsp(50, seed=1), seed=0)) as window:
+        window.session.set_pace(200)
+        window.session.resume()
+        until(lambda: window.session.moments and window.session.moments[-1].round >= 600)
+        window.session.pause()
+        _photograph(window, path)
 
 
-PICTURES: dict[str, Callable[[Path], None]] = {"race.gif": race, "gallery.png": gallery}
+def solve(path: Path) -> None:
+    with window_on(Setup.opening()) as window:
+        _open(window, "damped_sine")
+        until(lambda: window.solve.solver.solution and window.solve.plate.plots)
+        _photograph(window, path)
+
+
+def study(path: Path) -> None:
+    with window_on(Setup.opening()) as window:
+        _open(window, "comparison")
+        page = window.pages.study
+        page.bench.edit(replace(page.bench.design, repeats=10))
+        page.bench.run()
+        until(lambda: page.trial and not page.bench.busy)
+        wait(3)
+        _photograph(window, path)
+
+
+def _from_a_hilltop() -> Setup:
+    """Descent runs down into four wells, and ULA spreads through them."""
+    lanes = (
+        ss.GradientDescent(particles=_PARTICLES, step_size=0.0015),
+        ss.ULA(particles=_PARTICLES, step_size=0.0015, temperature=10),
+    )
+    start = ss.Normal([-0.3, -0.9], 0.6)
+    return Setup.opening(ss.problems.himmelblau(), lanes, start=start, seed=1)
+
+
+def _open(window: "Window", example: str) -> None:
+    window.gallery.open(next(card for card in cards() if card.name == example))
+    until(lambda: not (window.experiments.busy or window.session.loader.pending))
+
+
+def _run_to(window: "Window", step: int, pace: float = 500) -> None:
+    session = window.session
+    session.set_pace(pace)
+    session.resume()
+    until(lambda: session.scene and session.scene.frames[0].step >= step)
+    session.pause()
+    wait(0.5)
+
+
+def _photograph(widget: QWidget, path: Path) -> None:
+    """After a moment in which it can settle. A palette makes the file a third of the size."""
+    wait(1.5)
+    image = widget.grab().toImage().convertToFormat(QImage.Format.Format_RGBX8888)
+    colours = Image.frombytes("RGBX", image.size().toTuple(), bytes(image.constBits()))
+    colours.convert("RGB").quantize(method=Image.Quantize.MEDIANCUT, kmeans=2).save(
+        path, optimize=True
+    )
+
+
+_STILLS = race, timeline, steps, present, theory, gallery, discrete, solve, study
+PICTURES: dict[str, Callable[[Path], None]] = {
+    "race.gif": recording,
+    **{f"{make.__name__}.png": make for make in _STILLS},
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Make the pictures of the docs.")
     parser.add_argument("files", nargs="*", help=f"some of {', '.join(PICTURES)}; by default all")
-    parser.add_argument("--out", type=Path, default=Path(__file__).parent)
+    parser.add_argument("--out", type=Path, default=Path(__file__).parent / "pictures")
     arguments = parser.parse_args()
     if unknown := set(arguments.files) - PICTURES.keys():
         parser.error(f"There is no picture called {min(unknown)}.")
+    arguments.out.mkdir(exist_ok=True)
     for name in arguments.files or PICTURES:
         PICTURES[name](path := arguments.out / name)
-        print(f"{path}: {path.stat().st_size:,} bytes")
+        print(f"{path}: {path.stat().st_size:,} bytes", flush=True)
 
 
 if __name__ == "__main__":

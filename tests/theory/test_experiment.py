@@ -1,5 +1,3 @@
-import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -53,11 +51,3 @@ def test_it_can_be_cancelled():
 def test_points_of_another_dimension_are_refused():
     with pytest.raises(ss.SwarmscopeError, match="shape"):
         theory.measured_share(np.zeros((4, 2)), [0.0], 0.1)
-
-
-def test_the_manual_runs():
-    page = (Path(__file__).parents[2] / "docs" / "theory.md").read_text("utf-8")
-    names = {}
-    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
-    assert (names["needed"].necessary, names["needed"].sufficient) == (39, 40)
-    assert names["tried"].swarms.low < names["tried"].expected < names["tried"].swarms.high

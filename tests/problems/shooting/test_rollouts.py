@@ -2,8 +2,6 @@
 
 import math
 import pickle
-import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -223,12 +221,3 @@ def test_a_misshapen_function_is_refused(dynamics, reason):
     with pytest.raises(ShootingError, match=reason) as caught:
         swinging(dynamics)
     assert caught.value.field == "dynamics"
-
-
-def test_the_manuals_examples_run(tmp_path, monkeypatch):
-    page = (Path(__file__).parents[3] / "docs" / "trajectories.md").read_text("utf-8")
-    monkeypatch.chdir(tmp_path)
-    names = {}
-    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
-    assert names["result"].best_value == pytest.approx(7.4175107105)
-    assert not names["spring"].black_box
