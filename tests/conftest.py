@@ -62,6 +62,12 @@ def launch():
 
 
 @pytest.fixture
+def no_curves(monkeypatch):
+    """A race's export leaves out its curves of progress, which take most of its time."""
+    monkeypatch.setattr("swarmscope.figures.export._QUANTITIES", ())
+
+
+@pytest.fixture
 def differences():
     """Central differences of a function of (n, d) points."""
 

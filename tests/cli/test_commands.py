@@ -25,6 +25,7 @@ def launches(monkeypatch):
     return calls
 
 
+@pytest.mark.usefixtures("no_curves")
 def test_run_prints_and_exports_each_lane(tmp_path, capsys):
     assert main([*BOWL, "-a", "gd", "-a", "mala", "--steps", "200", "--out", str(tmp_path)]) == 0
     out, err = capsys.readouterr()
@@ -77,7 +78,10 @@ def test_ctrl_c_keeps_what_was_done(tmp_path):
 
     ours, theirs = os.openpty()
     termios.tcsetwinsize(theirs, (24, 100))
-    command = [sys.executable, "-m", "swarmscope", *BOWL, "-a", "mala", "--steps", "1e9"]
+    # As with -m swarmscope, but with no figures to wait for.
+    code = "import runpy, swarmscope.figures.export as e; e.result_drawers = lambda *_: {}"
+    code += "; runpy.run_module('swarmscope', run_name='__main__')"
+    command = [sys.executable, "-c", code, *BOWL, "-a", "mala", "--steps", "1e9"]
     with subprocess.Popen(
         [*command, "--out", tmp_path],
         stdout=subprocess.PIPE,

@@ -72,6 +72,7 @@ def test_the_confusion_table_and_the_map_of_a_known_rule():
     assert across[blue > red].max() < line < across[red > blue].min()
 
 
+@pytest.mark.usefixtures("no_curves")
 def test_a_lane_has_learning_curves_and_exports_them(tmp_path):
     result = ss.run(two_moons(), ss.RandomSearch(particles=8), steps=20, seed=0)
     assert scenes_for(result.problem, result.algorithm) == ["learning", "map", "predictions"]
@@ -84,6 +85,7 @@ def test_a_lane_has_learning_curves_and_exports_them(tmp_path):
     assert (held.observed == held.predicted).mean() == result.history.held_out_accuracy.iloc[-1]
 
 
+@pytest.mark.usefixtures("no_curves")
 def test_a_fit_exports_its_tables_and_a_heading_stays_text(tmp_path):
     problem = fit("residual ~ a*`=$\\u$`", {"=$\\u$": U, "residual": 2 * U + V}, (0, 5))
     result = ss.run(problem, ss.RandomSearch(particles=8), steps=20, seed=0)

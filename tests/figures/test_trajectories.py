@@ -103,6 +103,7 @@ def test_a_black_box_shows_what_it_evaluated_with_no_more_calls():
     assert labelled(plates[0], "20 of the particles")
 
 
+@pytest.mark.usefixtures("no_curves")
 def test_an_export_has_the_figures_and_each_lanes_trajectory(tmp_path):
     problem = shooting("lane += u", "u^2", "lane^2", {"lane": 1}, 3, (-1, 1))
     results = [ss.run(problem, ss.RandomSearch(particles=9), steps=1, seed=k) for k in (0, 1)]

@@ -19,6 +19,11 @@ def solve(problem, bounds=None, seed=0, max_evaluations=60_000, **options):
     return ss.minimize(problem, bounds, seed=seed, max_evaluations=max_evaluations, **options)
 
 
+def wells(ring=0, bowl=1):
+    """Two wells, two trenches or a ring, which share their kernels."""
+    return ss.Problem("(x^2 + a*y^2 - 1)^2 + b*y^2", (-5, 5), params={"a": ring, "b": bowl})
+
+
 class Recorded:
     def __init__(self, function):
         self.function, self.points, self.values = function, [], []
@@ -84,19 +89,19 @@ def test_the_linear_check():
 
 
 @pytest.mark.parametrize(
-    ("formula", "values", "flat"),
+    ("problem", "values", "flat"),
     [
-        ("(x^2 + y - 11)^2 + (x + y^2 - 7)^2", [0] * 4, False),
-        ("(x^2 + y^2 - 1)^2", [0], True),
-        ("(x^2 - 1)^2 + 0y", [0, 0], True),
+        (ss.Problem("(x^2 + y - 11)^2 + (x + y^2 - 7)^2", (-5, 5)), [0] * 4, False),
+        (wells(ring=1, bowl=0), [0], True),
+        (wells(bowl=0), [0, 0], True),
         # The first start is the saddle at the origin.
-        ("(x^2 - 1)^2 + y^2", [0, 0], False),
+        (wells(), [0, 0], False),
         # Descents stall all along the ridge.
-        ("10abs(x - y) + abs(x + y - 1)", [0], False),
+        (ss.Problem("10abs(x - y) + abs(x + y - 1)", (-5, 5)), [0], False),
     ],
 )
-def test_basins_are_the_distinct_minima(formula, values, flat):
-    basins = solve(formula, (-5, 5)).basins
+def test_basins_are_the_distinct_minima(problem, values, flat):
+    basins = solve(problem).basins
     np.testing.assert_allclose(basins["value"], values, atol=1e-9)
     assert basins["flat"].tolist() == [flat] * len(values)
 
@@ -132,7 +137,7 @@ def test_every_call_counts_and_the_best_is_kept(budget):
         ]
     else:
         assert solution.success is (len(solution.basins) > 0)
-    assert solve("(x^2 - 1)^2 + y^2", (-5, 5), max_evaluations=budget).nfev <= budget
+    assert solve(wells(), max_evaluations=budget).nfev <= budget
 
 
 def test_scipys_ways_of_asking_work_and_a_seed_repeats():
@@ -210,7 +215,7 @@ def test_ground_that_rounding_has_levelled_is_no_basin():
 
 
 def test_a_callback_can_end_the_search():
-    solution = solve("(x^2 - 1)^2 + y^2", (-5, 5), callback=lambda now: now.fun < 1e-3)
+    solution = solve(wells(), callback=lambda now: now.fun < 1e-3)
     assert solution.success
     assert solution.nfev < 10_000
 

@@ -9,7 +9,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from swarmscope.errors import SwarmscopeError
-from swarmscope.figures.folders import FORMATS, Drawer, Folder, Writer, text_writer, write_folder
+from swarmscope.figures.folders import (
+    FORMATS,
+    Drawer,
+    Folder,
+    Writer,
+    drawing,
+    text_writer,
+    write_folder,
+)
 from swarmscope.figures.records import experiment_writer
 from swarmscope.figures.scenes.points import POINT_SCENES, point_tables
 from swarmscope.figures.solutions.plates import solution_plate, solution_plots
@@ -31,7 +39,8 @@ def draw_solution(solution: Solution, name: str | None = None, basin: int = 0) -
     plate, heading = solution_plate(name, solution, basin), solution.problem.name
     if name in POINT_SCENES and len(solution.basins):
         heading += f": basin {basin}, value {number_text(solution.basins['value'].iloc[basin])}"
-    return draw_column(plate, heading)
+    with drawing:
+        return draw_column(plate, heading)
 
 
 def export_solution(
