@@ -225,3 +225,15 @@ def test_fingerprints_tell_apart_a_librarys_callables():
     problems = [ss.Problem(operator.itemgetter(k), dim=2) for k in (0, 1, 1)]
     first, second, third = (fingerprint(problem, None) for problem in problems)
     assert first != second == third
+
+
+def test_a_networks_held_out_rows_are_in_its_digest():
+    def made(heights):
+        return ss.problems.network({"height": heights, "tall": [0, 1] * 4}, "tall", 0)
+
+    heights = np.arange(8.0)
+    first = made(heights)
+    edited = made(heights + first.model.held)
+    assert edited.graph is first.graph
+    digests = [fingerprint(each, None) for each in (first, made(heights), edited)]
+    assert digests[0] == digests[1] != digests[2]

@@ -16,6 +16,7 @@ import numpy as np
 
 from swarmscope.graph.node import Node, ordered
 from swarmscope.problems.bytecode import changed, is_installed, uses, variables
+from swarmscope.problems.fitting.networks import Network
 from swarmscope.problems.problem import Problem
 from swarmscope.studies.cases import calls_python
 
@@ -35,6 +36,9 @@ def _definition(problem: Problem) -> tuple[Any, ...]:
     what: Any = problem.objective if calls_python(problem) else problem.graph
     if what is problem.model and problem.recipe:
         what = problem.recipe.arguments
+    elif isinstance(problem.model, Network):
+        # Its graph has only the training rows, and its scores are also of the others.
+        what = what, problem.model.values, problem.model.wanted
     where = problem.bounds, problem.periodic, repr(problem.space)
     return what, where, problem.params, problem.maximize, problem.trace
 
