@@ -74,6 +74,7 @@ def test_log_z(f, box, temperature, log_z):
         family = gibbs(f, box)
     target = family.at(temperature)
     assert target.log_z == pytest.approx(log_z, abs=1e-3)
+    assert family.at(temperature, octaves=3).log_z == pytest.approx(log_z, abs=1e-3)
     assert target.mass.sum() + target.outside == pytest.approx(1)
     assert target.mass.sum() > 0.8
 
@@ -175,6 +176,24 @@ def test_a_target_does_not_depend_on_what_was_asked_before_or_beside_it():
         fresh = gibbs(mixture).at(targets[index].temperature)
         assert fresh.grid == targets[index].grid
         np.testing.assert_array_equal(fresh.mass, targets[index].mass)
+
+
+def test_three_octaves_share_one_integration_and_the_coldest_is_right():
+    calls = []
+    family = gibbs(lambda x, y: calls.append(len(x)) or abs(x) + 30 * (y - x / 3) ** 2)
+    family.at(1, octaves=3)
+    calls.clear()
+    cold = family.at(0.126, octaves=3)
+    assert cold.log_z == pytest.approx(log(2 * 0.126 * sqrt(pi * 0.126 / 30)), abs=1e-3)
+    assert not calls
+
+
+def test_points_are_counted_as_numpy_counts_them():
+    grid, points = Grid((-1, 0), (1, 3), (8, 5)), np.random.default_rng(0).normal(size=(500, 2))
+    points[:3] = [1, 3], [-1, 0], [np.nan, 1]
+    expected = np.histogramdd(points, [grid.edges(0), grid.edges(1)])[0]
+    counted = grid.count(points)
+    assert (counted.counts == expected).all() and counted.outside == 500 - expected.sum()
 
 
 def test_a_nearby_temperature_needs_no_evaluation():

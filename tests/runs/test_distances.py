@@ -22,7 +22,7 @@ def test_distances_that_were_put_off_are_those_of_a_watched_run(kind):
 
 def test_a_small_cooling_run_works_out_one_target_until_its_history_is_read(monkeypatch):
     asked, at = set(), Gibbs.at
-    monkeypatch.setattr(Gibbs, "at", lambda self, t: asked.add(t) or at(self, t))
+    monkeypatch.setattr(Gibbs, "at", lambda self, t, *more: asked.add(t) or at(self, t, *more))
     result = ss.run(ss.problems.two_wells(), ss.SimulatedAnnealing(particles=100), steps=30)
     assert asked == {result.frame.temperature}
     assert len(result.history) == len(asked) > 10
@@ -37,7 +37,8 @@ def test_the_help_loads_neither_the_compiler_nor_the_later_layers():
     said = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
     loaded = set(said.split())
     assert "swarmscope.algorithms" in loaded
-    assert not loaded & {"numba", "pandas", "scipy", "swarmscope.runs", "swarmscope.figures"}
+    assert not loaded & {"numba", "pandas", "scipy", "chardet"}
+    assert not loaded & {"swarmscope.runs", "swarmscope.figures"}
 
 
 def test_every_public_name_can_be_had():

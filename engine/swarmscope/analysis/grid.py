@@ -1,5 +1,6 @@
 """Equal cells over an interval or a rectangle, and counts in them."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +20,16 @@ class Grid:
     def centres(self, axis: int) -> np.ndarray:
         edges = self.edges(axis)
         return (edges[:-1] + edges[1:]) / 2
+
+    def count(self, points: np.ndarray) -> "Histogram":
+        """Of (n, axes) points, in their own precision, so that it rounds as a device does."""
+        ends = np.array([self.low, self.high])
+        low, high, per_unit = np.array([*ends, self.bins / (ends[1] - ends[0])], points.dtype)
+        inside = points[((points >= low) & (points <= high)).all(axis=1)]
+        places = ((inside - low) * per_unit).astype(np.intp)
+        cells = np.ravel_multi_index(tuple(places.T), self.bins, "clip")
+        counts = np.bincount(cells, minlength=math.prod(self.bins)).reshape(self.bins)
+        return Histogram(self, counts, len(points) - len(inside))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,12 +1,13 @@
 """Adaptive Simpson integration of exp(-energy/T) on intervals or rectangles.
 
-Panels keep energies, not densities, so one set serves every temperature from T/2 to T.
+Panels keep energies, not densities, so one set serves a range of temperatures.
 """
 
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,23 @@ def boltzmann(rise: np.ndarray, temperature: float) -> np.ndarray:
     """exp(-rise/T), held above 1e-280 because arithmetic that underflows is many times slower."""
     exponent = rise * (-1 / temperature)
     return np.exp(np.maximum(exponent, -640, out=exponent), out=exponent)
+
+
+class Temperatures(NamedTuple):
+    """Those from `warmest` down by so many octaves."""
+
+    warmest: float
+    octaves: int
+
+    @property
+    def coldest(self) -> float:
+        return self.warmest / 2**self.octaves
+
+    def chilled(self, heights: np.ndarray) -> np.ndarray:
+        """What `boltzmann` gives at the coldest, from what it gives at the warmest."""
+        for _ in range(self.octaves):
+            heights = np.square(np.maximum(heights, 1e-140))
+        return heights
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +102,7 @@ class Panels:
 
 @dataclass(frozen=True, eq=False)
 class Integral:
-    """Refined panels. Shares are of the whole mass, at the worse of T/2 and T."""
+    """Refined panels. Shares are of the whole mass, at the worse end of the temperatures."""
 
     panels: Panels
     ceilings: np.ndarray
@@ -97,21 +115,21 @@ def integrate(
     energy: Energy,
     edges: Sequence[np.ndarray],
     minima: Sightings,
-    temperature: float,
+    served: Temperatures,
     *,
     tolerance: float,
     budget: int,
 ) -> Integral:
     """Split the lattice's panels, worst first, until `tolerance` is met or `budget` are added."""
     panels = _tile(energy, [line[:, None] for line in edges])
-    marks = _assess(panels, minima, temperature)
+    marks, temperature = _assess(panels, minima, served), served.warmest
     for rounds_left in reversed(range(MOST_ROUNDS)):
         lowest, floor, roughness, area, *masses = marks
         base = min(lowest.min(), minima.energies.min())
         height = boltzmann(lowest - base, temperature)
         ceiling = boltzmann(np.maximum(floor - base, 0), temperature)
-        warm, cold = (masses[0] * height).sum(), (masses[1] * height * height).sum()
-        ceilings = area * ceiling * np.maximum(1 / warm, ceiling / max(cold, 1e-300))
+        warm, cold = (masses[0] * height).sum(), (masses[1] * served.chilled(height)).sum()
+        ceilings = area * np.maximum(ceiling / warm, served.chilled(ceiling) / max(cold, 1e-300))
         errors = np.minimum(ceilings, 1e250) * roughness
         if errors.sum() <= tolerance or not rounds_left:
             break
@@ -125,7 +143,7 @@ def integrate(
             _replace(panels.high, worst, parts.high),
             _replace(panels.energies, worst, parts.energies),
         )
-        marks = _replace(marks, worst, _assess(parts, minima, temperature))
+        marks = _replace(marks, worst, _assess(parts, minima, served))
     return Integral(panels, ceilings, float(errors.sum()))
 
 
@@ -193,9 +211,9 @@ def _tile(energy: Energy, edges: Sequence[np.ndarray]) -> Panels:
     )
 
 
-def _assess(panels: Panels, minima: Sightings, temperature: float) -> np.ndarray:
-    """Rows: the lowest node, a floor under the energy, the relative error at T/2, the area, and
-    the masses at T and at T/2 in units of the lowest node's density.
+def _assess(panels: Panels, minima: Sightings, served: Temperatures) -> np.ndarray:
+    """Rows: the lowest node, a floor under the energy, the relative error when coldest, the area,
+    and the warmest and coldest masses in units of the lowest node's density.
 
     The test is made on the energy, which stays smooth where a cold density slips between nodes.
     """
@@ -215,9 +233,9 @@ def _assess(panels: Panels, minima: Sightings, temperature: float) -> np.ndarray
         near = np.flatnonzero(((low <= point) & (point <= high)).all(axis=0))
         floor[near] = np.minimum(floor[near], value)
     # Simpson's relative error on exp(-s·t) over the unit interval is s⁴/2880.
-    slope, bend = (highest - floor) * (2 / temperature), bend * (2 / temperature)
+    slope, bend = (highest - floor) * (1 / served.coldest), bend * (1 / served.coldest)
     roughness = np.fmin((slope * slope) ** 2 / 2880 + bend * bend / 60, 1)
-    heights = boltzmann(energies - np.where(np.isfinite(lowest), lowest, 0), temperature)
+    heights = boltzmann(energies - np.where(np.isfinite(lowest), lowest, 0), served.warmest)
     warm = panels.integrate(np.maximum(heights, 1e-100, out=heights))
-    cold = panels.integrate(np.square(heights, out=heights))
+    cold = panels.integrate(served.chilled(heights))
     return np.array([lowest, floor, roughness, panels.area, warm, cold])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from swarmscope.analysis.grid import Grid
-from swarmscope.analysis.panels import SIMPSON, Panels, integrate
+from swarmscope.analysis.panels import SIMPSON, Panels, Temperatures, integrate
 from swarmscope.analysis.survey import Energy, Survey
 
 NOT_NORMALISABLE = (
@@ -28,7 +28,7 @@ NEGLIGIBLE = 40
 
 @dataclass(frozen=True, eq=False)
 class Quadrature:
-    """Panels that tile the grid and the space around it, for temperatures from T/2 to T."""
+    """Panels that tile the grid and the space around it, for a range of temperatures."""
 
     grid: Grid
     panels: Panels
@@ -43,20 +43,20 @@ def escapes(masses: np.ndarray, remote: np.ndarray) -> bool:
     return bool(masses[remote].sum() > 1e-3 * masses.sum())
 
 
-def quadrature(energy: Energy, survey: Survey, temperature: float) -> Quadrature | str:
-    """The rule for temperatures from T/2 to T, or why there is none."""
-    best = survey.minima.points[:, :1]
+def quadrature(energy: Energy, survey: Survey, served: Temperatures) -> Quadrature | str:
+    """The rule for those temperatures, or why there is none."""
+    best, temperature = survey.minima.points[:, :1], served.warmest
     if _remote(survey, best, best).size:
         return NOT_NORMALISABLE
     # Rounding in the energy must be small beside T, or the density is noise.
-    if temperature < 100 * np.spacing(abs(survey.minima.energies[0])):
+    if served.coldest < 50 * np.spacing(abs(survey.minima.energies[0])):
         return UNRESOLVED
-    rough = _locate(energy, survey, temperature)
+    rough = _locate(energy, survey, served)
     if isinstance(rough, str):
         return rough
     # Heavy tails can diverge at T and still converge further down the range.
     diverges = escapes(rough.masses(temperature), _remote(survey, rough.low, rough.high))
-    grid = _grid(rough, survey.limits, temperature / 2 if diverges else temperature)
+    grid = _grid(rough, survey.limits, served.coldest if diverges else temperature)
     edges = []
     for axis, (low, high) in enumerate(survey.limits):
         inner = grid.edges(axis)
@@ -70,17 +70,17 @@ def quadrature(energy: Energy, survey: Survey, temperature: float) -> Quadrature
         )
     minima = survey.minima.below(rough.lowest + NEGLIGIBLE * temperature)
     minima = minima.joined(rough.lowest_node())
-    fine = integrate(energy, edges, minima, temperature, tolerance=5e-3, budget=60_000)
+    fine = integrate(energy, edges, minima, served, tolerance=5e-3, budget=60_000)
     if not fine.error < 1:
         return UNRESOLVED
     panels = fine.panels
     return Quadrature(grid, panels, _cells(grid, panels), _remote(survey, panels.low, panels.high))
 
 
-def _locate(energy: Energy, survey: Survey, temperature: float) -> Panels | str:
+def _locate(energy: Energy, survey: Survey, served: Temperatures) -> Panels | str:
     """Coarse panels around the lowest minimum, widened until their rim holds no mass."""
     best, lowest = survey.minima.points[:, 0], survey.minima.energies[0]
-    widths = survey.widths(temperature)
+    widths = survey.widths(temperature := served.warmest)
     # A remote point stands for a large area, so it counts from higher up.
     seen = survey.seen.below(lowest + 5 * NEGLIGIBLE * temperature)
     offsets = seen.points - best[:, None]
@@ -97,9 +97,9 @@ def _locate(energy: Energy, survey: Survey, temperature: float) -> Panels | str:
         ]
         if min(map(len, edges)) < 2:
             return UNRESOLVED
-        rough = integrate(energy, edges, minima, temperature, tolerance=0.3, budget=30_000)
+        rough = integrate(energy, edges, minima, served, tolerance=0.3, budget=30_000)
         panels = rough.panels
-        if escapes(panels.masses(temperature / 2), _remote(survey, panels.low, panels.high)):
+        if escapes(panels.masses(served.coldest), _remote(survey, panels.low, panels.high)):
             return NOT_NORMALISABLE
         rim = np.stack([panels.low <= box[:, :1], panels.high >= box[:, 1:]], axis=1)
         leaking = ((rim * rough.ceilings).sum(axis=2) > 1e-5) & (box != survey.limits)

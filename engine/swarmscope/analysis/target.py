@@ -5,13 +5,13 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeVar
 
 import numpy as np
 
 from swarmscope.analysis.grid import Grid
-from swarmscope.analysis.panels import Panels
+from swarmscope.analysis.panels import Panels, Temperatures
 from swarmscope.analysis.quadrature import (
     NOT_NORMALISABLE,
     UNRESOLVED,
@@ -28,6 +28,7 @@ POLE = "exp(-f/T) cannot be normalised, because f is unbounded near a point. Exc
 REMEMBERED = 12
 """Targets and rules kept: one for each of a race's eight lanes, and a few to spare."""
 
+Key = TypeVar("Key")
 Kept = TypeVar("Kept")
 
 
@@ -46,6 +47,8 @@ class Target:
     _energy: Energy = field(repr=False)
     _walls: np.ndarray = field(repr=False)
     panels: Panels = field(repr=False)
+    octaves: int
+    """The range of temperatures that share its grid and its panels."""
 
     def density(self, view_grid: Grid) -> np.ndarray:
         """The density at the centres of another grid on the same axes; 0 beyond the walls."""
@@ -70,7 +73,7 @@ class Gibbs:
 
     `energy` maps (n, k) points to (n,) values; a value that is not finite has no mass. `walls`
     is (k, 2), infinite where open. `hint` is a finite (k, 2) box that is searched most closely.
-    A target depends on its temperature alone, never on which others were asked for.
+    A target depends on its own arguments alone, never on which others were asked for.
     """
 
     def __init__(self, energy: Energy, walls: np.ndarray, hint: np.ndarray) -> None:
@@ -78,15 +81,21 @@ class Gibbs:
         self._walls = np.array(walls, dtype=np.float64)
         self._hint = np.array(hint, dtype=np.float64)
         self._lock = threading.Lock()
-        self._targets: OrderedDict[float, Target | str] = OrderedDict()
-        self._rules: OrderedDict[float, Quadrature | str] = OrderedDict()
+        self._targets: OrderedDict[tuple[float, int], Target | str] = OrderedDict()
+        self._rules: OrderedDict[Temperatures, Quadrature | str] = OrderedDict()
 
-    def at(self, temperature: float) -> Target | str:
-        """The target, or a sentence that says why there is none."""
+    def at(self, temperature: float, octaves: int = 1) -> Target | str:
+        """The target, or a sentence that says why there is none.
+
+        With more `octaves`, more temperatures share one integration, and a grid may be coarser.
+        """
         if not temperature > 0:
             return FROZEN
         with self._lock, np.errstate(all="ignore"):
-            return _recall(self._targets, float(temperature), self._target)
+            key = float(temperature), octaves
+            target = _recall(self._targets, key, lambda _: self._target(*key))
+        # What fails over a wide range may hold over a narrow one.
+        return self.at(temperature) if isinstance(target, str) and octaves > 1 else target
 
     def extent(self, temperature: float) -> np.ndarray | None:
         """A (k, 2) box with all but a thousandth of the grid's mass on each side, or None."""
@@ -104,7 +113,7 @@ class Gibbs:
     def survey(self) -> Survey | None:
         return survey(self._energy, self._walls, self._hint)
 
-    def _target(self, temperature: float) -> Target | str:
+    def _target(self, temperature: float, octaves: int) -> Target | str:
         found = self.survey
         if found is None:
             return NOWHERE_FINITE
@@ -112,8 +121,9 @@ class Gibbs:
             return UNRESOLVED
         if found.has_pole(temperature):
             return POLE
-        octave = 2.0 ** math.ceil(math.log2(temperature))
-        rule = _recall(self._rules, octave, lambda top: quadrature(self._energy, found, top))
+        warmest = 2.0 ** (octaves * math.ceil(math.log2(temperature) / octaves))
+        served = Temperatures(warmest, octaves)
+        rule = _recall(self._rules, served, partial(quadrature, self._energy, found))
         if isinstance(rule, str):
             return rule
         masses = rule.panels.masses(temperature)
@@ -133,10 +143,11 @@ class Gibbs:
             self._energy,
             self._walls,
             rule.panels,
+            octaves,
         )
 
 
-def _recall(kept: OrderedDict[float, Kept], key: float, make: Callable[[float], Kept]) -> Kept:
+def _recall(kept: OrderedDict[Key, Kept], key: Key, make: Callable[[Key], Kept]) -> Kept:
     # functools.lru_cache on a method would tie a Gibbs and its megabytes into a reference cycle.
     if key not in kept:
         kept[key] = make(key)

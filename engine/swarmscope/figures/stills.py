@@ -36,7 +36,7 @@ class Still:
         self.sample = _narrowed(frame.sample)
         self._problem, self._algorithm = frame.problem, frame.algorithm
         self._sample_type = frame.sample.dtype
-        self._temperature = frame.target.temperature if frame.target else None
+        self._target = (frame.target.temperature, frame.target.octaves) if frame.target else None
         self._mixing = {"r_hat": frame.r_hat, "ess": frame.ess}
         fields = {name: value for name, value in vars(frame).items() if name not in _APART}
         # Going through the history's own names would work out all its diagnostics.
@@ -66,7 +66,7 @@ class Still:
             algorithm=self._algorithm,
             sample=self.sample.astype(self._sample_type),
             changes=later.changes[: self.changes],
-            target=_target(self._problem, start, self._temperature),
+            target=_target(self._problem, start, self._target),
             history=history,
             check=check,
             tracked=tracked,
@@ -104,12 +104,12 @@ def _widened(data: bytes, narrow: np.dtype, shape: tuple[int, ...], wide: np.dty
     return np.frombuffer(data, narrow).reshape(shape).astype(wide)
 
 
-def _target(problem: Problem, start: Any, temperature: float | None) -> Target | None:
-    if temperature is None:
+def _target(problem: Problem, start: Any, asked: tuple[float, int] | None) -> Target | None:
+    if asked is None:
         return None
     begun = problem.starting(problem.start if start is None else start)
     targets = gibbs(Scale.of(Energy.of(problem), begun))
-    target = targets.at(temperature) if isinstance(targets, Gibbs) else None
+    target = targets.at(*asked) if isinstance(targets, Gibbs) else None
     return target if isinstance(target, Target) else None
 
 

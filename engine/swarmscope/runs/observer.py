@@ -22,7 +22,7 @@ from swarmscope.runs.lane import Lane
 from swarmscope.runs.notes import confirmed, diagnosis, nothing_finite, step_fault
 from swarmscope.runs.result import Result
 from swarmscope.runs.survey import Survey, Tally
-from swarmscope.runs.views import fitted_view, free_axes, gibbs
+from swarmscope.runs.views import fitted_view, free_axes
 
 _BANDS = {"best_q25": 0.25, "best_median": 0.5, "best_q75": 0.75}
 _MOST_PLACES, _MOST_VALUES = 1024, 128
@@ -211,10 +211,7 @@ class Observer:
             return replace(
                 last, tally=now.tally, row=now.row | last.distance, temperature=now.temperature
             )
-        how = {"diverged": now.tally.diverged, "independent": lane.algorithm.independent}
-        target, far = measured(
-            gibbs(lane.scale), now.temperature, self._survey, lane.kernels.x, **how
-        )
+        target, far = measured(lane, now.temperature, now.tally.diverged, self._survey)
         self._reading = self._measured = _Reading(
             now.tally, now.row | far, now.temperature, target, far
         )
