@@ -246,7 +246,7 @@ class LlvmEmitter(Emitter):
         answer: ir.Type | None = None,
         unrolled: bool = True,
     ) -> Value:
-        """LLVM unrolls a loop whose count it knows. That repays its compiling only for light work."""
+        """LLVM unrolls a loop whose count it knows. Only light work repays the compiling."""
         b = self._builder
         rows = [cgutils.alloca_once_value(b, arg) for arg in args]
         answers = cgutils.alloca_once(b, ir.VectorType(answer, LANES)) if answer else None

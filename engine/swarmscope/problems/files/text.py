@@ -4,13 +4,12 @@ import os
 import warnings
 from collections.abc import Callable, Mapping
 
-import chardet
-
 from swarmscope.disk import expanded
 from swarmscope.errors import SwarmscopeError
 
 MOST_BYTES, MOST_LINES, LONGEST_LINE = 150_000_000, 3_000_000, 10_000_000
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_PLAIN = b"\t\n\r" + bytes(range(32, 127))
 
 
 class OpenQuestionError(SwarmscopeError):
@@ -44,10 +43,9 @@ class TextFile:
         most_bytes = most_bytes or MOST_BYTES
         if (data := self._bytes(most_bytes)) is None:
             raise self.error(None, f"It is over {most_bytes // 10**6} MB. {remedy}")
-        found = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)
-        if found["encoding"] is None:
+        if (encoding := _encoding(data)) is None:
             raise self.error(None, "It is not text. Unpack an archive, or save a workbook as CSV.")
-        text = data.decode(found["encoding"], "replace").replace("\r\n", "\n").replace("\r", "\n")
+        text = data.decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n")
         if text.count("\n") > MOST_LINES:
             raise self.error(None, f"It has over {MOST_LINES:,} lines. Use a smaller file.")
         if not text.strip():
@@ -78,3 +76,12 @@ class TextFile:
             message = f"Cannot read {self.path!s:.500}: {reason}. Check the path."
             raise SwarmscopeError(message) from None
         return None
+
+
+def _encoding(data: bytes) -> str | None:
+    """None if it is not text. Plain ASCII, as most files are, need not wait for the detector."""
+    if not data.translate(None, _PLAIN):
+        return "ascii"
+    import chardet
+
+    return chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
