@@ -111,7 +111,7 @@ def assert_prints(transcript, printed):
     """The same words, and the same long numbers. Short ones are times, or noisy in float32."""
 
     def words(text):
-        return re.findall(r"[A-Za-z]+", text.replace("threads", "thread"))
+        return re.findall(r"[A-Za-z]+", NUMBER.sub("", text).replace("threads", "thread"))
 
     shown = COMMAND.sub("", transcript)
     assert words(shown) == words(printed)
