@@ -69,11 +69,13 @@ class Swarm:
     def write(self, field: Node, values: np.ndarray, first: int = 0, repeat: int = 0) -> None:
         """Set a row for each particle from `first`, which begins a block."""
         length = max(field.length, 1)
-        rows = np.empty((-(-len(values) // LANES) * LANES, length), self._dtype(field))
-        rows[: len(values)] = np.reshape(values, (-1, length))
-        # Padding with a real particle keeps the spare lanes off slow paths.
-        rows[len(values) :] = rows[0]
-        striped = rows.reshape(-1, LANES, length).swapaxes(1, 2)
+        rows, (whole, rest) = np.reshape(values, (-1, length)), divmod(len(values), LANES)
+        striped = np.empty((whole + bool(rest), length, LANES), self._dtype(field))
+        striped[:whole] = rows[: whole * LANES].reshape(-1, LANES, length).swapaxes(1, 2)
+        if rest:
+            # Padding with a real particle keeps the spare lanes off slow paths.
+            striped[whole, :, rest:] = rows[0, :, None]
+            striped[whole, :, :rest] = rows[-rest:].T
         self.backend.write(
             self.array(field), (repeat * self._seats + first) * length, striped.ravel()
         )
@@ -96,8 +98,10 @@ class Swarm:
         striped = self.backend.read(array, start * length, stop * length)
         if not field.length:
             return striped[skipped : last - start].copy()
-        rows = striped.reshape(-1, length, LANES).swapaxes(1, 2).copy().reshape(-1, length)
-        return rows[skipped : last - start]
+        blocks = striped.reshape(-1, length, LANES).swapaxes(1, 2)
+        if len(blocks) == 1:
+            return blocks[0, skipped : last - start].copy()
+        return blocks.copy().reshape(-1, length)[skipped : last - start]
 
     def take(self, field: Node, particles: np.ndarray, repeat: int = 0) -> np.ndarray:
         """The rows of a vector field for those particles, with no copy of the others'."""

@@ -14,11 +14,11 @@ from swarmscope.analysis.target import Gibbs, Target
 from swarmscope.figures.curves import AGAINST, BANDS
 from swarmscope.problems.energy import Energy
 from swarmscope.problems.problem import Problem
-from swarmscope.problems.scale import Scale
 from swarmscope.runs.chains import Chains
 from swarmscope.runs.diagnostics import COLUMNS, Check, CheckedColumns
 from swarmscope.runs.frame import Frame, View
 from swarmscope.runs.history import OPTIONAL
+from swarmscope.runs.probing import scale_of
 from swarmscope.runs.views import gibbs
 
 _APART = ("problem", "algorithm", "sample", "changes", "target", "history", "check", "tracked")
@@ -108,7 +108,7 @@ def _target(problem: Problem, start: Any, asked: tuple[float, int] | None) -> Ta
     if asked is None:
         return None
     begun = problem.starting(problem.start if start is None else start)
-    targets = gibbs(Scale.of(Energy.of(problem), begun))
+    targets = gibbs(scale_of(Energy.of(problem), begun))
     target = targets.at(*asked) if isinstance(targets, Gibbs) else None
     return target if isinstance(target, Target) else None
 

@@ -99,6 +99,16 @@ class Evaluator:
         return totals
 
 
+def numpy_calls(roots: Sequence[Node]) -> int:
+    """About how many one evaluation makes. Only a loop that adds up terms takes passes together."""
+    return sum(
+        (1 if node.detail.terms else node.detail.count) * numpy_calls(node.detail.results)
+        if node.op == "loop"
+        else 1
+        for node in nodes.ordered(roots)
+    )
+
+
 def _compute(node: Node, args: list[Any]) -> np.ndarray:
     if node.op == "broadcast":
         return np.broadcast_to(args[0], (node.length, args[0].shape[1]))

@@ -35,12 +35,12 @@ def for_variables(pairs: np.ndarray, variables: Sequence[str]) -> np.ndarray:
             "Give one pair for all, or one for each."
         )
     bounds = np.array(np.broadcast_to(pairs, (len(variables), 2)))
-    for name, (low, high) in zip(variables, bounds.tolist(), strict=True):
-        if not (low <= high and low < np.inf and high > -np.inf):
-            raise SwarmscopeError(
-                f"The bounds of {name} are ({low:g}, {high:g}). Give the lower one first."
-            )
-        if any(_FARTHEST < abs(wall) < np.inf for wall in (low, high)):
-            raise SwarmscopeError(f"A bound of {name} is beyond ±{_FARTHEST:g}. Leave it open.")
+    low, high = bounds.T
+    for k in np.flatnonzero(~((low <= high) & (low < np.inf) & (high > -np.inf))):
+        raise SwarmscopeError(
+            f"The bounds of {variables[k]} are ({low[k]:g}, {high[k]:g}). Give the lower one first."
+        )
+    for k, _ in np.argwhere((abs(bounds) > _FARTHEST) & np.isfinite(bounds)):
+        raise SwarmscopeError(f"A bound of {variables[k]} is beyond ±{_FARTHEST:g}. Leave it open.")
     bounds.flags.writeable = False
     return bounds

@@ -8,6 +8,7 @@ import numpy as np
 
 from swarmscope.errors import SwarmscopeError
 from swarmscope.graph import node as nodes
+from swarmscope.graph.evaluate import numpy_calls
 from swarmscope.graph.loops import cost, substitute
 from swarmscope.graph.node import Node
 from swarmscope.graph.tracer import Tracer
@@ -25,7 +26,8 @@ class Energy:
     graph: Node | None
     """Over `point(dim)`. A black box has none."""
     arguments: tuple[tuple[Node, float], ...]
-    bounds: tuple[tuple[float, float], ...]
+    bounds: bytes
+    """Those of `walls`. Bytes remember their hash, however many variables there are."""
     space: Space | None = None
     instance: Instance | None = None
 
@@ -35,7 +37,7 @@ class Energy:
         if not free:
             raise SwarmscopeError("Every variable is fixed. Give at least one a range in bounds.")
         arguments = tuple(tracing.arguments(problem.params).items())
-        bounds = tuple((low, high) for low, high in problem.bounds[free].tolist())
+        bounds = problem.bounds[free].tobytes()
         if isinstance(graph, str):
             return cls(None, arguments, bounds, problem.space)
         if len(free) < problem.dim:
@@ -48,11 +50,11 @@ class Energy:
 
     @property
     def dim(self) -> int:
-        return len(self.bounds)
+        return len(self.walls)
 
     @functools.cached_property
     def walls(self) -> np.ndarray:
-        return np.array(self.bounds)
+        return np.frombuffer(self.bounds).reshape(-1, 2)
 
     @property
     def family(self) -> str:
@@ -67,6 +69,10 @@ class Energy:
     def cost(self) -> int:
         """Scalar operations in one evaluation."""
         return cost([self.graph]) if self.graph else 0
+
+    @functools.cached_property
+    def numpy_calls(self) -> int:
+        return numpy_calls([self.graph]) if self.graph else 0
 
     def __call__(self, points: np.ndarray, real: type = np.float64) -> np.ndarray:
         return self._evaluated(points, False, real)[0]

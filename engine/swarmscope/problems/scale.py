@@ -9,22 +9,28 @@ import numpy as np
 
 from swarmscope.problems.energy import Energy
 from swarmscope.problems.roughness import freezing_range
-from swarmscope.problems.start import Start
 
 _PROBE_WORK = 500_000
 """Scalar operations in one evaluation of all the probes."""
 _DESCENT_STEPS = 40
+_CALLS = 70
+"""With the curvatures that follow, a descent is as much work as so many of its steps."""
 LONGEST_MOVE = 0.05
 """The share of a variable's range that a tuned step's drift may cover, however steep f is."""
 _STIFFNESS = 0.1
 """Step size × curvature at a minimum. ULA's variance is then 5% too large."""
+_CALL_WORK, _COMPILE_WORK = 1500, 40_000_000
+"""The scalar operations that NumPy gets through in the time of one call, and of compiling."""
+
+Gradients = Callable[[Energy, np.ndarray], list[np.ndarray]]
 
 
 class Scale:
     """Probes use a seed of their own, so that defaults do not depend on a run's seed."""
 
-    def __init__(self, energy: Energy, box: np.ndarray) -> None:
-        """`box` holds the start."""
+    def __init__(self, energy: Energy, box: np.ndarray, compiled: Gradients) -> None:
+        """`box` holds the start. `compiled` is `Energy.with_gradient`, but slow only at first."""
+        self._compiled = compiled
         self.energy, self.dim, self.start_box = energy, energy.dim, box
         low, high = energy.walls.T
         middle, spread = box.mean(axis=1), np.ptp(box, axis=1)
@@ -42,9 +48,11 @@ class Scale:
         self._pairs = int(np.clip(4 * _PROBE_WORK // max(energy.cost, 1), 16, 512))
         self._langevin_steps: dict[float, float] = {}
 
-    @classmethod
-    def of(cls, energy: Energy, start: Start) -> "Scale":
-        return _remembered(energy, start.box.tobytes())
+    def with_gradient(self, points: np.ndarray, calls: int = _CALLS) -> list[np.ndarray]:
+        """The values and gradients, in the way that is quicker for so many calls on the probes."""
+        work = 2 * self._count * self.energy.cost + _CALL_WORK * self.energy.numpy_calls
+        slow = calls * work > _COMPILE_WORK
+        return self._compiled(self.energy, points) if slow else self.energy.with_gradient(points)
 
     def with_values(self, values: np.ndarray) -> "Scale":
         """A black box costs too much to probe, so its start's values stand in."""
@@ -100,7 +108,8 @@ class Scale:
     def descent_step(self) -> float:
         """A step size at which gradient descent is stable at the start, cliffs apart."""
         starts = self._points(self._near)
-        curvature = self._curvature(starts, np.full(len(starts), self.widths.min() / 100))[0]
+        distance = np.full(len(starts), self.widths.min() / 100)
+        curvature = self._curvature(starts, distance, calls=1)[0]
         curvature = curvature[curvature > 0]
         steepest = min(_typical(curvature, 0.9), 100 * _typical(curvature, 0.1))
         width = float(self.widths.max())
@@ -119,28 +128,31 @@ class Scale:
             stride = 5 * math.sqrt(2 * self.langevin_step(temperature) * temperature)
         return rounded(stride / math.sqrt(dim))
 
-    @functools.cached_property
+    @property
     def minima(self) -> np.ndarray:
         """Where a short descent from the start ends."""
-        return self._descended(self._points(self._near))[0]
+        return self._descents[0][: self._count]
 
-    @functools.cached_property
+    @property
     def _deepest(self) -> np.ndarray:
         """The lowest end of descents from well beyond the start, where noise may also lead."""
-        wide = np.clip(self.box.T + np.outer([-0.5, 0.5], self.widths), *self.energy.walls.T)
-        x, value = self._descended(self._points(wide))
+        x, value = (part[self._count :] for part in self._descents)
         return x[[np.where(np.isfinite(value), value, np.inf).argmin()]]
 
-    def _descended(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    @functools.cached_property
+    def _descents(self) -> tuple[np.ndarray, np.ndarray]:
+        """Both kinds go together, since a kernel takes as long over a few points as over 32."""
         low, high = self.energy.walls.T
+        wide = np.clip(self.box.T + np.outer([-0.5, 0.5], self.widths), low, high)
+        x = np.concatenate([self._points(self._near), self._points(wide)])
         gain = np.ones(len(x))
         with np.errstate(all="ignore"):
-            value, slope = self.energy.with_gradient(x)
+            value, slope = self.with_gradient(x)
             for _ in range(_DESCENT_STEPS):
                 limit = LONGEST_MOVE / abs(slope / self.widths).max(axis=1)
                 step = gain * np.minimum(self.descent_step, limit)
                 tried = np.clip(x - step[:, None] * slope, low, high)
-                tried_value, tried_slope = self.energy.with_gradient(tried)
+                tried_value, tried_slope = self.with_gradient(tried)
                 better = np.isfinite(tried_value) & (tried_value < value)
                 x[better], value[better] = tried[better], tried_value[better]
                 slope[better] = tried_slope[better]
@@ -165,13 +177,15 @@ class Scale:
             return False
         with np.errstate(all="ignore"):
             starts = self._points(self._near)
-            wide, narrow = (np.isfinite(self.energy(starts, r)) for r in (np.float64, np.float32))
-            if (wide > narrow).any():
-                return False
             points = self.minima + stride * np.random.default_rng(0).normal(size=starts.shape)
             points = np.clip(points, *self.energy.walls.T)
-            exact = self.energy(points)
-            errors = abs(self.energy(points, np.float32) - exact)[np.isfinite(exact)]
+            (wide, exact), (narrow, rough) = (
+                np.split(self.energy(np.concatenate([starts, points]), real), 2)
+                for real in (np.float64, np.float32)
+            )
+            if (np.isfinite(wide) > np.isfinite(narrow)).any():
+                return False
+            errors = abs(rough - exact)[np.isfinite(exact)]
         resolved = abs(points).max() * np.finfo(np.float32).eps < 1e-2 * stride
         return bool(resolved and (errors < 1e-3 * temperature * math.sqrt(self.dim)).all())
 
@@ -209,29 +223,39 @@ class Scale:
             return self.energy.space.draw(np.random.default_rng(0), self._count)
         return np.random.default_rng(0).uniform(box[0], box[1], (self._count, self.dim))
 
-    def _slope(self, points: np.ndarray) -> np.ndarray:
-        value, slope = self.energy.with_gradient(points)
+    def _slope(self, points: np.ndarray, calls: int = _CALLS) -> np.ndarray:
+        value, slope = self.with_gradient(points, calls)
         return np.where(np.isfinite(value)[:, None], slope, np.nan)
 
     def _curvature(
-        self, points: np.ndarray, distance: np.ndarray, directions: np.ndarray | None = None
+        self,
+        points: np.ndarray,
+        distance: np.ndarray,
+        directions: np.ndarray | None = None,
+        calls: int = _CALLS,
     ) -> tuple[np.ndarray, np.ndarray]:
         """How fast the gradient changes along the directions, and the directions to try next."""
-        random = np.random.default_rng(1).normal(size=points.shape)
+
+        def random() -> np.ndarray:
+            return np.random.default_rng(1).normal(size=points.shape)
+
         with np.errstate(all="ignore"):
-            directions = random if directions is None else directions
-            move = directions * (distance / np.hypot.reduce(directions, axis=1))[:, None]
+            directions = random() if directions is None else directions
+            move = directions * (distance / _lengths(directions))[:, None]
             ahead, behind = (np.clip(points + m, *self.energy.walls.T) for m in (move, -move))
-            change = self._slope(ahead) - self._slope(behind)
-            size = np.hypot.reduce(change, axis=1, initial=0)
+            change = np.subtract(*np.split(self._slope(np.concatenate([ahead, behind]), calls), 2))
+            size = _lengths(change)
             usable = np.isfinite(size) & (size > 0)
-            curvature = size / np.hypot.reduce(ahead - behind, axis=1, initial=0)
-        return curvature, np.where(usable[:, None], change, random)
+            curvature = size / _lengths(ahead - behind)
+        return curvature, change if usable.all() else np.where(usable[:, None], change, random())
 
 
-@functools.lru_cache(32)
-def _remembered(energy: Energy, box: bytes) -> Scale:
-    return Scale(energy, np.frombuffer(box).reshape(-1, 2))
+def _lengths(rows: np.ndarray) -> np.ndarray:
+    """`hypot` is twenty times as slow, so it takes only the rows whose squares are out of range."""
+    lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
+    extreme = ~((lengths > 1e-140) & (lengths < np.inf))
+    lengths[extreme] = np.hypot.reduce(rows[extreme], axis=1, initial=0)
+    return lengths
 
 
 def _typical(values: np.ndarray, share: float) -> float:

@@ -16,8 +16,8 @@ from swarmscope.errors import SwarmscopeError
 from swarmscope.problems import tracing
 from swarmscope.problems.energy import Energy
 from swarmscope.problems.problem import Problem
-from swarmscope.problems.scale import Scale
 from swarmscope.runs import hardware
+from swarmscope.runs.probing import scale_of
 
 _TEMPERATURE_PROBES = 64
 _DEFAULT_SECONDS, _OPERATIONS_A_SECOND = 1.0, 1e10
@@ -101,7 +101,7 @@ class Job:
                 f"{algorithm.title} needs a gradient, and the function has none, because "
                 f"{self.graph}. Write it with NumPy, or use one such as SimulatedAnnealing."
             )
-        self.scale = Scale.of(self.energy, self.start)
+        self.scale = scale_of(self.energy, self.start)
         if self.black_box and problem.space:
             calls = int(min(self._spare() // 10, _TEMPERATURE_PROBES))
             if conditions.max_seconds and calls:

@@ -17,10 +17,10 @@ from swarmscope.backends.emitter import LANES
 from swarmscope.backends.swarm import Swarm
 from swarmscope.errors import SwarmscopeError
 from swarmscope.problems.energy import Energy
-from swarmscope.problems.scale import Scale
 from swarmscope.runs.census import LaneCensus
 from swarmscope.runs.job import Job
 from swarmscope.runs.placing import placed_on_device
+from swarmscope.runs.probing import scale_of
 
 _SAMPLE = 1024
 _CHUNK = 2**20
@@ -153,7 +153,7 @@ class Lane:
         self.problem = self.problem.with_params(**params)
         self._evaluations_before, self.function = self.evaluations, self.problem.function()
         if not job.black_box:
-            self.scale = Scale.of(Energy.of(self.problem), job.start)
+            self.scale = scale_of(Energy.of(self.problem), job.start)
         self._evaluate()
         self.adjust(self.asked)
 

@@ -83,7 +83,7 @@ def _kinked(scale: Scale) -> bool:
     move = np.random.default_rng(0).normal(size=scale.minima.shape)
     move *= scale.widths.min() / 1000 / np.linalg.norm(move, axis=1, keepdims=True)
     with np.errstate(all="ignore"):
-        slopes = [scale.energy.with_gradient(scale.minima + k * move)[1] for k in (1, -1, 4, -4)]
+        slopes = [scale.with_gradient(scale.minima + k * move)[1] for k in (1, -1, 4, -4)]
         near, far = (np.linalg.norm(slopes[k] - slopes[k + 1], axis=1) for k in (0, 2))
         return bool((far < 2 * near).mean() > 0.5)
 

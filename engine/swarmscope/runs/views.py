@@ -12,6 +12,7 @@ from swarmscope.problems.energy import Energy
 from swarmscope.problems.problem import Problem
 from swarmscope.problems.scale import Scale
 from swarmscope.runs.frame import View
+from swarmscope.runs.probing import scale_of
 
 _COSTLIEST_TARGET = 5000
 """Integrating the target takes about 100,000 evaluations, each of at most so many operations."""
@@ -21,7 +22,7 @@ def default_view(problem: Problem, start: Any = None, axes: Sequence[int] | None
     """The box where there are walls; elsewhere, the start and the target's mass."""
     energy = Energy.of(problem)
     begun = problem.starting(problem.start if start is None else start)
-    return fitted_view(problem, Scale.of(energy, begun), 1.0, axes)
+    return fitted_view(problem, scale_of(energy, begun), 1.0, axes)
 
 
 def fitted_view(

@@ -20,6 +20,7 @@ from swarmscope.problems.problem import Problem
 from swarmscope.problems.scale import Scale
 from swarmscope.runs.job import Conditions, Job
 from swarmscope.runs.lane import Lane
+from swarmscope.runs.probing import compiled_gradient, scale_of
 from swarmscope.solving.ledger import Ledger
 
 _SLICE_SECONDS = 0.05
@@ -50,7 +51,7 @@ class Oracle:
         self.energy = Energy.of(self.problem)
         self.black_box, self.dim = self.energy.graph is None, self.energy.dim
         self.start = problem.starting(problem.start if start is None else start)
-        scale = Scale.of(self.energy, self.start)
+        scale = scale_of(self.energy, self.start)
         self.box, self.widths = scale.box, scale.widths
         self.periodic = np.isin(problem.free, problem.periodic)
         room = np.where(self.periodic, self.widths / 2, 0)
@@ -119,7 +120,7 @@ class Oracle:
         conditions = Conditions(steps=steps, start=start, seed=seed, backend="numba")
         job = Job(self._inner, algorithm, conditions, endless=True)
         # Every search has the same ranges, wherever it starts.
-        job.scale = Scale(job.energy, self.box)
+        job.scale = Scale(job.energy, self.box, compiled_gradient)
         with self.ledger.paused():
             lane = Lane(job)
         if not self.black_box:

@@ -11,6 +11,7 @@ from swarmscope.errors import SwarmscopeError
 from swarmscope.problems.energy import Energy
 from swarmscope.problems.problem import Problem
 from swarmscope.problems.scale import Scale
+from swarmscope.runs.probing import scale_of
 from swarmscope.runs.views import gibbs
 from swarmscope.theory.claims import frozen
 from swarmscope.theory.descent import descend
@@ -48,7 +49,7 @@ class Subject:
                 f"The theory handles up to {MOST_VARIABLES:,} variables, and the function has "
                 f"{energy.dim:,}. Lower the dimension."
             )
-        scale = Scale.of(energy, problem.starting(problem.start))
+        scale = scale_of(energy, problem.starting(problem.start))
         known = None
         if problem.optimum and np.shape(problem.optimum.x) == (problem.dim,):
             known = tuple(np.asarray(problem.optimum.x, float)[list(problem.free)])
