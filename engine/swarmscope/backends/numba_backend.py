@@ -13,6 +13,7 @@ from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
+from llvmlite.binding.newpassmanagers import NewPassManager
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
@@ -222,6 +223,16 @@ def _pool(process: int, purpose: str, threads: int) -> ThreadPoolExecutor:
 
 
 class _Library(JITCodeLibrary):
+    def _optimize_functions(self, module: Any) -> None:
+        """As Numba's own, which leaks a pass manager for each function and each declaration."""
+        module.data_layout = self._codegen._data_layout
+        for function in module.functions:
+            if not function.is_declaration:
+                passes, builder = self._codegen._function_pass_manager()
+                passes.run(function, builder)
+                NewPassManager._dispose(passes)
+                passes.detach()
+
     def _optimize_final_module(self) -> None:
         """A kernel is one function, vectorised already. Numba's two further rounds of passes
         would take half as long again as all the rest, and make it no faster."""
