@@ -1,10 +1,11 @@
 """The menus. Each part of the window adds its commands to a named group."""
 
 from collections.abc import Callable, Iterator
+from typing import cast
 
-from PySide6.QtCore import QObject, Qt
-from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMenu, QMenuBar, QWidget
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QApplication, QLineEdit, QMenu, QMenuBar, QTextEdit, QWidget
 
 from swarmscope_gui.controls.fields import finish_typing
 
@@ -27,6 +28,8 @@ class Commands(QObject):
         for title, groups in _GROUPS.items():
             menu = self.bar.addMenu(title)
             self._ends |= {group: (menu, menu.addSeparator()) for group in groups}
+        self._reserved: list[QKeySequence] = []
+        cast(QApplication, QApplication.instance()).focusChanged.connect(self._watch_keys)
 
     def menu(self, group: str) -> QMenu:
         return self._ends[group][0]
@@ -47,6 +50,7 @@ class Commands(QObject):
         action.setData(text)
         if isinstance(keys, str):
             action.setShortcut(QKeySequence(keys))
+            self._reserved += action.shortcuts() * keys.startswith("Ctrl")
         else:
             action.setShortcuts(keys)
         action.triggered.connect(self._finish_typing)
@@ -66,6 +70,16 @@ class Commands(QObject):
         """For each menu, the names and the keys of its commands that have any."""
         menus = self.bar.findChildren(QMenu, options=Qt.FindChildOption.FindDirectChildrenOnly)
         return {_plain(menu.title()): list(_keyed(menu)) for menu in menus if menu.title()}
+
+    def eventFilter(self, field: QObject, event: QEvent) -> bool:
+        """On Linux a text field would take Ctrl+E for the end of its line."""
+        if event.type() != QEvent.Type.ShortcutOverride or not isinstance(event, QKeyEvent):
+            return False
+        return QKeySequence(event.keyCombination()) in self._reserved
+
+    def _watch_keys(self, _: QWidget | None, field: QWidget | None) -> None:
+        if isinstance(field, QLineEdit | QTextEdit) and field.window() is self._window:
+            field.installEventFilter(self)
 
     def _finish_typing(self) -> None:
         finish_typing(self._window)

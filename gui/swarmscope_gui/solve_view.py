@@ -165,7 +165,6 @@ class SolveView(QWidget):
             longer = f"Searching longer: {spent}" + f". {best}" * bool(now)
             spent = longer if running else ". ".join(filter(None, (cost, solver.remark)))
             best = f"Best value {number_text(found.fun, 12)}"
-        self.stop.setEnabled(bool(attempt and not attempt.stopped))
         self.best.setText(best)
         self.spent.say(spent)
 

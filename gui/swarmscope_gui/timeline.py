@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from swarmscope_gui.window import Window
 
 _SECONDS_BETWEEN_READINGS = 0.1
+_WAITING = "compiling… "
 
 
 class Timeline(Feature):
@@ -56,7 +57,7 @@ class Timeline(Feature):
 
     def poll(self) -> None:
         session, race = self.session, self.window.race
-        shown = session.scene, session.moment, self.window.page, session.paused
+        shown = session.scene, session.moment, self.window.page, session.paused, session.error
         if shown == self._shown:
             return
         past = round_of(session.scene.frames) if session.scene and session.later else None
@@ -87,10 +88,11 @@ class Timeline(Feature):
             for action in actions:
                 action.setEnabled(racing and possible)
         unit = "round" if session.setup.problem.space else "step"
-        self.readout.setText(f"{unit} {moment.round if moment else end:,}")
+        reading = f"{unit} {moment.round if moment else end:,}"
+        self.readout.setText(reading if session.scene or session.error else _WAITING)
         # Room for the longest number so far, so that the slider keeps still under the hand.
-        widest = f"{unit} {10 ** max(len(str(end)), 4) - 1:,} "
-        self.readout.setFixedWidth(self.readout.fontMetrics().horizontalAdvance(widest))
+        widest = f"{unit} {10 ** max(len(str(end)), 4) - 1:,} ", _WAITING
+        self.readout.setFixedWidth(max(map(self.readout.fontMetrics().horizontalAdvance, widest)))
 
     def _scrub(self, share: float) -> None:
         moments, wanted = self.session.moments, share * round_of(self.session.latest_frames)

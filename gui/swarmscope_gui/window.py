@@ -26,7 +26,7 @@ from swarmscope_gui.memory import Memory
 from swarmscope_gui.model.incidents import guarded
 from swarmscope_gui.model.session import Session
 from swarmscope_gui.model.setup import Setup
-from swarmscope_gui.model.status import ABOUT_SECONDS, pressing_note, status_line
+from swarmscope_gui.model.status import REMARKS, pressing_note, status_line
 from swarmscope_gui.presentation import Presentation
 from swarmscope_gui.race_view import RaceView
 from swarmscope_gui.recording import Recording
@@ -195,9 +195,9 @@ class Window(QMainWindow):
 
     def _show_status(self) -> None:
         if self.race.readings_due is None:
-            studying = self.pages.studying
-            self.status.say(ABOUT_SECONDS if studying else status_line(self.session))
-            self.note.say("" if studying else pressing_note(self.session))
+            remark = REMARKS.get(self.page)
+            self.status.say(remark or status_line(self.session))
+            self.note.say("" if remark else pressing_note(self.session))
 
     def _show_page(self) -> None:
         page = self.page
@@ -241,7 +241,8 @@ class Window(QMainWindow):
         stage = QWidget()
         stage.setObjectName("stage")
         column(stage, self.race, self.solve, spacing=0)
-        self.solve.toggled.connect(self.race.setHidden)
+        for part in self.race, self.sidebar.lanes:
+            self.solve.toggled.connect(part.setHidden)
         # On a screen too small for the lanes, they scroll and are not squeezed.
         scroller = QScrollArea(widgetResizable=True)
         scroller.setFrameShape(QFrame.Shape.NoFrame)

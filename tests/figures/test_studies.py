@@ -123,6 +123,13 @@ def test_each_cell_of_a_heat_map_lies_at_its_settings_and_darkens_with_merit(stu
     assert len(shades) == 6 and lightness == sorted(lightness, reverse=True) != lightness[::-1]
 
 
+def test_a_heat_map_of_equal_medians_says_so(study):
+    [easy] = (p for p in study_plots(study.plan) if p.kind == "heat_map" and p.subject[-1] == "6")
+    assert study_plate(easy, study).remark.startswith(
+        f"Every median is {runs(study, size=6).best.max():g}."
+    )
+
+
 def test_a_plot_of_one_setting_holds_the_other_at_its_best(study):
     best = study.summary.query("chosen and size == 30 and method == 'GA'").iloc[0]
     medians = runs(study, size=30, mutation_rate=best.mutation_rate).groupby("particles").best

@@ -22,6 +22,7 @@ class User:
 
     def __init__(self, qtbot, window):
         self.qtbot = qtbot
+        self.patience = PATIENCE
         self.window = window
         self.session = window.session
         self.sidebar = window.sidebar
@@ -31,7 +32,7 @@ class User:
         return self.session.scene.frames
 
     def until(self, condition):
-        self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE)
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=self.patience)
         # Lets the window draw what the session has just learned.
         self.qtbot.wait(30)
 

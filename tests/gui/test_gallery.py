@@ -7,7 +7,7 @@ from swarmscope.lessons import LESSONS
 from swarmscope.problems import CATALOGUE, GENERATORS, SYSTEMS
 from swarmscope_gui import theme
 from swarmscope_gui.gallery.grid import THUMBNAIL, thumbnail
-from swarmscope_gui.model.gallery import cards
+from swarmscope_gui.model.gallery import cards, search_cards
 
 
 def names(kind):
@@ -15,7 +15,7 @@ def names(kind):
 
 
 def found(search):
-    return [card.name for card in cards() if card.matches(search)]
+    return [card.name for card in search_cards(cards(), search)]
 
 
 def test_everything_that_can_be_opened_has_one_card():
@@ -52,6 +52,7 @@ def test_a_search_wants_every_word_and_ignores_case_and_accents():
     assert found("HOLDER") == found("hölder tab") == ["holder_table"]
     assert found("lesson queens") == ["10_restarts"]
     assert found("tsp") == ["tsp"]
+    assert found("Four peaks")[0] == "four_peaks" != found("peaks")[0]
     assert found("ley") == []
 
 
@@ -81,10 +82,11 @@ def test_the_keyboard_searches_moves_and_opens(open_window, qtbot):
     assert not dialog.isVisible()
     assert window.page == "race"
 
+    user.sidebar.lanes.linked.click()
     user.click(window.gallery.button)
     assert (dialog.search.text(), grid.chosen.name) == ("", "himmelblau")
     press(*"gradient field")
     place = grid.visualItemRect(grid.currentItem()).center()
     qtbot.mouseClick(grid.viewport(), Qt.MouseButton.LeftButton, pos=place)
     user.until(window.lesson.isVisible)
-    assert window.lesson.classroom.lesson.number == 4
+    assert window.lesson.classroom.lesson.number == 4 and not user.sidebar.lanes.linked.isChecked()

@@ -96,6 +96,7 @@ def test_a_solution_outlasts_the_other_views_but_not_its_seed(open_window, solve
     page = solve_page(user)
     view, found = page.view, page.solve()
     assert not (bar.theory.isChecked() or user.window.transport.isVisible())
+    assert not user.sidebar.lanes.isVisible()
     assert view.solver.plate.plots[0].series[-1].y == pytest.approx([1, 2, 3], abs=1e-3)
     user.qtbot.keyClick(view.table, Qt.Key.Key_C, Qt.KeyboardModifier.ControlModifier)
     assert QApplication.clipboard().text() == str(found.x.tolist())
@@ -103,6 +104,6 @@ def test_a_solution_outlasts_the_other_views_but_not_its_seed(open_window, solve
     user.click(bar.study)
     assert page.solve() is found
     user.click(bar.theory)
-    assert user.window.race.theory.isVisible() and bar.theory.isChecked()
+    assert user.window.race.theory.isVisible() and user.sidebar.lanes.isVisible()
     user.enter(bar.seed, "1")
     assert page.solve().seed == 1

@@ -132,7 +132,7 @@ class LanesPanel(QWidget):
 
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self.session = session
+        self.session, self._setup = session, session.setup
         self.cards: list[LaneCard] = []
         self.linked = QCheckBox("link")
         self.linked.setToolTip("A change to a setting goes to every lane that has that setting")
@@ -155,6 +155,10 @@ class LanesPanel(QWidget):
             self._add_card(algorithm, index)
 
     def show_setup(self, setup: Setup) -> None:
+        # Lanes that come with a problem, as a lesson's do, are meant to differ.
+        last, self._setup = self._setup, setup
+        if setup.draft.origin is not last.draft.origin and setup.lanes != last.lanes:
+            self.linked.setChecked(False)
         kinds = [type(lane) for lane in setup.lanes]
         if kinds != [card.kind for card in self.cards]:
             while self.cards:

@@ -89,7 +89,7 @@ class Lectern(QFrame):
         if (wanted := knobs(setup)) != list(self.dials) or setup.draft.origin is not self._origin:
             self._origin = setup.draft.origin
             self._replace_dials(wanted, setup)
-        share = (2 if typed else 3) * min(len(wanted), _COLUMNS)
+        share = (3 if typed else 4) * min(len(wanted), _COLUMNS)
         self._row.setStretchFactor(self._grid, share)
         self._show_values(setup)
 

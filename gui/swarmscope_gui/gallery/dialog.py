@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QListWidgetItem,
 
 from swarmscope_gui.controls.fields import column, ems, label, row
 from swarmscope_gui.gallery.grid import CardGrid, card_of
-from swarmscope_gui.model.gallery import cards
+from swarmscope_gui.model.gallery import cards, search_cards
 
 _SHARE_OF_WINDOW = 0.9
 _TO_THE_GRID = Qt.Key.Key_Down, Qt.Key.Key_Up, Qt.Key.Key_PageDown, Qt.Key.Key_PageUp
@@ -64,7 +64,7 @@ class GalleryDialog(QDialog):
         return False
 
     def _find(self, search: str) -> None:
-        found = [card for card in self._cards if card.matches(search)]
+        found = search_cards(self._cards, search)
         self.grid.show_cards(found, found=bool(search.strip()))
         total = len(self._cards)
         self.count.setText(f"{len(found)} of {total}" if found else "Nothing matches")

@@ -3,6 +3,7 @@
 import inspect
 import tomllib
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,6 +37,13 @@ class Card:
     def matches(self, search: str) -> bool:
         """Whether each word of the search begins one of the card's."""
         return all(f" {word}" in f" {self.words}" for word in _plain(search).split())
+
+
+def search_cards(among: Sequence[Card], search: str) -> list[Card]:
+    """Those that match, and first any whose title begins with the search."""
+    start = " ".join(_plain(search).split())
+    found = [card for card in among if card.matches(search)]
+    return sorted(found, key=lambda card: not _plain(card.title).startswith(start))
 
 
 def cards() -> list[Card]:

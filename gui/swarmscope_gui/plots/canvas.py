@@ -173,7 +173,9 @@ class LineCanvas(Canvas):
         if picture.best is not None and frame.best_value is not None:
             marks.append(Star(picture.best[0], frame.best_value if profile else 0.0, 2 * size - 2))
         self.main.show_marks(marks)
-        tags = Tag("density"), Tag(picture.names[0], low_right=True)
+        # Lanes' targets can differ, and the heading gives only a temperature that was set.
+        at = f", T = {frame.temperature:.3g}" * (frame.temperature > 0)
+        tags = Tag(f"density{at}"), Tag(picture.names[0], low_right=True)
         self._show_distribution(self.histogram, picture.marginals[0], *tags)
 
 

@@ -70,7 +70,7 @@ class Findings(QSplitter):
         self.failures = Grid(_TABS[2], tables.FAILURES)
         self.notes = QPlainTextEdit(readOnly=True)
         self.notes.setFrameShape(QPlainTextEdit.Shape.NoFrame)
-        self.use_best, self.to_lanes = QPushButton("Use best"), QPushButton("Put in lanes")
+        self.use_best, self.to_lanes = QPushButton("Confirm best"), QPushButton("Put in lanes")
         self.use_best.setToolTip(as_tip(_USE_BEST))
         self.to_lanes.setToolTip(as_tip(_TO_LANES))
         self.everything = QCheckBox("all problems")

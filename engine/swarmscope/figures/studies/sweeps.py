@@ -98,6 +98,8 @@ def heat_map(subject: Subject) -> Plate:
     plot = Plot(title, across, series, limits, up=up, ticks=ticks)
     worst, top = words[ranks.argmin()], words[ranks.argmax()]
     scale = f"Bolder is better, from {worst} to {top}, and the best is outlined."
+    if len(levels) == 1:
+        scale = f"Every median is {top}. The best by the mean, and then by speed, is outlined."
     return subject.plate(plot, remark=f"{scale} {held}")
 
 

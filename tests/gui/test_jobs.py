@@ -1,0 +1,272 @@
+"""Three users' whole jobs, each done in one window with the keyboard and the mouse."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from PySide6.QtCore import Qt
+
+import swarmscope as ss
+from swarmscope.figures import COLUMNS
+from swarmscope_gui.model.session import Session
+from swarmscope_resources import FOLDER
+
+NUMBERS = ["problem", "algorithm", "seed", "best", "evaluations"]
+RIDGE = 0.0754
+"""Between the lecturer's two wells."""
+
+pytestmark = pytest.mark.timeout(900)
+
+
+@pytest.fixture
+def user(open_window):
+    """Before the window as it first opens. One step may compile twenty kernels."""
+    user = open_window()
+    user.patience *= 5
+    return user
+
+
+def cell(user, lane, heading):
+    return user.window.race.table.item(lane, list(COLUMNS).index(heading)).text()
+
+
+def slide(user, dial, value):
+    """A hand gets only so near, and the field finishes."""
+    user.drag(dial.slider, dial.slider.scale.travel(value))
+    user.until(lambda: value / 1.5 < float(dial.field.text()) < value * 1.5)
+    user.enter(dial.field, str(value))
+
+
+def run_on(user, steps, **settings):
+    """That many steps from when the last lane has those settings."""
+    user.sees(lambda frames: vars(frames[-1].algorithm).items() >= settings.items())
+    end = user.frames[-1].step + steps
+    user.sees(lambda frames: frames[-1].step >= end)
+
+
+def share_in_the_global_well(frame):
+    return np.mean(frame.sample < RIDGE)
+
+
+def open_example(user, search):
+    user.press("Ctrl+G")
+    gallery = user.window.gallery.dialog
+    user.qtbot.keyClicks(gallery.search, search)
+    user.qtbot.keyClick(gallery.search, Qt.Key.Key_Return)
+    user.until(lambda: not (user.window.experiments.busy or user.session.loader.pending))
+
+
+def turn_to_plot(user, title):
+    view, before = user.window.solve, user.window.solve.solver.plate
+    tab = [*map(view.plots.tabText, range(view.plots.count()))].index(title)
+    user.qtbot.mouseClick(
+        view.plots, Qt.MouseButton.LeftButton, pos=view.plots.tabRect(tab).center()
+    )
+    user.until(lambda: view.solver.plate is not before)
+    return view.solver.plate.plots[0]
+
+
+def export_tables(user, dialog, folder):
+    user.press("Ctrl+E")
+    assert dialog.isVisible()
+    for box in dialog.formats.values():
+        user.qtbot.keyClick(box, Qt.Key.Key_Space)
+    user.enter(dialog.folder, str(folder))
+    user.until(dialog.save.isEnabled)
+    assert dialog.report.text().startswith("Wrote"), dialog.fault.text()
+    user.qtbot.keyClick(dialog, Qt.Key.Key_Escape)
+
+
+def test_the_lecturers_five_minutes(user):
+    window, lanes, start = user.window, user.sidebar.lanes, user.sidebar.function.start
+    user.write("(x^2-1)^2 + 0.3x")
+    user.select(start.kind, "point")
+    user.enter(start.centre, "1")
+    user.click(lanes.linked)
+    dials = lanes.cards[1].dials
+    for name, text in {"particles": "1e4", "step_size": "1e-2", "temperature": "0.05"}.items():
+        user.enter(dials[name].field, text)
+    user.press("Ctrl+R")
+    user.qtbot.keyClick(window.transport.speed, Qt.Key.Key_End)
+
+    # Gradient descent is trapped, and so is cold ULA.
+    run_on(user, 2000, particles=10_000, temperature=0.05)
+    assert user.frames[0].best_value == pytest.approx(0.294146, abs=1e-6)
+    user.until(lambda: cell(user, 0, "best").startswith("0.294146"))
+    assert share_in_the_global_well(user.frames[0]) == 0
+    assert share_in_the_global_well(user.frames[1]) < 0.01
+
+    # Warmed in mid-run, it escapes. A frame's 2,000 particles give a standard error of 0.01.
+    cold = user.frames[1].step
+    slide(user, dials["temperature"], 0.5)
+    run_on(user, 4000, temperature=0.5)
+    assert share_in_the_global_well(user.frames[1]) == pytest.approx(0.745, abs=0.055)
+    assert user.frames[1].best_value == pytest.approx(-0.305428, abs=1e-6)
+
+    # The timeline goes back to before that, and Run takes the race up again.
+    user.press("F5")
+    user.sees(lambda _: user.session.snapshot.state == "paused" and user.session.settled)
+    marks = window.timeline.slider.marks
+    assert marks[0].text.startswith("temperature 0.05 → ") and marks[-1].text.endswith("→ 0.5")
+    user.drag(window.timeline.slider, cold / 4 / user.frames[1].step)
+    user.sees(lambda _: user.session.moment and user.session.settled)
+    assert share_in_the_global_well(user.frames[1]) < 0.01
+    assert dials["temperature"].field.text() == "0.05"
+    user.press("Alt+End", "F5")
+
+    # A long step ruins ULA, and leaves MALA right.
+    user.select(lanes.menu, "MALA")
+    user.sees(lambda frames: len(frames) == 3)
+    slide(user, lanes.cards[2].dials["step_size"], 0.2)
+    run_on(user, 4000, step_size=0.2)
+    _, ula, mala = user.frames
+    assert (ula.diverged, mala.diverged) == (10_000, 0)
+    assert share_in_the_global_well(mala) == pytest.approx(0.745, abs=0.05)
+    user.until(lambda: cell(user, 1, "KL") == "inf" and "diverged" in window.note.text())
+    assert ["diverged" in tile.warning.text() for tile in window.arena.tiles[1:]] == [True, False]
+    assert "infinite" in window.race.charts.right.key.text()
+
+    # On the projector, the class's function shows ULA's bias: twice the variance.
+    user.press("F11")
+    assert window.isFullScreen() and not user.sidebar.isVisible()
+    lectern = window.presentation.lectern
+    user.enter(lectern.formula, "x^2/2")
+    user.sees(lambda frames: frames[0].problem.value([4.0]) == 8)
+    for dial in lectern.dials.values():
+        user.enter(dial.field, "1")
+    run_on(user, 100, step_size=1, temperature=1)
+    # The standard error is 3%.
+    assert [frame.sample.var() for frame in user.frames[1:]] == pytest.approx([2, 1], rel=0.16)
+    user.press("Space")
+    assert user.session.paused
+    user.press("Esc")
+    assert user.sidebar.isVisible() and user.sidebar.function.editor.toPlainText() == "x^2/2"
+    assert window.faults.errors is None
+
+
+def test_the_students_assignment(user, study_page, tmp_path):
+    window = user.window
+    student = study_page(user)
+    form, findings = student.form, student.findings
+    problems = {"Four peaks": "8, 12, 16", "Graph colouring": "8", "Travelling salesman": "6"}
+    for title, sizes in problems.items():
+        user.select(form.problems, title)
+        user.enter(form.families[-1].sizes, sizes)
+    mimic = form.cards[3]
+    for name, values in ("particles", "10, 20"), ("keep", "0.2 0.5"):
+        user.select(mimic.to_sweep, name)
+        user.enter(mimic.lines[name].field, values)
+    student.spend(3, 130)
+    assert form.total.text() == "105 runs"
+    user.press("F5")
+    study = student.study()
+
+    # No run overspends, and seed 0 is a seed like any other.
+    runs = study.runs
+    assert len(runs) == 105 and study.seed == 0 and runs.evaluations.between(100, 130).all()
+    for kind in ss.HillClimbing, ss.SimulatedAnnealing, ss.GeneticAlgorithm:
+        run = runs[(runs.problem == "Four peaks 16") & (runs.algorithm == kind.title)].iloc[0]
+        alone = ss.run(ss.problems.four_peaks(16), kind(), max_evaluations=130, seed=int(run.seed))
+        assert (run.best, run.evaluations) == (alone.best_value, alone.evaluations)
+
+    user.select(findings.subject, "Four peaks 16")
+    student.look("MIMIC: heat map by particles and keep")
+    rows = study.summary[study.summary.problem == "Four peaks 16"]
+    shown = {row.cells[1]: float(row.cells[3]) for row in findings.summary.rows}
+    assert shown == dict(zip(rows.algorithm, rows["median"], strict=True))
+    assert len(findings.rank_tests.rows) == 6
+    assert "MIMIC" in student.look("Value against size")
+
+    # The hand-in has the table twice, and a file that gives the same numbers again.
+    export_tables(user, student.view.export_dialog, tmp_path / "report")
+    assert len(pd.read_csv(tmp_path / "report" / "summary.csv")) == 35
+    assert "tabular" in (tmp_path / "report" / "summary.tex").read_text("utf-8")
+    again = ss.Experiment.load(tmp_path / "report" / "experiment.toml").run()
+    pd.testing.assert_frame_equal(again.runs[NUMBERS], runs[NUMBERS])
+
+    # The tuned settings are confirmed on fresh seeds, and then raced.
+    user.click(findings.use_best)
+    fresh = student.study()
+    assert len(fresh.runs) == 60 and not set(fresh.runs.seed) & set(runs.seed)
+    user.click(findings.to_lanes)
+    best, setup = rows[rows.chosen & (rows.method == "MIMIC")].iloc[0], user.session.setup
+    assert setup.lanes[3] == ss.MIMIC(particles=best.particles, keep=best.keep)
+    assert (window.page, setup.problem.dim, setup.budget) == ("race", 16, 130)
+
+    # Last, a network's weights are fitted with and without gradients.
+    rows = [f"{x},{'ab'[x > 0]}" for x in range(-10, 11) if x]
+    (tmp_path / "sides.csv").write_text("\n".join(["x,side", *rows]))
+    user.drop(tmp_path / "sides.csv", window.toolbar.seed)
+    question = user.sidebar.problem.data.dialog
+    user.select(question.choice, "Network")
+    user.click(question.confirm)
+    user.until(user.sidebar.problem.network.isVisible)
+    user.press("F8")
+    student.spend(3, 2000)
+    user.press("F5")
+    assert student.study().runs.best.min() < 0.1
+    student.look("Loss")
+    assert "Held" in findings.views[1].title.text()
+    assert window.faults.errors is None
+
+
+def test_the_researchers_three_problems(user, solve_page, tmp_path, monkeypatch):
+    # The race would compile again at each edit, and takes no part in a solve.
+    monkeypatch.setattr(Session, "_start", lambda _: None)
+    window, panel, page = user.window, user.sidebar.problem, solve_page(user)
+    view, editor = page.view, panel.fit
+    user.drop(FOLDER / "examples" / "damped_sine.csv", window.toolbar.seed)
+    user.click(panel.data.dialog.confirm)
+    user.until(editor.isVisible)
+    user.enter(editor.editor, "y ~ A*exp(-g*t)*sin(w*t + phi)")
+    user.until(lambda: "phi" in editor.rows)
+    for name, (low, high) in {"A": ("0", "5"), "g": ("0", "2"), "w": ("0.1", "30")}.items():
+        user.enter(editor.rows[name].low, low)
+        user.enter(editor.rows[name].high, high)
+    user.qtbot.keyClick(editor.periodic["phi"], Qt.Key.Key_Space)
+    found = page.solve()
+    assert found.problem.value([2, 0.15, 7.3, 0.8]) == pytest.approx(17.49677635)
+    assert view.best.text() == "Best value 16.6510122037"
+    basins = [
+        [16.651012, 1.912912, 0.163230, 7.348987, 0.783292],
+        [43.204420, 4.7481, 2, 3.2351, 2.2306],
+        [46.064231, 0.6716, 0.0744, 13.9760, 0.0602],
+        [46.282734, 0.8175, 0.1404, 21.3260, 3.1220],
+    ]
+    table = np.transpose([page.numbers(name)[:4] for name in ("value", "A", "g", "w", "phi")])
+    np.testing.assert_allclose(table, basins, atol=1e-4)
+    assert page.column("notes")[:2] == ["", "at g high"] and "not proof" in view.evidence.text()
+    assert "43.204" in page.click_basin(1).plots[0].title
+    page.click_basin(0)
+    texts = [text for each in turn_to_plot(user, "Parameters").series for text in each.texts or ()]
+    errors = [float(text.partition("±")[2]) for text in texts if "±" in text]
+    assert errors == [0.233, 0.0374, 0.0431, 0.133]
+    export_tables(user, view.export_dialog, tmp_path / "out")
+    assert "16.6510122" in (tmp_path / "out" / "basins.csv").read_text()
+
+    # Evenly spaced samples give the same model a tie, and the model outlasts the change of file.
+    t = 0.25 * np.arange(40)
+    y = 2 * np.exp(-0.15 * t) * np.sin(7.3 * t + 0.8)
+    y += np.random.default_rng(20241).normal(0, 0.5, 40)
+    np.savetxt(tmp_path / "tie.csv", np.c_[t, y], "%.6f", ",", header="t,y", comments="")
+    user.drop(tmp_path / "tie.csv", window.toolbar.seed)
+    assert window.page == "race" and not user.session.paused
+    assert page.solve().fun == pytest.approx(10.2812487359, abs=1e-9)
+    assert sorted(page.numbers("w")[:2]) == pytest.approx([7.299264, 17.833478], rel=1e-5)
+    assert page.column("notes")[:2] == ["tie", "tie"] and "tie" in view.evidence.text()
+
+    # The pendulum has two mirror images, which play.
+    open_example(user, "pendulum")
+    found = page.solve()
+    assert found.problem.value(np.ones(50)) == pytest.approx(29.8509275712)
+    assert found.fun == pytest.approx(7.4175107105, abs=1e-9)
+    assert page.numbers("value")[:2] == pytest.approx([7.4175107105] * 2)
+    assert sorted(page.numbers("u_0")[:2]) == [-2.5, 2.5]
+    turn_to_plot(user, "Playback")
+    titles = set()
+    user.until(lambda: titles.add(view.solver.plate.plots[0].title) or len(titles) > 3)
+
+    user.press("F4")
+    assert window.arena.isVisible() and page.solve() is found
+    user.enter(panel.shooting.dials.dials["g"].field, "5")
+    user.until(lambda: "has changed" in view.fault.text())
+    assert view.table.isVisible() and window.faults.errors is None
