@@ -224,14 +224,12 @@ def _pool(process: int, purpose: str, threads: int) -> ThreadPoolExecutor:
 
 class _Library(JITCodeLibrary):
     def _optimize_functions(self, module: Any) -> None:
-        """As Numba's own, which leaks a pass manager for each function and each declaration."""
+        """Numba's own goes through the entries too, and leaks a pass manager for each function."""
         module.data_layout = self._codegen._data_layout
-        for function in module.functions:
-            if not function.is_declaration:
-                passes, builder = self._codegen._function_pass_manager()
-                passes.run(function, builder)
-                NewPassManager._dispose(passes)
-                passes.detach()
+        passes, builder = self._codegen._function_pass_manager()
+        passes.run(module.get_function("advance_block"), builder)
+        NewPassManager._dispose(passes)
+        passes.detach()
 
     def _optimize_final_module(self) -> None:
         """A kernel is one function, vectorised already. Numba's two further rounds of passes
@@ -250,10 +248,10 @@ def _compile(kernel: Kernel, real: np.dtype) -> Program:
         module = library.create_ir_module(name)
         emitter = LlvmEmitter(module, real)
         layout = lower(kernel.rewritten(Polynomials(real)), emitter)
-        emitter.finish(name)
+        symbols = emitter.finish(name)
         library.add_ir_module(module)
         # ctypes releases the GIL for the call.
         address = library.get_pointer_to_function
-        entries = {way: _ENTRY(address(f"{name}_{way}")) for way in ("blocks", "generations")}
+        entries = {way: _ENTRY(address(symbol)) for way, symbol in symbols.items()}
         program = _compiled[kernel, real] = Program(layout, entries)
         return program

@@ -76,9 +76,10 @@ class LlvmEmitter(Emitter):
         self.block = b.trunc(self._block, I32)
         self.particle = b.add(self._spread(b.mul(self.block, I32(LANES))), _LANE_NUMBERS)
 
-    def finish(self, name: str) -> None:
+    def finish(self, name: str) -> dict[str, str]:
         self._builder.ret_void()
-        add_entries(self._builder.function, name)
+        peers = any(buffer.role == "peer" for buffer in self.buffers)
+        return add_entries(self._builder.function, name, peers)
 
     def constant(self, value: Any, kind: Kind) -> Value:
         with np.errstate(over="ignore"):

@@ -14,10 +14,13 @@ _LANES = I64(LANES)
 _BYTES = ir.IntType(8).as_pointer()
 
 
-def add_entries(advance_block: ir.Function, name: str) -> None:
+def add_entries(advance_block: ir.Function, name: str, peers: bool) -> dict[str, str]:
+    """Returns the symbol of each way in. Only a kernel that reads its `peers` has generations."""
     signature = ir.FunctionType(ir.VoidType(), [I64] * 8)
-    for suffix, fill in (("blocks", _blocks), ("generations", _generations)):
-        fill(ir.Function(advance_block.module, signature, f"{name}_{suffix}"), advance_block)
+    ways = {"blocks": _blocks} | ({"generations": _generations} if peers else {})
+    for way, fill in ways.items():
+        fill(ir.Function(advance_block.module, signature, f"{name}_{way}"), advance_block)
+    return {way: f"{name}_{way}" for way in ways}
 
 
 def _blocks(entry: ir.Function, advance_block: ir.Function) -> None:
