@@ -51,7 +51,7 @@ def distance(
     """How far the particles are from the target. `diverged` of those outside have no position."""
     if histogram.grid != target.grid:
         raise SwarmscopeError("The histogram is on another grid. Count particles on target.grid.")
-    along = histogram.counts.ravel()[_curve(target.grid.bins)]
+    along = histogram.counts.take(_curve(target.grid.bins))
     particles = int(along.sum()) + int(histogram.outside)
     if not particles:
         raise SwarmscopeError("The histogram is empty. Count at least one particle.")

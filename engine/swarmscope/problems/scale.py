@@ -47,6 +47,7 @@ class Scale:
         self._probed: Callable[[np.ndarray], np.ndarray] = energy
         self._pairs = int(np.clip(4 * _PROBE_WORK // max(energy.cost, 1), 16, 512))
         self._langevin_steps: dict[float, float] = {}
+        self._float32_fits: dict[tuple[float, float | None], bool] = {}
 
     def with_gradient(self, points: np.ndarray, calls: int = _CALLS) -> list[np.ndarray]:
         """The values and gradients, in the way that is quicker for so many calls on the probes."""
@@ -169,6 +170,11 @@ class Scale:
 
     def fits_float32(self, temperature: float, stride: float | None) -> bool:
         """Whether rounding is negligible beside the noise of a sampler at this temperature."""
+        if (temperature, stride) not in self._float32_fits:
+            self._float32_fits[temperature, stride] = self._fits_float32(temperature, stride)
+        return self._float32_fits[temperature, stride]
+
+    def _fits_float32(self, temperature: float, stride: float | None) -> bool:
         if not 1e-10 < temperature < 1e10:
             return False
         stride = stride or math.sqrt(2 * self.langevin_step(temperature) * temperature)

@@ -49,7 +49,7 @@ class History:
         return columns
 
     def _extended(self, table: np.ndarray, row: Mapping[str, float | None]) -> np.ndarray:
-        return np.append(table, np.array([[row.get(name)] for name in self._names], float), axis=1)
+        return np.concatenate([table, np.array([*map(row.get, self._names)], float)[:, None]], 1)
 
 
 def sharpen(bests: np.ndarray, best_value: float, sign: float) -> None:

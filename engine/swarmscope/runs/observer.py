@@ -172,9 +172,9 @@ class Observer:
             positions[rows] = lane.problem.embedded(lane.swarm.read(lane.kernels.x, first, count))
             values[rows] = lane.problem.sign * lane.swarm.read(VALUE, first, count)
 
-        chunks = lane.chunks()
-        with ThreadPoolExecutor(min(len(chunks), _READERS)) as readers:
-            list(readers.map(fetch, *zip(*chunks, strict=True)))
+        with ThreadPoolExecutor(_READERS) as readers:
+            each = readers.map if len(chunks := lane.chunks()) > 1 else map
+            list(each(fetch, *zip(*chunks, strict=True)))
         return Result(
             frame=frame,
             algorithm=lane.asked,

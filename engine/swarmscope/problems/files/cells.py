@@ -1,5 +1,6 @@
 """Cells as spreadsheets write them: names, and numbers such as 1,234.5, 1 234,5, −3 or $12."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -50,7 +51,7 @@ def value(cell: str, decimal: str) -> float:
 
 
 def is_number(cell: str) -> bool:
-    return not all(np.isnan(value(cell, decimal)) for decimal in MARKS)
+    return not all(math.isnan(value(cell, decimal)) for decimal in MARKS)
 
 
 def values(cells: Sequence[str], decimal: str) -> np.ndarray:
@@ -72,7 +73,7 @@ def evident_mark(cells: Sequence[str]) -> str | None:
     """The decimal mark of the first number that can be read in only one way."""
     for cell in cells:
         if ("." in cell or "," in cell) and not _DOUBTFUL.fullmatch(cell):
-            marks = [decimal for decimal in MARKS if not np.isnan(value(cell, decimal))]
+            marks = [decimal for decimal in MARKS if not math.isnan(value(cell, decimal))]
             if len(marks) == 1:
                 return marks[0]
     return None
