@@ -49,8 +49,8 @@ class QuasiNewton(Algorithm):
         old, kept = here.memory, range(_kept(f.dim))
         slope = here.gradient * f.widths
         free = ~f.held(here.x, here.gradient)
-        pairs = [[np.where(free, old[f"{v}{k}"], 0.0) for v in "sy"] for k in kept]
-        direction = _direction(np.where(free, slope, 0.0), pairs, old["reach"])
+        pairs = [[old[f"{v}{k}"] for v in "sy"] for k in kept]
+        direction = _direction(slope, free, pairs, old["reach"])
         lost = here.value == np.inf
         shift = f.widths * np.where(lost, 0.1 * (rng.uniform() - 0.5), old["length"] * direction)
         f.show.shift("step", shift)
@@ -87,19 +87,24 @@ def _kept(dim: int) -> int:
     return min(dim + 1, _PAIRS)
 
 
-def _direction(slope: Any, pairs: list[list[Any]], reach: Any) -> Any:
+def _direction(slope: Any, free: Any, pairs: list[list[Any]], reach: Any) -> Any:
     """The two-loop recursion, from the newest pair. No coordinate moves further than `reach`."""
-    q, terms = slope, []
+
+    def freed(vector: Any) -> Any:
+        """Applied to results, since masked copies of the pairs would double the memory."""
+        return np.where(free, vector, 0.0)
+
+    q, terms = (slope := freed(slope)), []
     for s, y in pairs:
-        curvature = np.sum(s * y)
+        curvature = np.sum(freed(s * y))
         rho = np.where(curvature > 1e-300, 1 / curvature, 0.0)
         rho = np.where(rho < np.inf, rho, 0.0)
         terms.append((rho, rho * np.sum(s * q)))
-        q = q - terms[-1][1] * y
-    first = 1 / (terms[0][0] * np.sum(pairs[0][1] ** 2))
+        q = freed(q - terms[-1][1] * y)
+    first = 1 / (terms[0][0] * np.sum(freed(pairs[0][1] ** 2)))
     q = q * np.where(first < np.inf, first, _within(reach, slope))
     for (s, y), (rho, alpha) in reversed([*zip(pairs, terms, strict=True)]):
-        q = q + (alpha - rho * np.sum(y * q)) * s
+        q = freed(q + (alpha - rho * np.sum(y * q)) * s)
     return -q * np.minimum(_within(reach, q), 1.0)
 
 
