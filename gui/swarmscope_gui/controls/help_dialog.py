@@ -41,7 +41,7 @@ class HelpDialog(QDialog):
         close = QPushButton("Close")
         layout = column(self, row(self.tabs, None), self.text, row(None, close), spacing=8)
         layout.setContentsMargins(16, 12, 16, 12)
-        self.resize(QSize(ems(self, 68), ems(self, 46)).boundedTo(0.9 * parent.size()))
+        self.resize(QSize(ems(self, 68), ems(self, 46)).boundedTo(parent.size() * 0.9))
 
         self.tabs.currentChanged.connect(self._show_page)
         close.clicked.connect(self.accept)

@@ -54,7 +54,7 @@ class Lectern(QFrame):
         self._grid.setVerticalSpacing(4)
         self._row = row(spacing=18)
         for subject in self.formula, self.title:
-            self._row.addWidget(subject, 3)
+            self._row.addWidget(subject, 4)
         self._row.addLayout(self._grid)
         self._row.addWidget(self.leave, alignment=Qt.AlignmentFlag.AlignVCenter)
         column(self, self._row, self.message).setContentsMargins(12, 8, 8, 8)
