@@ -130,17 +130,18 @@ def _table(searches: Searches, basins: list[Basin]) -> pd.DataFrame:
         pairs = zip(problem.free, sides, strict=True)
         return ", ".join(f"{problem.variables[k]} {side}" for k, side in pairs if side)
 
-    return pd.DataFrame(
-        {
-            "value": np.array([problem.sign * basin.minimum.value for basin in basins], float),
-            "hits": np.array([basin.hits.total() for basin in basins], int),
-            **dict(zip(names, problem.embedded(free).T, strict=True)),
-            "methods": [", ".join(name for name, _ in b.hits.most_common()) for b in basins],
-            "at_bounds": [*map(walls, free)],
-            "tied": _ties(searches, basins).sum(axis=1) > 1,
-            "flat": np.array([basin.flat for basin in basins], bool),
-        }
-    )
+    before = {
+        "value": np.array([problem.sign * basin.minimum.value for basin in basins], float),
+        "hits": np.array([basin.hits.total() for basin in basins], int),
+    }
+    after = {
+        "methods": [", ".join(name for name, _ in b.hits.most_common()) for b in basins],
+        "at_bounds": [*map(walls, free)],
+        "tied": _ties(searches, basins).sum(axis=1) > 1,
+        "flat": np.array([basin.flat for basin in basins], bool),
+    }
+    points = pd.DataFrame(problem.embedded(free), columns=names)
+    return pd.concat([pd.DataFrame(before), points, pd.DataFrame(after)], axis=1)
 
 
 def _evidence(searches: Searches, basins: list[Basin], verified: bool) -> Iterator[str]:
