@@ -10,7 +10,9 @@ from jobs import count
 from tables import print_head, print_row
 
 import swarmscope as ss
+from swarmscope.algorithms.kernels import kernels
 from swarmscope.problems import CATALOGUE
+from swarmscope.problems.energy import Energy
 
 TARGET_BYTES = 10**9
 TARGET_PARTICLES = 10_000_000
@@ -26,14 +28,20 @@ def peak_bytes() -> int:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
 
 
-def measure(name: str, particles: int, steps: int, backend: str) -> tuple[str, int]:
-    """The precision and the peak, with everything that a user would read from the result."""
+def measure(name: str, particles: int, steps: int, backend: str) -> tuple[str, int, int]:
+    """The precision, the state, and the peak with all that a user would read from the result."""
     algorithm = ss.ALGORITHMS[name](particles=particles)
     problem = CATALOGUE["two_wells"]()
     result = ss.run(problem, algorithm, steps=steps, seed=0, backend=backend, progress=False)
     held = result.positions, result.values, result.history
     assert held[0].shape == (particles, 2)
-    return result.precision, peak_bytes()
+    step = kernels(algorithm, Energy.of(problem)).step
+    copied = {peer.detail[0] for peer in step.nodes("peer")}
+    state = sum(
+        max(f.length, 1) * f.kind.dtype(result.precision).itemsize * (1 + (f.detail in copied))
+        for f in step.nodes("field")
+    )
+    return result.precision, particles * state, peak_bytes()
 
 
 def main() -> int:
@@ -46,16 +54,16 @@ def main() -> int:
     options = parser.parse_args()
 
     print(f"{options.particles:,} particles on two_wells, on {options.backend}:\n")
-    print_head(["algorithm", "precision"], ["peak, MB"])
+    print_head(["algorithm", "precision"], ["state, MB", "peak, MB"])
     peaks = []
     with ProcessPoolExecutor(
         1, multiprocessing.get_context("spawn"), max_tasks_per_child=1
     ) as pool:
         for name in options.algorithms:
             task = pool.submit(measure, name, options.particles, options.steps, options.backend)
-            precision, peak = task.result()
+            precision, state, peak = task.result()
             peaks.append(peak)
-            print_row([name, precision, f"{peak / 1e6:,.0f}"])
+            print_row([name, precision, f"{state / 1e6:,.0f}", f"{peak / 1e6:,.0f}"])
     if options.particles != TARGET_PARTICLES:
         return 0
     over = [
