@@ -2,7 +2,6 @@
 
 import ctypes
 import functools
-import itertools
 import os
 import signal
 import threading
@@ -13,32 +12,16 @@ from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
-from llvmlite.binding.newpassmanagers import NewPassManager
-from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler_lock import global_compiler_lock
-from numba.core.registry import cpu_target
 
-from swarmscope.backends.backend import (
-    REMEMBERED_KERNELS,
-    Backend,
-    BlackBox,
-    Device,
-    Launch,
-    Program,
-)
+from swarmscope.backends.backend import Backend, BlackBox, Device, Launch, Program
 from swarmscope.backends.emitter import LANES, Buffer
-from swarmscope.backends.lowering import lower
-from swarmscope.backends.numba_emitter import LlvmEmitter
+from swarmscope.backends.numba_compiler import compiled, in_use
 from swarmscope.errors import SwarmscopeError
-from swarmscope.graph.elementary import Polynomials
 from swarmscope.graph.kernel import Kernel
 
 _SECONDS_FOR_A_THREAD = 5e-4
 """A thread with less to do costs more to wake than it saves."""
 _Arrays = Mapping[Buffer, np.ndarray]
-_compiled: "weakref.WeakValueDictionary[Any, Program]" = weakref.WeakValueDictionary()
-_serial_numbers = itertools.count()
-_ENTRY = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 8)
 _CALLBACK = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 4)
 
 
@@ -51,10 +34,10 @@ class NumbaBackend(Backend):
         """Of the arrays from `zeros`, by their ids. Finding one anew takes a microsecond."""
 
     def compile(self, kernel: Kernel) -> Program:
-        if program := _compiled.get((kernel, self.real)):
+        if program := in_use.get((kernel, self.real)):
             return program
         # Ctrl-C would be swallowed inside LLVM's callbacks, so the caller only waits.
-        return _pool(os.getpid(), "compiler", 1).submit(_compile, kernel, self.real).result()
+        return _pool(os.getpid(), "compiler", 1).submit(compiled, kernel, self.real).result()
 
     def zeros(self, size: int, dtype: np.dtype) -> np.ndarray:
         try:
@@ -220,38 +203,3 @@ def _address(array: np.ndarray) -> int:
 def _pool(process: int, purpose: str, threads: int) -> ThreadPoolExecutor:
     """One for each process, because threads do not survive a fork."""
     return ThreadPoolExecutor(threads, thread_name_prefix=f"swarmscope-{purpose}")
-
-
-class _Library(JITCodeLibrary):
-    def _optimize_functions(self, module: Any) -> None:
-        """Numba's own goes through the entries too, and leaks a pass manager for each function."""
-        module.data_layout = self._codegen._data_layout
-        passes, builder = self._codegen._function_pass_manager()
-        passes.run(module.get_function("advance_block"), builder)
-        NewPassManager._dispose(passes)
-        passes.detach()
-
-    def _optimize_final_module(self) -> None:
-        """A kernel is one function, vectorised already. Numba's two further rounds of passes
-        would take half as long again as all the rest, and make it no faster."""
-
-
-@functools.lru_cache(REMEMBERED_KERNELS)
-def _compile(kernel: Kernel, real: np.dtype) -> Program:
-    """The code is LLVM already, so it goes straight to Numba's code generator.
-
-    Wrapping it in an `@njit` function would first load all of Numba's typing, and SciPy's BLAS.
-    """
-    name = f"advance_{next(_serial_numbers)}"
-    with global_compiler_lock:
-        library = _Library(cpu_target.target_context.codegen(), name)
-        module = library.create_ir_module(name)
-        emitter = LlvmEmitter(module, real)
-        layout = lower(kernel.rewritten(Polynomials(real)), emitter)
-        symbols = emitter.finish(name)
-        library.add_ir_module(module)
-        # ctypes releases the GIL for the call.
-        address = library.get_pointer_to_function
-        entries = {way: _ENTRY(address(symbol)) for way, symbol in symbols.items()}
-        program = _compiled[kernel, real] = Program(layout, entries)
-        return program
