@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import swarmscope as ss
-from swarmscope.algorithms import hmc, moves, tempered_smc
+from swarmscope.algorithms import moves
 
 EXACT = [ss.MALA, ss.Metropolis, ss.Gibbs, ss.HMC, ss.ParallelTempering, ss.TemperedSMC]
 KINKED = ss.Problem("2abs(x - 0.4) + (y - x)^2 + y", [(0, 2), (0, 2)])
@@ -31,8 +31,7 @@ def test_the_particles_follow_the_target(kind, backend):
 @pytest.mark.parametrize("kind", EXACT)
 def test_the_check_fails_when_the_accept_rule_is_broken(kind, backend, monkeypatch):
     right = moves.metropolis
-    for module in (moves, hmc, tempered_smc):
-        monkeypatch.setattr(module, "metropolis", lambda merit, t, rng: right(merit, t / 3, rng))
+    monkeypatch.setattr(moves, "metropolis", lambda merit, t, rng: right(merit, t / 3, rng))
     # Kernels are remembered by class, so a subclass gets new ones.
     assert smallest_p_value(type("Broken", (kind,), {}), backend) < 1e-5
 

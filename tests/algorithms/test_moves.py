@@ -189,3 +189,10 @@ def test_every_rule_is_typeset():
             assert 1 <= len(rule.lines) <= 3
             for line in rule.lines:
                 assert 1 < sum(outline(text).width for _, text in line) < 18, line
+
+
+def test_the_first_step_of_a_host_stage_is_foreseen_among_repeats():
+    runner = begun(bowl(), ss.CrossEntropy(particles=40), repeats=3)
+    moves = next_moves(runner.lane)
+    runner.advance(1)
+    np.testing.assert_allclose(moves.end, places(runner)[:5], atol=1e-4)

@@ -120,6 +120,15 @@ def test_a_name_that_is_taken_or_cannot_be_typed_is_refused(name, message):
         class Own(ss.ULA):
             short_name = name
 
+
+def test_a_field_that_is_no_setting_is_refused():
+    @dataclass(frozen=True, kw_only=True)
+    class Own(ss.ULA):
+        rate: float = 0.1
+
+    with pytest.raises(ss.SwarmscopeError, match=r"Own\.rate is not a setting"):
+        Own()
+
     assert ss.ALGORITHMS["ula"] is ss.ULA
 
 

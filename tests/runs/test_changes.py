@@ -1,4 +1,5 @@
 import csv
+import math
 import threading
 import time
 import tomllib
@@ -12,6 +13,7 @@ from swarmscope.figures.changes import change_marks
 from swarmscope.figures.export import export
 from swarmscope.figures.plates import GREY
 from swarmscope.figures.progress import progress_plate
+from swarmscope.runs.job import Conditions, Job
 from swarmscope.runs.runner import Runner
 
 COLD = ss.ULA(particles=32, temperature=0.05, step_size=0.01)
@@ -23,6 +25,13 @@ def race():
     problem = ss.Problem("(x^2 - 1)^2 + a*x", params={"a": 0.25})
     with ss.Race(problem, [COLD, OTHER], paused=True, seed=0, backend="numba") as race:
         yield race
+
+
+def begun(problem, algorithm, **limits):
+    conditions = Conditions(seed=0, backend="numba", **limits)
+    runner = Runner(Job(problem, algorithm, conditions, endless=True))
+    runner.begin()
+    return runner
 
 
 def frames_after(race, steps):
@@ -133,3 +142,29 @@ def test_a_paused_race_starts_with_the_changes_made_while_it_compiled(monkeypatc
             time.sleep(0.01)
         [frame] = race.first.frames
     assert (frame.algorithm.temperature, frame.problem.params) == (7, {"a": -1})
+
+
+@pytest.mark.parametrize("steps", [None, 100])
+def test_smc_tempers_again_to_the_shares_of_a_changed_function(steps):
+    """No walk crosses between the wells. The deadline of a run of 100 steps has passed by then."""
+    problem = ss.Problem("min(30(x + 2)^2 + a, 120(x - 2)^2)", (-4, 4), params={"a": 20.0})
+    runner = begun(problem, ss.TemperedSMC(particles=8000), steps=steps)
+    runner.lane.advance(301)
+    assert (runner.lane.swarm.read(runner.lane.kernels.x) > 0).all()
+    runner.set_params({"a": -1.0})
+    runner.lane.advance(300)
+    share = (runner.lane.swarm.read(runner.lane.kernels.x) > 0).mean()
+    assert share == pytest.approx(0.5 / (0.5 + math.e), abs=0.03)
+
+
+def test_a_longer_path_costs_more_from_then_on_and_keeps_the_budget():
+    runner = begun(ss.Problem("x^2/2"), ss.HMC(particles=10), max_evaluations=10_000)
+    runner.lane.advance(16)
+    spent = runner.lane.evaluations
+    runner.adjust(longer := ss.HMC(particles=10, leapfrog_steps=50))
+    assert runner.lane.evaluations == spent
+    runner.lane.advance(8)
+    assert runner.lane.evaluations == spent + 10 * longer.evaluations(8)
+    while not runner.stop_reason:
+        runner.lane.advance(1)
+    assert 10_000 - 10 * 75 < runner.lane.evaluations <= 10_000

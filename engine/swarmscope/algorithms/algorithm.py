@@ -12,7 +12,7 @@ import numpy as np
 from swarmscope.algorithms.objective import Objective, Particle
 from swarmscope.algorithms.registry import ALGORITHMS
 from swarmscope.algorithms.rule import Rule
-from swarmscope.algorithms.settings import Setting, setting
+from swarmscope.algorithms.settings import Setting, declaration, setting
 from swarmscope.errors import SwarmscopeError
 from swarmscope.graph.random import Random
 from swarmscope.problems.problem import Problem
@@ -98,6 +98,8 @@ class Algorithm(ABC):
     """Whether it goes from a discrete point only to a neighbour, or restarts."""
     resamples: ClassVar[bool] = False
     """Whether `regroup` makes particles copy each other."""
+    begins_again: ClassVar[bool] = False
+    """Whether a change of f sends it back to the start, since it is right only by the way there."""
     counts_in_float64: ClassVar[bool] = False
     first_evaluations: ClassVar[int] = 1
     """How often a particle evaluates `f` to begin."""
@@ -107,6 +109,7 @@ class Algorithm(ABC):
     )
 
     def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
         if "short_name" in vars(cls):
             ALGORITHMS.add(cls)
 
@@ -126,7 +129,7 @@ class Algorithm(ABC):
     @classmethod
     def settings(cls, family: str | None = None) -> dict[str, Setting]:
         """All of them, or those that have an effect on that `Problem.family`."""
-        declared = {field.name: field.metadata[Setting] for field in fields(cls)}
+        declared = {field.name: declaration(cls, field) for field in fields(cls)}
         return {
             n: s for n, s in declared.items() if not family or family in (s.families or [family])
         }
@@ -136,7 +139,7 @@ class Algorithm(ABC):
         """Why it does not suit the problem, if it does not."""
         if problem.family in cls.families:
             return None
-        wanted = "discrete spaces" if cls.families == DISCRETE else cls.families[0]
+        wanted = "discrete spaces" if cls.families == DISCRETE else " and ".join(cls.families)
         return (
             f"{cls.title} works on {wanted}, and this problem is over {problem.family}. "
             "Use one such as SimulatedAnnealing."
@@ -211,7 +214,7 @@ class Algorithm(ABC):
         return {}
 
     def stage_steps(self, shared: dict[str, Any]) -> int | None:
-        """The steps between calls of `regroup`, while it needs any."""
+        """The steps between calls of `regroup`, from `begin` on, while it needs any."""
         return None
 
     def regroup(self, shared: dict[str, Any], census: Census) -> np.ndarray | None:

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from swarmscope.algorithms.algorithm import Census
 from swarmscope.algorithms.local_search import LocalSearch
 from swarmscope.algorithms.objective import Objective, Particle
 from swarmscope.algorithms.rule import Rule
@@ -85,7 +86,7 @@ class HillClimbing(LocalSearch):
         restarts = here.memory["restarts"] + stuck.to(INT)
         return f.restart(moved, stuck, rng).remember(tried=tried, radius=radius, restarts=restarts)
 
-    def published(self, shared: dict[str, Any], census: Any) -> dict[str, Any]:
+    def published(self, shared: dict[str, Any], census: Census) -> dict[str, Any]:
         return {"restarts": census.read("restarts", census.shown)}
 
 

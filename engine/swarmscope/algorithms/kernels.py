@@ -67,10 +67,8 @@ def setting_arguments(algorithm: Algorithm) -> dict[str, Any]:
 @functools.cache
 def resampling(dim: int, repeated: bool) -> Kernel:
     """Each particle takes the place of its `ANCESTOR`."""
-    f, who = (
-        Objective(Landscape(None, dim, repeated=repeated), Particle(None, None)),
-        Tracer(ANCESTOR),
-    )
+    f = Objective(Landscape(None, dim, repeated=repeated), Particle(None, None))
+    who = Tracer(ANCESTOR)
     return Kernel.of({nodes.field("x", length=dim): f.genes(who).node, VALUE: f.peer(who).node})
 
 

@@ -104,6 +104,7 @@ class Objective:
         self.updates: dict[Node, Any] = {}
         self.then: list[Node] = []
         """These two hold further work for the kernel."""
+        self._wanted: Any = True
 
     @property
     def family(self) -> str:

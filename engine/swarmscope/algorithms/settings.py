@@ -1,7 +1,7 @@
 """Declared settings. They drive validation, the window's forms and the command line."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import Field, dataclass, field
 from numbers import Real
 from typing import Any
 
@@ -55,12 +55,21 @@ class Setting:
         limits = {"above": self.above, "of at least": self.at_least, "at most": self.at_most}
         wanted = " and ".join(f"{words} {at:g}" for words, at in limits.items() if at is not None)
         noun = "whole number" if self.kind is int else "number"
-        raise SwarmscopeError(f"{name} is {value!r:.80}. Give a {noun} {wanted}.")
+        raise SwarmscopeError(f"{name} is {value!r:.80}. Give a {f'{noun} {wanted}'.strip()}.")
 
 
 def setting(default: Any = None, **declared: Any) -> Any:
     """A dataclass field. While a step is traced, it holds a kernel argument."""
     return field(default=default, metadata={Setting: Setting(default=default, **declared)})
+
+
+def declaration(owner: type, attribute: Field[Any]) -> Setting:
+    if Setting not in attribute.metadata:
+        raise SwarmscopeError(
+            f"{owner.__name__}.{attribute.name} is not a setting. Declare it with setting(...), "
+            "or as a ClassVar."
+        )
+    return attribute.metadata[Setting]
 
 
 def share_setting(default: float | None, **declared: Any) -> Any:

@@ -31,7 +31,7 @@ class TemperedSMC(Algorithm):
 
     title = "Tempered SMC"
     short_name = "smc"
-    samples = resamples = True
+    samples = resamples = begins_again = True
     independent = False
 
     temperature: Any = temperature_setting()
@@ -98,7 +98,7 @@ class TemperedSMC(Algorithm):
         return None if settled else self.moves
 
     def regroup(self, shared: dict[str, Any], census: Census) -> np.ndarray | None:
-        ancestors = self._next_stage(shared, census) if census.step else None
+        ancestors = self._next_stage(shared, census) if census.elapsed else None
         census.offer(**{name: np.array(value, float) for name, value in shared.items()})
         return ancestors
 
@@ -115,7 +115,9 @@ class TemperedSMC(Algorithm):
             for rows, reference in census.pieces("reference"):
                 own = np.minimum((goal - beta) * (rise[rows] - least) - a * reference, 1e300)
                 rise[rows] = np.where(finite[rows], own, np.inf)
-        hurry = self.temperature and census.step >= self.deadline
+        # A swarm that began again after the deadline has as long as the first had.
+        late = census.step - census.elapsed > self.deadline
+        hurry = self.temperature and (census.elapsed if late else census.step) >= self.deadline
         share = 1.0 if hurry else self._affordable(rise[finite][:_BISECTED])
         shared["a"], shared["β"] = (
             a * (1 - share),

@@ -45,11 +45,8 @@ def of_reals(columns: np.ndarray, order: np.ndarray, chain: bool) -> Found:
 
 def _grow(planes: Any, integers: Any, reals: Any, m: int, order: Any, chain: bool) -> Found:
     n = len(order)
-    parents, amounts, rounds = (
-        order.copy(),
-        np.zeros((2, n)),
-        max(_SLICE // (n * m), _FEWEST_ROUNDS),
-    )
+    parents, amounts = order.copy(), np.zeros((2, n))
+    rounds = max(_SLICE // (n * m), _FEWEST_ROUNDS)
     for first in range(0, n, rounds):
         last = min(first + rounds, n)
         _rounds(planes, integers, reals, m, order, parents, amounts, chain, first, last)

@@ -105,11 +105,8 @@ class NumbaBackend(Backend):
         grain: int,
         launch: Launch,
     ) -> None:
-        table, numbers = (
-            self._table(own),
-            (launch.particles, launch.last, launch.step, launch.steps),
-        )
-        at = ctypes.addressof
+        table, at = self._table(own), ctypes.addressof
+        numbers = launch.particles, launch.last, launch.step, launch.steps
         program.code["blocks"](at(table), black_box, at(cursor), grain, *numbers)
 
     def _table(self, own: _Arrays) -> Any:

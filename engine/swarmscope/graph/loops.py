@@ -155,7 +155,7 @@ def substitute(
             rebuilt = nodes.take(*args)
         elif node.op == "cast":
             rebuilt = nodes.cast(args[0], node.kind)
-        elif node.op in ELEMENTWISE and node.op not in ("cast", "broadcast") and detail is None:
+        elif node.op in ELEMENTWISE and node.op != "broadcast" and detail is None:
             rebuilt = nodes.apply(node.op, *args)
         else:
             rebuilt = nodes.make(node.op, args, node.kind, node.length, detail)

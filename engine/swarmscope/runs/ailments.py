@@ -46,7 +46,7 @@ def unmixed(lane: Lane, chains: Chains | None, target: Target | None) -> Iterato
         return
     if chains.warm_up < _MIXING_DRAWS or len(chains.steps) * chains.steps.step < _MIXING_STEPS:
         return
-    temperature = float(algorithm.temperature_at(lane.step))
+    temperature = lane.temperature
     draws, energies = chains.kept(_MIXING_DRAWS)
     if not (temperature and np.isfinite(energies).all()):
         return

@@ -53,7 +53,7 @@ class Checkup:
         step_is_too_large: bool,
     ) -> Findings:
         lane, chains = self._lane, self.tracker.chains()
-        temperature = float(lane.algorithm.temperature_at(lane.step))
+        temperature = lane.temperature
         notes: list[str] = []
         # A step that is plainly too large explains all the rest.
         if not step_is_too_large:

@@ -222,15 +222,25 @@ class Job:
         each = math.ceil(self.most_evaluations / self.particles) - self.algorithm.first_evaluations
         return bisect.bisect_left(range(each), each, key=self.algorithm.evaluations)
 
+    def reprice(self, algorithm: Algorithm, step: int, spent: int) -> None:
+        """Move the limit, since from this step on a step costs what `algorithm` makes it."""
+        if budget := self.conditions.max_evaluations:
+            each = algorithm.evaluations(step) + max(budget - spent, 0) // self.particles
+            self.steps, self.stop_reason = self._first_limit(algorithm, each)
+
+    def _first_limit(self, algorithm: Algorithm, each: float) -> tuple[int, str]:
+        """The steps that were asked for, or those that `each` evaluations a particle pay for."""
+        each, steps = int(min(each, 2**62)), self.conditions.steps
+        affordable = bisect.bisect(range(each + 1), each, key=algorithm.evaluations) - 1
+        if steps is None or affordable < steps:
+            return affordable, "max_evaluations"
+        return steps, "steps"
+
     def _steps(self, endless: bool) -> tuple[int | None, str]:
-        steps = self.conditions.steps
         if self._budget < self.most_evaluations:
-            each = (
-                int(min(self._budget // self.particles, 2**62)) - self.algorithm.first_evaluations
-            )
-            affordable = bisect.bisect(range(each + 1), each, key=self.algorithm.evaluations) - 1
-            if steps is None or affordable < steps:
-                return affordable, "max_evaluations"
+            each = self._budget // self.particles - self.algorithm.first_evaluations
+            return self._first_limit(self.algorithm, each)
+        steps = self.conditions.steps
         if steps is None and self.length is None and not (endless or self.conditions.max_seconds):
             steps = self.suited_steps
         return steps, "steps"
@@ -240,10 +250,5 @@ class Job:
         steps = self.algorithm.suited_steps(self.scale)
         if not self._sized:
             return steps
-        return max(
-            min(
-                steps,
-                int(self._affordable() / self.particles / self.algorithm.evaluations_per_step),
-            ),
-            min(steps, 100),
-        )
+        affordable = self._affordable() / self.particles / self.algorithm.evaluations_per_step
+        return min(steps, max(int(affordable), 100))

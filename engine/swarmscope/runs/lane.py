@@ -39,9 +39,9 @@ class Lane:
         self.step = 0
         self.seconds = 0.0
         """The time in the algorithm's own kernels."""
-        self.rngs: list[np.random.Generator] = []
         self._evaluations_before = self._changed_at = 0
         self._began_at: int | None = None
+        self.rngs: list[np.random.Generator] = []
         self.shared: list[dict[str, Any]] = []
         """These two have an entry for each repeat."""
         backend = open_backend(job.device, job.precision)
@@ -75,17 +75,19 @@ class Lane:
     def finished(self) -> bool:
         return self.elapsed == self.job.length
 
+    @property
+    def temperature(self) -> float:
+        return float(self.algorithm.temperature_at(self.step))
+
     def begin(self) -> None:
         """Place the particles, evaluate them, and choose the settings that were left out."""
         job, swarm = self.job, self.swarm
         self.step, self.seconds = 0, 0.0
-        low, high = _inside(job.energy.walls, swarm.backend.real)
-        swarm.set({"low": low, "high": high, "widths": self.scale.widths})
+        self._scatter()
+        swarm.set({"widths": self.scale.widths})
         swarm.set({"corner": self.scale.box[:, 0], "particles": job.particles})
         closed = np.isfinite(job.energy.walls).all(axis=1)
         swarm.set({"reach": np.where(closed, np.inf, self.scale.reach)})
-        self.rngs = [self._place(repeat, seed, low, high) for repeat, seed in enumerate(job.seeds)]
-        self.shared = [self.asked.shared(self.scale, *job.start.law) for _ in job.seeds]
         try:
             self._evaluate()
         finally:
@@ -105,17 +107,19 @@ class Lane:
             if not step:
                 self._set_clock()
             if stage := max(algorithm.stage_steps(shared) or 0 for shared in self.shared):
-                if not self.step % stage:
+                if not self.elapsed % stage:
                     self._regroup()
-                steps = min(steps, stage - self.step % stage)
+                steps = min(steps, stage - self.elapsed % stage)
             self.swarm.run(self.kernels.step, step, steps)
             self.step += steps
         self.seconds += time.perf_counter() - began
 
     def adjust(self, algorithm: Algorithm) -> None:
         """Change the settings from the next step on."""
-        self.asked = algorithm
+        self.asked, spent = algorithm, self.evaluations
         self.algorithm = self.fitted(self.horizon)
+        # The steps so far cost what they did, even if the next ones cost more.
+        self._evaluations_before += spent - self.evaluations
         self.swarm.set(setting_arguments(self.algorithm))
         self._changed_at = self.step
         self._set_clock()
@@ -154,6 +158,8 @@ class Lane:
         self._evaluations_before, self.function = self.evaluations, self.problem.function()
         if not job.black_box:
             self.scale = scale_of(Energy.of(self.problem), job.start)
+        if self.asked.begins_again:
+            self._scatter()
         self._evaluate()
         self.adjust(self.asked)
 
@@ -168,6 +174,14 @@ class Lane:
         began, self._began_at = time.perf_counter(), self.step
         self.swarm.run(self.kernels.begin)
         self.seconds += time.perf_counter() - began
+
+    def _scatter(self) -> None:
+        """Put the particles at the start, with nothing remembered on the host."""
+        job = self.job
+        low, high = _inside(job.energy.walls, self.swarm.backend.real)
+        self.swarm.set({"low": low, "high": high})
+        self.rngs = [self._place(repeat, seed, low, high) for repeat, seed in enumerate(job.seeds)]
+        self.shared = [self.asked.shared(self.scale, *job.start.law) for _ in job.seeds]
 
     def _place(self, repeat: int, seed: int, low: np.ndarray, high: np.ndarray) -> Any:
         """Give a repeat its key and its start. Returns the generator for its host code."""

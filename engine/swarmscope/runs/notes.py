@@ -19,7 +19,7 @@ _FAR_HOP = 50
 
 def diagnosis(lane: Lane, now: Tally, best_x: np.ndarray | None) -> Iterator[str]:
     particles, algorithm, scale = lane.job.particles, lane.algorithm, lane.scale
-    temperature = float(algorithm.temperature_at(lane.step))
+    temperature = lane.temperature
     if count := now.events["not finite"]:
         stranded = particles - now.finite - now.diverged
         there = f" {stranded:,} of {particles:,} particles are at such points." if stranded else ""
@@ -71,8 +71,7 @@ def _instability(lane: Lane, now: Tally) -> str | None:
 
 def _unstable(lane: Lane, now: Tally, step_size: float) -> bool:
     """Probing takes time, so only a swarm that lies well above its best is suspected."""
-    algorithm = lane.algorithm
-    heat = float(algorithm.temperature_at(lane.step)) * lane.scale.dim * algorithm.samples
+    heat = lane.temperature * lane.scale.dim * lane.algorithm.samples
     high = now.mean - now.best > 5 * heat or now.mean == now.best
     return high and step_size * lane.scale.stiffness >= 2
 

@@ -5,6 +5,7 @@ import os
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -92,13 +93,13 @@ class Observer:
     def mark(self, kind: str, before: Mapping[str, Any], after: Mapping[str, Any]) -> None:
         """Note the values that differ. Those of one step count as one change."""
         lane = self.lane
-        when = {"step": lane.step, "evaluations": lane.evaluations, "seconds": lane.seconds}
+        here = partial(Change, step=lane.step, evaluations=lane.evaluations, seconds=lane.seconds)
         earlier = [change for change in self._changes if change.step < lane.step]
         now = {(change.kind, change.name): change for change in self._changes[len(earlier) :]}
         for name, value in after.items():
             first = now.pop((kind, name), None)
             if (old := first.before if first else before[name]) != value and lane.step:
-                now[kind, name] = Change(**when, kind=kind, name=name, before=old, after=value)
+                now[kind, name] = here(kind=kind, name=name, before=old, after=value)
         self._changes = (*earlier, *now.values())
 
     def count_from_here(self) -> None:
@@ -233,7 +234,7 @@ class Observer:
             step, accepted, share = self._accepted
             moves = (lane.step - step) * self.job.particles
             row["acceptance"] = (tally.events["accepted"] - accepted) / moves if moves else share
-        return _Reading(tally, row, float(lane.algorithm.temperature_at(lane.step)), None, {})
+        return _Reading(tally, row, lane.temperature, None, {})
 
     def _best(self, tally: Tally) -> tuple[float | None, np.ndarray | None]:
         lane, sign = self.lane, self.lane.problem.sign

@@ -24,10 +24,6 @@ def scale_of(energy: Energy, start: Start) -> Scale:
     return _remembered(energy, start.box.tobytes())
 
 
-def forget_probes() -> None:
-    _remembered.cache_clear()
-
-
 @functools.lru_cache(32)
 def _remembered(energy: Energy, box: bytes) -> Scale:
     return Scale(energy, np.frombuffer(box).reshape(-1, 2), compiled_gradient)

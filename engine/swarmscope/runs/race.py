@@ -5,7 +5,7 @@ import queue
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from typing import Any
@@ -198,7 +198,7 @@ class Race:
         return [salvaged(each.lane, frame) for each, frame in zip(self._lanes, frames, strict=True)]
 
     @contextlib.contextmanager
-    def _reporting(self) -> Any:
+    def _reporting(self) -> Iterator[None]:
         try:
             yield
         except BaseException as error:
@@ -299,10 +299,8 @@ class Race:
         if self._explaining:
             pairs = zip(frames, self._lanes, strict=True)
             frames = tuple(replace(frame, moves=next_moves(each.lane)) for frame, each in pairs)
-        now, work = (
-            time.perf_counter(),
-            sum(f.step * f.algorithm.particles * f.repeats for f in frames),
-        )
+        now = time.perf_counter()
+        work = sum(f.step * f.algorithm.particles * f.repeats for f in frames)
         self._pacer.published(now - began)
         self._recent.append((now, work))
         while len(self._recent) > 2 and self._recent[1][0] < now - 1:

@@ -26,6 +26,7 @@ class Rehearsal:
         self._lane, self._swarm, self._count = lane, lane.swarm, particles
         self._real = lane.swarm.backend.real
         self._ancestors: np.ndarray | None = None
+        self._arguments = dict(lane.swarm.arguments)
         self._lookups = {
             buffer.name: lane.swarm.backend.read(array, 0, array.size)
             for buffer, array in lane.swarm.lookups.items()
@@ -41,11 +42,12 @@ class Rehearsal:
         """Do, on a copy, the host's work that comes before the step. Returns its elite, if any."""
         lane, shared = self._lane, self._lane.shared[0]
         stage = lane.algorithm.stage_steps(shared)
-        if not stage or lane.step % stage:
+        if not stage or lane.elapsed % stage:
             return None
         census = _Understudy(lane)
         self._ancestors = lane.algorithm.regroup(_copied(shared), census)
         self._lookups |= census.offered
+        self._arguments |= {f"size of {name}": each.size for name, each in census.offered.items()}
         self._inputs = {node: v for node, v in self._inputs.items() if node.op != "field"}
         return census.elite
 
@@ -82,7 +84,7 @@ class Rehearsal:
             if node in self._inputs:
                 continue
             if node.op == "argument":
-                given = self._swarm.arguments[node.detail]
+                given = self._arguments[node.detail]
                 self._inputs[node] = np.broadcast_to(given, max(node.length, 1))
             elif node.op == "field":
                 self._inputs[node] = self._rows(node, np.arange(self._count))

@@ -65,6 +65,8 @@ class Runner:
         lane = self.lane
         names = [n for n in algorithm.settings() if getattr(algorithm, n) != getattr(lane.asked, n)]
         before = {name: getattr(lane.algorithm, name) for name in names}
+        if algorithm.evaluations_per_step != lane.asked.evaluations_per_step:
+            self.job.reprice(algorithm, lane.step, lane.evaluations)
         lane.adjust(algorithm)
         self.observer.mark("setting", before, {n: getattr(lane.algorithm, n) for n in names})
         self.observer.changed()

@@ -27,8 +27,8 @@ class Keeper:
             return
         lane, first = self._runner.lane, self.frame is None
         # The observer would keep a view of its own choosing for the result.
-        temperature = float(lane.algorithm.temperature_at(lane.step))
-        self.frame = self._runner.observer.frame(fitted_view(lane.problem, lane.scale, temperature))
+        view = fitted_view(lane.problem, lane.scale, lane.temperature)
+        self.frame = self._runner.observer.frame(view)
         now = time.perf_counter()
         # The first frame's time is mostly compiling.
         self._due = now + max(_LEAST_GAP_SECONDS, 0 if first else (now - began) / _SHARE_OF_TIME)
