@@ -209,6 +209,12 @@ def write_table(file: BinaryIO, table: pd.DataFrame) -> None:
         table[name] = pd.Series(
             [_inert(cell) for cell in table[name].tolist()], table.index, object
         )
+    for name in table.select_dtypes("float64") if len(table) > _NUMBERS_PER_BLOCK else ():
+        # Spelling a float is slow, and a histogram's edges repeat hundreds of times.
+        codes, distinct = pd.factorize(table[name].to_numpy())
+        if 4 * len(distinct) < len(table):
+            texts = np.array([*map(repr, distinct.tolist()), ""], object)
+            table[name] = pd.Series(texts[codes], table.index, object)
     table.rename(columns=_inert).to_csv(file, index=False, lineterminator="\n", encoding="utf-8")
 
 
