@@ -130,6 +130,18 @@ def test_an_export_keeps_the_changes_and_offers_no_false_way_to_run_again(race, 
         assert [place, place] in [each.x.tolist() for each in plate.plots[0].series]
 
 
+def test_changes_before_the_first_step_give_the_run_that_has_them_from_the_start(race):
+    hot = replace(COLD, temperature=7)
+    frames_after(race, 0)
+    race.adjust(0, hot)
+    race.set_params({"a": -3})
+    frame = frames_after(race, 3)[0]
+    run = ss.run(frame.problem, hot, steps=3, seed=0, backend="numba").frame
+    assert (frame.problem.params, frame.changes) == ({"a": -3}, ())
+    for name in "evaluations", "best", "mean", "kl":
+        assert frame.history[name].tolist() == pytest.approx(run.history[name].tolist())
+
+
 def test_a_paused_race_starts_with_the_changes_made_while_it_compiled(monkeypatch):
     compiled, begin = threading.Event(), Runner.begin
     monkeypatch.setattr(Runner, "begin", lambda runner: compiled.wait(60) and begin(runner))

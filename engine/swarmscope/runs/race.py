@@ -212,19 +212,24 @@ class Race:
         self._paused = True
 
     def _start(self) -> None:
-        problem, lanes = self._problem, zip(self._algorithms, self._lane_conditions, strict=True)
+        if self._begin(self._problem, self._algorithms):
+            self._obey(0)
+            self._set_paused(self._paused)
+            self._apply_changes()
+            if self.first is None:
+                self._publish_start()
+
+    def _begin(self, problem: Problem, algorithms: Sequence[Algorithm]) -> bool:
+        """Make the lanes, unless the race is closed first."""
+        lanes, self._compiled = zip(algorithms, self._lane_conditions, strict=True), []
         for job in [Job(problem, *lane, endless=True) for lane in lanes]:
             if not self._closed:
                 self._compiled.append(Runner(job))
             if self._closed:
-                return
+                return False
             self._compiled[-1].begin()
         self._lanes = self._compiled
-        self._obey(0)
-        self._set_paused(self._paused)
-        self._apply_changes()
-        if self.first is None:
-            self._publish_start()
+        return True
 
     def _publish_start(self) -> None:
         self._publish()
@@ -241,17 +246,31 @@ class Race:
                 self._commands.get_nowait()()
 
     def _apply_changes(self) -> None:
-        """A dragged slider sends many values. Only the last one is applied."""
+        """A dragged slider sends many values. Only the last one is applied.
+
+        Before the first step the lanes begin again, so that they are still those of `run`.
+        A black box is spared the calls that this takes.
+        """
         wanted, self._wanted = self._wanted, {}
+        if not (wanted and self._lanes):
+            return
+        lanes = [runner.lane for runner in self._lanes]
+        stepped = any(lane.step for lane in lanes)
+        if stepped or self._closed or lanes[0].job.black_box:
+            self._adjust_lanes(wanted)
+        else:
+            problem = self._problem.with_params(**wanted.get(None, lanes[0].problem.params))
+            self._begin(problem, [wanted.get(k, lane.asked) for k, lane in enumerate(lanes)])
+        if not stepped:
+            self._publish_start()
+
+    def _adjust_lanes(self, wanted: Mapping[int | None, Any]) -> None:
         for index, change in wanted.items():
             if index is None:
                 for lane in self._lanes:
                     lane.set_params(change)
             else:
                 self._lanes[index].adjust(change)
-        # No `Change` records these, so the start is as they leave it.
-        if wanted and not any(runner.lane.step for runner in self._lanes):
-            self._publish_start()
 
     def _set_paused(self, paused: bool) -> None:
         self._paused = paused

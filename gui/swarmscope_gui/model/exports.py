@@ -9,6 +9,7 @@ from pathlib import Path
 import swarmscope as ss
 from swarmscope.figures import SCENES, lane_labels
 from swarmscope.figures.theory import Plate, Study
+from swarmscope_gui.model.past import values_before
 from swarmscope_gui.model.scenes import Scene
 
 
@@ -41,8 +42,7 @@ def export_race(
 
 
 def _as_it_was(result: ss.Result, frame: ss.Frame) -> ss.Result:
-    later = result.frame.changes[len(frame.changes) :]
-    settings = {change.name: change.before for change in later[::-1] if change.kind == "setting"}
+    settings = values_before(result.frame, len(frame.changes), "setting")
     return replace(
         result,
         frame=frame,

@@ -46,6 +46,12 @@ class Playback:
         return None
 
 
+def values_before(later: ss.Frame, changes: int, kind: str) -> dict[str, Any]:
+    """What has changed since the lane's first so many changes, as it was then."""
+    since = reversed(later.changes[changes:])
+    return {change.name: change.before for change in since if change.kind == kind}
+
+
 def setup_at(moment: Moment, setup: Setup, later: Sequence[ss.Frame], shown: Setup) -> Setup:
     """`setup`, less the changes that the `later` frames have had since the moment.
 
@@ -54,10 +60,8 @@ def setup_at(moment: Moment, setup: Setup, later: Sequence[ss.Frame], shown: Set
     lanes, params = list(setup.lanes), dict[str, float]()
     racing = (index for index in range(len(lanes)) if setup.place(index) is not None)
     for index, still, frame in zip(racing, moment.stills, later, strict=True):
-        settings: dict[str, Any] = {}
-        for change in reversed(frame.changes[still.changes :]):
-            (settings if change.kind == "setting" else params)[change.name] = change.before
-        if settings:
+        params |= values_before(frame, still.changes, "parameter")
+        if settings := values_before(frame, still.changes, "setting"):
             lanes[index] = replace(lanes[index], **settings)
     then = _with_params(setup, params)
     if then.problem.params == shown.problem.params:
