@@ -193,6 +193,11 @@ def test_later_changes_outlast_a_new_formula_or_kind_and_reach_the_recovery_file
     other = carried(shown.with_problem(ss.problems.four_peaks(8)), shown, latest)
     assert other.with_shelved(type(shown.draft)).problem.params == {"a": -1.0}
 
+    session.change(shown.with_setting(0, "step_size", 0.02, linked=False))
+    session.rewind(session.moments[1])
+    raced.until(lambda: len(session.latest_frames[0].changes) == 3)
+    assert session.setup.lanes == (LANE,)
+
     raced.write("(")
     kept = ss.Experiment.load(window.memory.save_now() / "race.toml")
     assert (kept.problem.params, kept.lanes[0].temperature) == ({"a": -1.0}, 0.5)

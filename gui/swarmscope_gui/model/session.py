@@ -263,6 +263,8 @@ class Session:
         latest, first = self._race.snapshot(), self._race.first
         if latest is not self._latest:
             self._latest, self._stopped = latest, latest.state == "paused"
+            # An edit may reach the frames only after the user has gone back.
+            self._recall_setup()
         self.error = latest.error or self.error
         self.archive.follow(latest, first)
         if self.moment and self._playback:
@@ -304,6 +306,11 @@ class Session:
             self._show_setup(self.latest_setup)
         elif moment is not self.moment:
             self.moment = moment
+            self._recall_setup()
+
+    def _recall_setup(self) -> None:
+        if moment := self.moment:
+            frames = self.latest_frames
             self._show_setup(past.setup_at(moment, self.latest_setup, frames, self.setup))
 
     def _show_setup(self, setup: Setup) -> None:
