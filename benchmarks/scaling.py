@@ -17,7 +17,7 @@ from tables import figure, print_head, print_row
 
 import swarmscope as ss
 from swarmscope.problems import GENERATORS, pendulum, rastrigin
-from swarmscope.runs.probing import forget_probes
+from swarmscope.runs import probing
 
 MOST_GROWTH = 12.5
 _SHORT_SECONDS, _MOST_CALLS = 0.15, 3
@@ -122,7 +122,7 @@ def seconds(case: Case, size: int) -> float:
     case.call(size)
     times: list[float] = []
     while sum(times) < _SHORT_SECONDS and len(times) < _MOST_CALLS:
-        forget_probes()
+        probing._remembered.cache_clear()
         began = time.perf_counter()
         case.call(size)
         times.append(time.perf_counter() - began)
