@@ -13,10 +13,11 @@ import numpy as np
 
 _LABELS = 1024
 """Values that differ by a multiple of this count as one, in choosing the tree alone."""
+_LARGEST_COMPARED = 64
 _SLICE, _FEWEST_ROUNDS = 100_000_000, 32
 """Rows of pairs weighed in one compiled call. Ctrl-C is heard between calls."""
 _ALTERNATE, _PAIRS, _NIBBLES, _BYTES = (np.uint64(2**64 // k) for k in (3, 5, 17, 255))
-_NO_PLANES, _NO_INTEGERS = np.zeros((0, 0, 0), np.uint64), np.zeros((0, 0), np.int32)
+_NO_PLANES, _NO_INTEGERS = np.zeros((0, 0, 0), np.uint64), np.zeros((0, 0), np.uint16)
 _NO_REALS = np.zeros((0, 0))
 
 Found = tuple[np.ndarray, np.ndarray, np.ndarray]
@@ -34,7 +35,10 @@ def of_few_values(
 
 def of_integers(columns: np.ndarray, order: np.ndarray, chain: bool) -> Found:
     """Each row of `columns` is a variable. `order` breaks ties."""
-    return _grow(_NO_PLANES, columns, _NO_REALS, columns.shape[1], order, chain)
+    # Rows of an odd number of cache lines keep a column's cells from evicting each other.
+    labels = np.zeros((columns.shape[1], (len(order) + 31) & -32 | 32), np.uint16)
+    labels[:, : len(order)] = columns[order].T & _LABELS - 1
+    return _grow(_NO_PLANES, labels, _NO_REALS, columns.shape[1], order, chain)
 
 
 def of_reals(columns: np.ndarray, order: np.ndarray, chain: bool) -> Found:
@@ -115,41 +119,47 @@ def _add_planes(planes: Any, k: int, n_log_n: Any, counts: Any, spreads: Any) ->
 
 
 @numba.njit(inline="always")
-def _repeated(column: Any, table: Any) -> Any:
-    """The rows whose value is also another's. The rest add nothing to any pair's spread."""
-    last, counts = len(table) - 1, table[0]
-    for value in column:
-        counts[value & last] += 1
-    rows, found = np.empty(len(column), np.uint32), 0
-    for r in range(len(column)):
-        rows[found] = r
-        found += counts[column[r] & last] > 1
-    for value in column:
-        counts[value & last] = 0
-    return rows[:found]
+def _add_integers(integers: Any, k: int, n_log_n: Any, table: Any, spreads: Any) -> None:
+    """Points are grouped by their value at place k - 1. Among many values, most groups are small.
 
-
-@numba.njit(inline="always")
-def _add_integers(
-    integers: Any, order: Any, k: int, n_log_n: Any, table: Any, spreads: Any
-) -> None:
-    """A pair takes no views, since counting their references would take longer than the rest."""
-    last, i = np.uint32(len(table) - 1), np.uint64(order[k - 1])
-    rows = _repeated(integers[i], table) if k else np.arange(integers.shape[1]).astype(np.uint32)
-    for place in range(len(spreads)):
-        j, spread = np.uint64(order[k + place]), 0.0
-        given = i if k else j
-        for r in rows:
-            table[np.uint32(integers[given, r]) & last, np.uint32(integers[j, r]) & last] += 1
-        for r in rows:
-            cell = np.uint32(integers[given, r]) & last, np.uint32(integers[j, r]) & last
+    A small group's points are compared with each other, at all places at once. The rest are counted
+    in a table, place by place.
+    """
+    groups, places = integers[:, k - 1] * np.uint16(k > 0), len(spreads)
+    sizes, latest = np.zeros(len(table), np.int32), np.full(len(table), -1, np.int32)
+    for group in groups:
+        sizes[group] += 1
+    earlier, crowded = np.empty(len(groups), np.int32), np.empty(len(groups), np.uint32)
+    twins, count = np.zeros(places, np.uint16), 0
+    gains = n_log_n[1:] - n_log_n[:-1]
+    for r, group in enumerate(groups):
+        other = earlier[r] = latest[group]
+        latest[group] = r
+        if sizes[group] > min(2 + places // 16, _LARGEST_COMPARED):
+            crowded[count], count = r, count + 1
+        elif other >= 0:
+            row = integers[r, k:]
+            while other >= 0:
+                others = integers[other, k:]
+                for place in range(places):
+                    twins[place] += row[place] == others[place]
+                other = earlier[other]
+            for place in range(places):
+                spreads[place] += gains[twins[place]]
+            twins[:] = 0
+    for place in range(places if count else 0):
+        j, spread = np.uint64(k + place), 0.0
+        for c in range(count):
+            table[groups[crowded[c]], integers[crowded[c], j]] += 1
+        for c in range(count):
+            cell = groups[crowded[c]], integers[crowded[c], j]
             spread += n_log_n[table[cell]]
             table[cell] = 0
-        spreads[place] = spread
+        spreads[place] += spread
 
 
 @_compiled(
-    "(uint64[:, :, ::1], int32[:, ::1], float64[:, ::1], int64, int64[::1], int64[::1], "
+    "(uint64[:, :, ::1], uint16[:, ::1], float64[:, ::1], int64, int64[::1], int64[::1], "
     "float64[:, ::1], boolean, int64, int64)"
 )
 def _rounds(
@@ -169,13 +179,10 @@ def _rounds(
     Round k weighs the variable just added against those from place k on, and brings the best to
     place k. Round 0 weighs each against itself, for its entropy.
     """
-    n, labels = len(order), 1
+    n, labels = len(order), integers.max() + 1 if len(integers) else 1
     n_log_n = np.zeros(m + 1)
     for count in range(2, m + 1):
         n_log_n[count] = count * math.log(count) / m
-    for value in integers.ravel():
-        while labels <= min(value, _LABELS - 1):
-            labels *= 2
     table, counts = np.zeros((labels, labels), np.uint32), np.zeros(n, np.uint64)
     information, entropy, spreads = state[0], state[1], np.zeros(n)
     rows = planes.reshape(planes.size // n, n)
@@ -187,7 +194,7 @@ def _rounds(
         if len(planes):
             _add_planes(planes, k, n_log_n, counts, spread)
         if len(integers):
-            _add_integers(integers, order, k, n_log_n, table, spread)
+            _add_integers(integers, k, n_log_n, table, spread)
         for place in range(n - k if len(reals) else 0):
             # The squared correlation ranks pairs as their information does, with no logarithm.
             j, correlation = order[k + place], 0.0
@@ -215,3 +222,5 @@ def _rounds(
             amounts[k], amounts[best] = amounts[best], amounts[k]
         for r in range(len(rows)):
             rows[r, k], rows[r, best] = rows[r, best], rows[r, k]
+        for r in range(len(integers)):
+            integers[r, k], integers[r, best] = integers[r, best], integers[r, k]
