@@ -1,0 +1,1 @@
+"""The parts of benchmarks/stress.py. The tests share them."""
