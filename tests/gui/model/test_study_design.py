@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 import swarmscope as ss
@@ -23,6 +25,12 @@ def test_a_plan_survives_the_form(algorithms):
     again = Design.of_plan(plan).plan(seed=1)
     assert (again.algorithms, again.options) == (plan.algorithms, plan.options)
     assert [each.instance for each in again.problems["tours"]] == [t.instance for t in tours]
+
+
+def test_the_forms_budget_counts_even_in_a_unit_that_the_file_also_limited():
+    plan = Plan([ss.problems.random_tsp(5)], [ss.HillClimbing()], steps=3, max_evaluations=99)
+    design = replace(Design.of_plan(plan), unit="steps", budget=50)
+    assert (design.plan().steps, design.extras) == (50, {})
 
 
 def test_instances_of_different_seeds_are_not_made_again_from_one():

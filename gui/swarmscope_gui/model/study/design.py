@@ -30,6 +30,11 @@ class Design:
     extras: Mapping[str, Any] = field(default_factory=dict)
     """Keywords of `ss.study` that have no field in the form: a race's start, a file's target."""
 
+    def __post_init__(self) -> None:
+        # A file may limit both units. The one in the form then takes the other's place.
+        others = {name: value for name, value in self.extras.items() if name != self.unit}
+        object.__setattr__(self, "extras", others)
+
     @classmethod
     def of_race(cls, setup: Setup) -> "Design":
         lanes = setup.racing or usual_lanes(setup.problem)
