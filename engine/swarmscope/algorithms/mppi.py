@@ -71,7 +71,8 @@ class MPPI(GaussianSearch):
             old.update(gain=1.0, heading=0 * mean, mean=mean)
         heading = (mean - old["mean"]) / old["widths"]
         heading /= np.hypot.reduce(heading, initial=0) or 1
-        gain = old["gain"] * np.exp(self.adaptation * (heading @ old["heading"]))
+        with one_blas_thread_for(census.dim):
+            gain = old["gain"] * np.exp(self.adaptation * (heading @ old["heading"]))
         old.update(gain=np.clip(gain, 1e-12, 1e12), heading=heading)
         shrunk = 1e-3 ** min(census.elapsed / self.cooling_steps, 1)
         return mean, self.noise * shrunk * old["gain"] * old["widths"]
