@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _KEYS = "Space  pause      R  restart      S  step      ← →  lessons      Esc  leave"
 # The type is as large as leaves a screen this many ems wide and high.
 _ACROSS, _DOWN = 76, 46
-_LEAST_ZOOM = 1.2
+_LEAST_ZOOM, _CROWDED = 1.2, 0.8
 _SECONDS_TO_FILL_THE_SCREEN = 1.0
 _UNLIMITED = 2**24 - 1
 
@@ -111,7 +111,9 @@ class Presentation(Feature):
 
     def _enlarge(self, undo: ExitStack) -> None:
         race, screen, em = self.window.race, self.window.screen().size(), ems(self.window, 1)
-        zoom = max(min(screen.width() / _ACROSS, screen.height() / _DOWN) / em, _LEAST_ZOOM)
+        zoom = min(screen.width() / _ACROSS, screen.height() / _DOWN) / em
+        # A screen that holds fewer ems than that has large type already.
+        zoom = max(zoom, _LEAST_ZOOM if zoom > _CROWDED else 1)
         # These took their sizes from the small type.
         for control in *race.transport.findChildren(QWidget), self.lectern.leave:
             least, most = control.minimumWidth(), control.maximumWidth()

@@ -7,12 +7,13 @@ from contextlib import contextmanager
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QSplitter, QWidget
+from PySide6.QtWidgets import QWidget
 
 from swarmscope.figures.overlays import OVERLAYS
 from swarmscope_gui.commands import Commands
 from swarmscope_gui.controls.fields import Message, column, row
 from swarmscope_gui.controls.sidebar import Sidebar
+from swarmscope_gui.controls.tabbing import Splitter
 from swarmscope_gui.controls.transport import Transport
 from swarmscope_gui.model.camera import Backdrop
 from swarmscope_gui.model.scenes import Scene
@@ -47,7 +48,7 @@ class RaceView(QWidget):
         self._backdrop: Backdrop | None = None
         self._scene: Scene | None = None
 
-        self.plots = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=3)
+        self.plots = Splitter(Qt.Orientation.Vertical)
         self.plots.addWidget(self.arena)
         self.plots.addWidget(self.charts)
         margin = row(self.table)

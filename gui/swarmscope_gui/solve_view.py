@@ -26,6 +26,7 @@ from swarmscope_gui.controls.fields import (
     label,
     row,
 )
+from swarmscope_gui.controls.fold import Fold
 from swarmscope_gui.model.session import Session
 from swarmscope_gui.model.solver import LONGER, Solver
 from swarmscope_gui.plots.basins import BasinTable
@@ -200,13 +201,13 @@ class SolveView(QWidget):
         self.solver.start(self._session.setup, longer=True)
 
     def _lay_out(self) -> None:
-        header = row(self.best, spacing=8)
-        header.addWidget(self.spent, 1)
         self._buttons = QStackedWidget()
         self._buttons.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         for button in self.stop, self.longer, self.again:
             self._buttons.addWidget(button)
-        header.addWidget(self._buttons)
+        line = row(self.spent, self._buttons, spacing=8)
+        line.setStretch(0, 1)
+        header = Fold(self.best, (line, 1), spacing=8, least=44)
         words = QWidget()
         parts = header, self.progress, self.fault, self.evidence, self.notes, self.table
         top = column(words, *parts, self.plots, spacing=7)

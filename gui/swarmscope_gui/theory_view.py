@@ -3,7 +3,7 @@
 import time
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QPushButton, QTabBar, QWidget
+from PySide6.QtWidgets import QPushButton, QTabBar, QToolButton, QWidget
 
 import swarmscope as ss
 from swarmscope.figures import lane_colour
@@ -20,6 +20,7 @@ from swarmscope_gui.controls.fields import (
     label,
     row,
 )
+from swarmscope_gui.controls.fold import Fold
 from swarmscope_gui.model.session import Session
 from swarmscope_gui.model.setup import Setup
 from swarmscope_gui.plots.plate import Facts, Key, PlotView
@@ -37,6 +38,9 @@ class TheoryView(QWidget):
         self._session, self._desk = session, session.theory
         self.topics = QTabBar(drawBase=False, expanding=False)
         self.topics.setAccessibleName("Topic")
+        # The arrow keys scroll the topics, so the buttons for that are no stops for Tab.
+        for arrow in self.topics.findChildren(QToolButton):
+            arrow.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         for topic in TOPICS.values():
             self.topics.addTab(topic.title)
         self.lane = Choice("Lane to follow")
@@ -119,19 +123,17 @@ class TheoryView(QWidget):
                 dial.show_auto(plate.chosen.get(name))
 
     def _lay_out(self) -> None:
-        header = row(self.topics, None, label("follows", "muted"), self.lane, self.state)
-        fields = row(*self.dials.values(), self.experiment, spacing=ems(self, 1.4))
-        fields.addWidget(self.caution, 1)
+        followed = row(label("follows", "muted"), self.lane, self.state, None)
+        header = Fold((self.topics, 1), followed, spacing=4, least=52)
+        fields = Fold(*self.dials.values(), self.experiment, (self.caution, 1), spacing=10)
         # As tall as a button, so that the plots keep still from one topic to the next.
         self.caution.setContentsMargins(0, 6, 0, 6)
-        for line in (header, fields, self.message):
+        for line in (header.line, fields.line, self.message):
             line.setContentsMargins(ems(self, 1.2), 0, 0, 0)
-        pictures, plots = QWidget(), row(spacing=2)
-        for view in (*self.plots, self.absence):
-            plots.addWidget(view, 1)
+        pictures = QWidget()
+        plots = Fold(*((view, 1) for view in (*self.plots, self.absence)), spacing=2, least=30)
         column(pictures, plots, self.key, spacing=3).setStretch(0, 1)
-        body = row(pictures, self.facts)
-        body.setStretch(0, 1)
+        body = Fold((pictures, 1), self.facts, least=60)
         layout = column(self, header, fields, self.message, body, spacing=4)
         layout.setStretch(3, 1)
         layout.setContentsMargins(0, 3, 8, 4)

@@ -92,7 +92,8 @@ class Timeline(Feature):
         self.readout.setText(reading if session.scene or session.error else _WAITING)
         # Room for the longest number so far, so that the slider keeps still under the hand.
         widest = f"{unit} {10 ** max(len(str(end)), 4) - 1:,} ", _WAITING
-        self.readout.setFixedWidth(max(map(self.readout.fontMetrics().horizontalAdvance, widest)))
+        advance = self.readout.fontMetrics().horizontalAdvance
+        self.readout.setFixedWidth(max(map(advance, widest)) + 1)
 
     def _scrub(self, share: float) -> None:
         moments, wanted = self.session.moments, share * round_of(self.session.latest_frames)

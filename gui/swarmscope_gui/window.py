@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QAbstractEventDispatcher, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QFrame, QMainWindow, QScrollArea, QSplitter, QWidget
+from PySide6.QtWidgets import QMainWindow, QWidget
 
 from swarmscope_gui.commands import Commands
 from swarmscope_gui.controls.export_dialog import ExportDialog
 from swarmscope_gui.controls.fields import ElidedLabel, column
+from swarmscope_gui.controls.fold import Scroller, reveal
 from swarmscope_gui.controls.sidebar import Sidebar
+from swarmscope_gui.controls.tabbing import Page, Splitter
 from swarmscope_gui.controls.toolbar import Toolbar
 from swarmscope_gui.copying import Copying
 from swarmscope_gui.example_menu import ExampleMenu
@@ -39,6 +41,7 @@ if TYPE_CHECKING:
     from swarmscope_gui.controls.lesson_panel import LessonPanel
 
 _TICK_MILLISECONDS, _RESTING_MILLISECONDS = 8, 500
+_LAYOUT_MILLISECONDS = 50
 _SECONDS_BEFORE_RESTING = 1.5
 _RUN_OR_PAUSE = "&Run or pause"
 _RUN_WORDS = {"solve": "Sea&rch or stop", "study": "&Run the study"}
@@ -236,6 +239,11 @@ class Window(QMainWindow):
     def _toggle_theory(self) -> None:
         last = self.race.theory.topic if self.race.theory else "kl"
         self.show_race(None if self.page == "theory" else last)
+        QTimer.singleShot(_LAYOUT_MILLISECONDS, self, self._reveal_theory)
+
+    def _reveal_theory(self) -> None:
+        if self.race.theory and self.race.theory_is_open:
+            reveal(self.race.theory)
 
     def _lay_out(self) -> None:
         stage = QWidget()
@@ -243,18 +251,13 @@ class Window(QMainWindow):
         column(stage, self.race, self.solve, spacing=0)
         for part in self.race, self.sidebar.lanes:
             self.solve.toggled.connect(part.setHidden)
-        # On a screen too small for the lanes, they scroll and are not squeezed.
-        scroller = QScrollArea(widgetResizable=True)
-        scroller.setFrameShape(QFrame.Shape.NoFrame)
-        scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        scroller.setWidget(stage)
-        self.body = QSplitter(childrenCollapsible=False, handleWidth=3)
+        self.body = Splitter()
         self.body.addWidget(self.sidebar)
-        self.body.addWidget(scroller)
+        self.body.addWidget(Scroller(stage))
         self.body.setStretchFactor(1, 1)
         self.body.setSizes([self.sidebar.minimumWidth(), 1])
         self.pages = Pages(self.session, self.body, self.folder)
-        page = QWidget()
+        page = Page()
         column(page, self.toolbar, self.pages, spacing=0).setStretch(1, 1)
         self.setCentralWidget(page)
         self.status.setContentsMargins(8, 0, 8, 0)

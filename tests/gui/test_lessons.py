@@ -7,7 +7,7 @@ from swarmscope.lessons import LESSONS
 
 def open_lesson(user, number):
     user.window.examples.lessons.aboutToShow.emit()
-    user.pick(user.window.examples.lessons, f"&{LESSONS[number].heading}")
+    user.pick(user.window.examples.lessons, "&" * (number < 10) + LESSONS[number].heading)
     return user.window.lesson
 
 

@@ -152,7 +152,7 @@ def test_overlays_go_over_the_lanes_with_the_view_closed(open_window):
     user.sees()
     pane, menu = user.window.arena.tiles[1].canvas.main, user.window.commands.menu("look")
     plain = len(pane.ground)
-    for name in "Gradient field", "Starting points":
+    for name in "&Gradient field", "St&arting points":
         user.pick(menu, name)
     user.until(lambda: len(pane.ground) == plain + 2)
     assert isinstance(pane.ground[-1], Dots)

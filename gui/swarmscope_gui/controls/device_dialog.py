@@ -143,6 +143,7 @@ class DeviceDialog(QDialog):
         """As tall as its list, while the screen has room."""
         room = self.screen().availableSize() * 0.85
         page.ensurePolished()
+        self._list.setMinimumWidth(min(page.minimumSizeHint().width() + 12, room.width()))
         width = max(ems(self, 42), page.minimumSizeHint().width())
         rest = self.minimumSizeHint().height() - self._list.minimumSizeHint().height()
         self.resize(QSize(width + 48, page.heightForWidth(width) + rest).boundedTo(room))

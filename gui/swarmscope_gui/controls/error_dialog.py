@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from PySide6.QtCore import QSize
 from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QApplication, QDialog, QPlainTextEdit, QPushButton, QWidget
 
@@ -35,7 +36,7 @@ class ErrorDialog(QDialog):
         buttons = row(self.copy, self._copied, None, go_on)
         layout = column(self, title, self.summary, self.advice, self.details, buttons, spacing=10)
         layout.setContentsMargins(16, 16, 16, 12)
-        self.resize(ems(self, 48), ems(self, 28))
+        self.resize(QSize(ems(self, 48), ems(self, 28)).boundedTo(parent.size() * 0.9))
         go_on.setFocus()
 
         self.copy.clicked.connect(self._copy)

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QWidget
 from swarmscope.lessons import LESSONS, Growth, Lesson
 from swarmscope_gui.controls.export_dialog import ExportDialog
 from swarmscope_gui.controls.fields import ElidedLabel, Message, column, icon_button, row
+from swarmscope_gui.controls.fold import Fold
 from swarmscope_gui.model.classroom import Classroom
 from swarmscope_gui.model.session import Session
 from swarmscope_gui.plots.growth import GrowthChart
@@ -44,7 +45,7 @@ class LessonPanel(QFrame):
 
     def fill(self, menu: QMenu) -> None:
         for lesson in LESSONS.values():
-            action = menu.addAction(f"&{lesson.heading}")
+            action = menu.addAction("&" * (lesson.number < 10) + lesson.heading)
             action.triggered.connect(partial(self._open, lesson.number))
 
     def turn(self, pages: int) -> None:
@@ -71,13 +72,11 @@ class LessonPanel(QFrame):
         self.classroom.close()
 
     def _lay_out(self) -> None:
-        heading = row(self.title, self.restore, self.export, self.previous, self.next, self.leave)
-        heading.setStretch(0, 1)
+        buttons = row(self.restore, self.export, self.previous, self.next, self.leave, spacing=0)
+        heading = Fold((self.title, 1), buttons, spacing=2, least=44)
         words = QWidget()
         column(words, self.text, self.exercise, spacing=4).setAlignment(Qt.AlignmentFlag.AlignTop)
-        body = row(spacing=16)
-        for part in (words, self.chart):
-            body.addWidget(part, 1)
+        body = Fold((words, 1), (self.chart, 1), spacing=16, least=44)
         column(self, heading, body, spacing=2).setContentsMargins(12, 5, 8, 7)
 
     def _show_lesson(self, lesson: Lesson) -> None:

@@ -26,6 +26,7 @@ class Sidebar(QScrollArea):
         self.setObjectName("sidebar")
         self.setWidget(page)
         self.setWidgetResizable(True)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setMinimumWidth(ems(self, 26.5))
         self._newest = page

@@ -42,16 +42,18 @@ class Toolbar(Bar):
         menus.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
 
         self._actions = row(self.export, spacing=4)
-        layout = row(menus, None)
-        layout.setContentsMargins(4, 4, 8, 4)
-        layout.addLayout(row(*self._pages.values(), spacing=0))
-        layout.addStretch(1)
+        places = row(menus, None, spacing=0)
+        for button in self._pages.values():
+            places.addWidget(button)
+        layout = row(None, spacing=4)
         for name, control in ("seed", self.seed), ("device", self.device):
             layout.addWidget(self.caption(label(name, "muted")))
             layout.addWidget(control, 4 * (control is self.seed))
         layout.addStretch(1)
         layout.addLayout(self._actions)
-        self.setLayout(layout)
+        self.line.setContentsMargins(4, 4, 8, 4)
+        self.line.addLayout(places, 3)
+        self.line.addLayout(layout, 2)
 
         self.seed.entered.connect(self._set_seed)
         self.seed.refused.connect(self._refuse_seed)

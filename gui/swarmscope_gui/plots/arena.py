@@ -3,12 +3,13 @@
 import math
 
 import numpy as np
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QSize, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 import swarmscope as ss
-from swarmscope.figures import lane_colour, lane_labels
-from swarmscope_gui.controls.fields import column, discard
+from swarmscope.figures import MAX_LANES, lane_colour, lane_labels
+from swarmscope_gui.controls.fields import column, discard, ems
 from swarmscope_gui.model.camera import Backdrop
 from swarmscope_gui.model.scenes import Scene
 from swarmscope_gui.model.session import Session
@@ -19,6 +20,8 @@ from swarmscope_gui.plots.legend import Legend
 from swarmscope_gui.plots.tile import LaneTile
 
 _MOST_IN_A_ROW = 4
+_NARROWEST_LANE, _LOWEST = 13, 15
+"""In ems."""
 
 
 class Arena(QWidget):
@@ -37,6 +40,7 @@ class Arena(QWidget):
         self._labels: list[str] = []
         self._owing_frame: set[object] = set()
         self._owing_landscape: set[object] = set()
+        self._most_in_a_row = _MOST_IN_A_ROW
         self.tiles: list[LaneTile] = []
         self.legend = Legend()
         self.axes, self.key, self.fit = self.legend.axes, self.legend.key, self.legend.fit
@@ -52,7 +56,18 @@ class Arena(QWidget):
 
     @property
     def rows(self) -> int:
-        return max(math.ceil(len(self._labels) / _MOST_IN_A_ROW), 1)
+        return max(math.ceil(len(self._labels) / self._most_in_a_row), 1)
+
+    def minimumSizeHint(self) -> QSize:
+        """As narrow as one lane, since they go on more rows."""
+        width = max(ems(self, _NARROWEST_LANE), self.legend.minimumSizeHint().width())
+        return QSize(width, max(super().minimumSizeHint().height(), ems(self, _LOWEST)))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        most = min(max(self.width() // ems(self, _NARROWEST_LANE), 1), _MOST_IN_A_ROW)
+        if most != self._most_in_a_row:
+            self._most_in_a_row = most
+            self._place_tiles()
 
     def show_setup(self, setup: Setup) -> None:
         self._labels = lane_labels(setup.racing)
@@ -126,17 +141,20 @@ class Arena(QWidget):
                 discard(self.tiles.pop())
             while len(self.tiles) < count:
                 self.tiles.append(self._new_tile(backdrop))
-            columns = math.ceil(count / self.rows)
-            for lane, tile in enumerate(self.tiles):
-                self._grid.removeWidget(tile)
-                self._grid.addWidget(tile, *divmod(lane, columns))
-            for k in range(_MOST_IN_A_ROW):
-                self._grid.setColumnStretch(k, int(k < columns))
-                self._grid.setRowStretch(k, int(k * columns < count))
+            self._place_tiles()
         lanes = zip(self.tiles, self._labels, setup.racing, setup.views, strict=True)
         for tile, text, algorithm, view in lanes:
             tile.show_label(text)
             tile.offer(setup.views_for(algorithm), view)
+
+    def _place_tiles(self) -> None:
+        columns = math.ceil(len(self.tiles) / self.rows)
+        for lane, tile in enumerate(self.tiles):
+            self._grid.removeWidget(tile)
+            self._grid.addWidget(tile, *divmod(lane, columns))
+        for k in range(MAX_LANES):
+            self._grid.setColumnStretch(k, int(k < columns))
+            self._grid.setRowStretch(k, int(k * columns < len(self.tiles)))
 
     def _new_tile(self, backdrop: Backdrop | None) -> LaneTile:
         lane, canvas = len(self.tiles), None

@@ -1,5 +1,6 @@
 """An axis whose labels never overlap or run off its edge."""
 
+import math
 from itertools import pairwise
 from typing import Any
 
@@ -71,11 +72,21 @@ class Axis(pg.AxisItem):
             gap = 2.2 * line + self.width() / 30
             ticks = self._spread(self.width(), gap)
             ticks = self._spread(self.width(), max(self._widest(ticks) + 1.5 * line, gap))
+        ticks = self._apart(ticks)
         if ticks != self._ticks:
             self._ticks = ticks
             self.setTicks([ticks])
             if self.orientation == "left":
                 self.setWidth(max(self._widest(ticks), line) + line)
+
+    def _apart(self, ticks: Ticks) -> Ticks:
+        """Every one, or every second one and so on, as the axis has room."""
+        upright, (low, high) = self.orientation == "left", self.range
+        length = self.height() if upright else self.width()
+        room = self._metrics.capHeight() + 3 if upright else self._widest(ticks) + 2
+        gap = min((abs(b - a) for (a, _), (b, _) in pairwise(ticks)), default=math.inf)
+        pixels = max(length * gap / (abs(high - low) or 1), 1) if length else math.inf
+        return ticks[:: max(math.ceil(room / pixels), 1)]
 
     def _fitted(self) -> Ticks:
         """The given ticks, each cut to the room that it has."""

@@ -69,7 +69,9 @@ class BasinTable(QTableWidget):
         for k, texts in enumerate(self._texts):
             widest = max(map(self.fontMetrics().horizontalAdvance, texts))
             self.setColumnWidth(k, widest + ems(self, 1.4))
-        self.setFixedHeight(round((min(self.rowCount(), _MOST_ROWS) + 1) * line) + 5)
+        # There may be a scroll bar.
+        foot = self.horizontalScrollBar().sizeHint().height() + 3
+        self.setFixedHeight(round((min(self.rowCount(), _MOST_ROWS) + 1) * line) + foot)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):

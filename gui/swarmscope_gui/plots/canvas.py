@@ -82,6 +82,9 @@ def canvas_kind(problem: ss.Problem, view: ss.View) -> type["Canvas"]:
 class Canvas(Grip):
     """The landscape with a lane's swarm on it, and the panes beside it."""
 
+    LOWEST = 9
+    """Its least height, in ems."""
+
     def __init__(self, colour: str) -> None:
         super().__init__()
         self.colour = colour
@@ -182,7 +185,7 @@ class LineCanvas(Canvas):
 class PlaneCanvas(Canvas):
     """The swarm over the contours of f, with each variable's marginal against the target's."""
 
-    MAIN_ROW = 1
+    MAIN_ROW, LOWEST = 1, 7
 
     def __init__(self, colour: str) -> None:
         super().__init__(colour)

@@ -1,6 +1,7 @@
 """The lanes' histories as curves."""
 
 import numpy as np
+from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 import swarmscope as ss
@@ -19,6 +20,7 @@ from swarmscope.figures.changes import ChangeMark, change_marks
 from swarmscope.figures.curves import band_label
 from swarmscope_gui import theme
 from swarmscope_gui.controls.fields import Choice, ElidedLabel, column, ems, label, row
+from swarmscope_gui.controls.fold import Fold
 from swarmscope_gui.model.setup import Setup
 from swarmscope_gui.model.ticks import round_range
 from swarmscope_gui.plots.change_marks import Flag, Labels, Poles
@@ -29,14 +31,32 @@ _MOST_POINTS = 250
 _FAINT_FUTURE = 0.45
 
 
+class _Title(Choice):
+    """As wide as what is chosen. Its open list is as wide as the longest."""
+
+    def sizeHint(self) -> QSize:
+        hint, width = super().sizeHint(), self.fontMetrics().horizontalAdvance
+        longest = max((width(self.itemText(k)) for k in range(self.count())), default=0)
+        return QSize(hint.width() - longest + width(self.currentText()), hint.height())
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint()
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(super().sizeHint().width())
+        super().showPopup()
+
+
 class Chart(QWidget):
     """One quantity, with a curve for each lane."""
 
     def __init__(self, *controls: QWidget) -> None:
         super().__init__()
-        self.quantity = Choice("Quantity")
+        self.quantity = _Title("Quantity")
         self.quantity.setProperty("role", "title")
+        self.quantity.currentIndexChanged.connect(self.quantity.updateGeometry)
         self.key = ElidedLabel(role="muted")
+        self.key.setMinimumWidth(ems(self, 3))
         sheet = Sheet()
         sheet.setMinimumHeight(ems(self, 6))
         self.pane = sheet.add_pane(0, 1)
@@ -44,12 +64,11 @@ class Chart(QWidget):
             sheet.add_axis("bottom", self.pane, 1, 1),
             sheet.add_axis("left", self.pane, 0, 0),
         )
-        header = row(self.quantity)
-        header.addWidget(self.key, 1)
-        for control in controls:
-            header.addWidget(control)
-        header.setContentsMargins(ems(self, 0.7), 3, 8, 0)
-        column(self, header, sheet, spacing=0)
+        heading = row(self.quantity)
+        heading.addWidget(self.key, 1)
+        header = Fold((heading, 1), row(*controls, None), spacing=4)
+        header.line.setContentsMargins(ems(self, 0.7), 3, 8, 0)
+        column(self, header, sheet, spacing=0).setStretch(1, 1)
 
     @property
     def chosen(self) -> str:
@@ -128,9 +147,9 @@ class Chart(QWidget):
         self.key.say("   ".join([f"- - optimum {number_text(optimum, 8)}"] if goal.size else key))
 
 
-class Charts(QWidget):
+class Charts(Fold):
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(spacing=2)
         self.against = Choice("Horizontal axis", *AGAINST.values())
         self.log = QCheckBox("log")
         self.log.setToolTip("Make the horizontal axes logarithmic")
@@ -142,10 +161,8 @@ class Charts(QWidget):
         self._frames: tuple[ss.Frame, ...] = ()
         self._right_is_chosen = self._budgeted = False
         self._quantities: list[str] = []
-        layout = row(spacing=2)
         for chart in (self.left, self.right):
-            layout.addWidget(chart, 1)
-        self.setLayout(layout)
+            self.line.addWidget(chart, 1)
         self.right.quantity.activated.connect(self._keep_choice)
         for choice in (self.against, self.left.quantity, self.right.quantity):
             choice.activated.connect(self._redraw)

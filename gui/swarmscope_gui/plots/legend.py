@@ -3,6 +3,7 @@
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from swarmscope_gui.controls.fields import Choice, ElidedLabel, ems, label, row
+from swarmscope_gui.controls.fold import Fold
 from swarmscope_gui.model.camera import Backdrop
 from swarmscope_gui.model.placing import marked
 from swarmscope_gui.model.scenes import Scene
@@ -24,13 +25,14 @@ _PLACING = """<p>Place the start (Ctrl+P)</p><table cellspacing="3">
 </table>"""
 
 
-class Legend(QWidget):
+class Legend(Fold):
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(spacing=2)
         self.axes = Choice("Horizontal axis"), Choice("Vertical axis")
         self._pair = QWidget()
         across, up = label("across", "muted"), label("  up", "muted")
-        self._pair.setLayout(row(across, self.axes[0], up, self.axes[1]))
+        self._pair.setLayout(row(across, self.axes[0], up, self.axes[1], None))
+        self._pair.setContentsMargins(0, 0, 10, 0)
         self._pair.hide()
         self.key = ElidedLabel(role="muted")
         self.reading = ElidedLabel()
@@ -40,12 +42,13 @@ class Legend(QWidget):
         self.surface = _button("3-D", "", checkable=True)
         self.fit = _button("Fit view", f"<p>Fit the view (Ctrl+0)</p>{_GESTURES}")
         self.setToolTip(_GESTURES)
-        line = row(self._pair, spacing=12)
+        line = row(spacing=12)
         line.addWidget(self.key, 1)
         line.addWidget(self.reading, 1)
         line.addLayout(row(self.place, self.surface, self.fit, spacing=2))
-        line.setContentsMargins(ems(self, 1.2), 0, 8, 0)
-        self.setLayout(line)
+        self.line.setContentsMargins(ems(self, 1.2), 0, 8, 0)
+        self.line.addWidget(self._pair)
+        self.line.addLayout(line, 1)
 
     def show_reading(self, text: str) -> None:
         if text != self.reading.text():

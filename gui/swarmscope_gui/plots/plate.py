@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QLabel, QScrollArea, QWidget
 
@@ -15,7 +15,6 @@ from swarmscope_gui.controls.fields import (
     as_tip,
     column,
     ems,
-    hold_width,
     label,
 )
 from swarmscope_gui.plots.marks import (
@@ -138,7 +137,7 @@ class Key(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.entries: Sequence[Series] = ()
-        self._places: list[QPointF] = []
+        self.boxes: list[QRectF] = []
 
     def show_entries(self, entries: Sequence[Series]) -> None:
         old, self.entries = self.entries, entries
@@ -158,12 +157,12 @@ class Key(QWidget):
         metrics = self.fontMetrics()
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            for entry, place in zip(self.entries, self._places, strict=True):
+            for entry, box in zip(self.entries, self.boxes, strict=True):
+                place, indent = box.topLeft(), self._sample(entry) + 5
                 self._paint_sample(painter, entry, place + QPointF(0, metrics.height() / 2))
                 painter.setPen(theme.shown(theme.INK))
-                painter.drawText(
-                    place + QPointF(self._sample(entry) + 5, metrics.ascent()), entry.label
-                )
+                words = box.adjusted(indent, 0, 1, 0)
+                painter.drawText(words, Qt.TextFlag.TextWordWrap, entry.label)
 
     def _sample(self, entry: Series) -> int:
         return ems(self, 0.9 if entry.shape == "dots" else 2)
@@ -189,14 +188,17 @@ class Key(QWidget):
 
     def _flow(self) -> None:
         metrics, gap = self.fontMetrics(), ems(self, 1.2)
-        x, y, self._places = gap, 0, []
+        x, y, bottom, self.boxes = gap, 0, 0, []
         for entry in self.entries:
-            width = self._sample(entry) + 5 + metrics.horizontalAdvance(entry.label)
+            indent = self._sample(entry) + 5
+            room = QRect(0, 0, max(self.width() - gap - indent, 1), 0)
+            words = metrics.boundingRect(room, Qt.TextFlag.TextWordWrap, entry.label)
+            width = indent + words.width()
             if x > gap and x + width > self.width():
-                x, y = gap, y + metrics.height() + 2
-            self._places.append(QPointF(x, y))
-            x += width + gap
-        self.setFixedHeight(y + metrics.height() + 4 if self.entries else 0)
+                x, y = gap, bottom + 2
+            self.boxes.append(QRectF(x, y, width, words.height()))
+            x, bottom = x + width + gap, max(bottom, y + words.height())
+        self.setFixedHeight(bottom + 4 if self.entries else 0)
         self.update()
 
 
@@ -206,6 +208,7 @@ class Facts(QScrollArea):
     def __init__(self) -> None:
         super().__init__()
         self.setObjectName("facts")
+        self.setAccessibleName("Numbers")
         self.rows: list[tuple[QLabel, QLabel, QLabel]] = []
         self.reasons, self.remark = Message("muted"), Message("")
         self._grid = QGridLayout()
@@ -220,7 +223,10 @@ class Facts(QScrollArea):
         self.setWidget(page)
         self.setWidgetResizable(True)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        hold_width(self, 29)
+        self.setMinimumSize(ems(self, 20), ems(self, 8))
+
+    def sizeHint(self) -> QSize:
+        return QSize(ems(self, 29), ems(self, 8))
 
     def show_plate(self, plate: Plate) -> None:
         while len(self.rows) < len(plate.facts):

@@ -12,6 +12,10 @@ from swarmscope_gui.model.setup import Setup
 
 # The columns of words, which give way when room is short. Numbers are never cut.
 _TEXT_COLUMNS = ("algorithm", "where", "notes")
+_LEAST_WORDS = 7
+"""In ems. Where even that is too much, the table scrolls."""
+_FEW = 4
+"""More rows than this are set closer, to leave room for their lanes."""
 
 
 class ResultsTable(QTableWidget):
@@ -24,8 +28,8 @@ class ResultsTable(QTableWidget):
         self.setShowGrid(False)
         self.setWordWrap(False)
         self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
-        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setTabKeyNavigation(False)
+        self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.verticalHeader().hide()
         self.verticalHeader().setMinimumSectionSize(1)
@@ -84,21 +88,29 @@ class ResultsTable(QTableWidget):
     def _fit_rows(self) -> None:
         line = self.fontMetrics().height()
         self.setIconSize(QSize(ems(self, 1), ems(self, 1)))
-        self.verticalHeader().setDefaultSectionSize(line + 4)
+        self.verticalHeader().setDefaultSectionSize(line + (4 if self.rowCount() <= _FEW else 1))
         self.horizontalHeader().setFixedHeight(line + 7)
-        self.setFixedHeight(line + 7 + self.verticalHeader().length() + 4)
+        self._fit_height()
+
+    def _fit_height(self) -> None:
+        across, down = self.horizontalHeader(), self.verticalHeader()
+        scrolls = across.length() > self.viewport().width()
+        foot = self.horizontalScrollBar().sizeHint().height() * scrolls
+        self.setFixedHeight(across.maximumHeight() + down.length() + foot + 4)
 
     def _share_width(self) -> None:
         widths = dict(self._wanted)
         room = self.viewport().width() - sum(w for k, w in widths.items() if k not in _TEXT_COLUMNS)
         texts = sorted((k for k in _TEXT_COLUMNS if widths[k]), key=widths.__getitem__)
         for taken, heading in enumerate(texts):
-            widths[heading] = max(min(widths[heading], room // (len(texts) - taken)), 1)
+            share = max(room // (len(texts) - taken), ems(self, _LEAST_WORDS))
+            widths[heading] = min(widths[heading], share)
             room -= widths[heading]
         spare = max(room, 0) // max(sum(map(bool, widths.values())), 1)
         for k, width in enumerate(widths.values()):
             self.setColumnHidden(k, width == 0)
             self.setColumnWidth(k, width + spare)
+        self._fit_height()
 
 
 def _cell() -> QTableWidgetItem:

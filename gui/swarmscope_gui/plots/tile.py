@@ -29,6 +29,8 @@ from swarmscope_gui.plots.plate import Key, PlotView
 from swarmscope_gui.plots.relief import ReliefView
 
 _MANY = 0.1
+_LEAST_PANES = 6
+"""The height in ems that a plate's panes have between them."""
 # In pixels: between the parts of the header, and its swatch with the gaps that are always there.
 _GAP, _CHROME = 4, 24
 _OWN_VIEWS = {
@@ -95,7 +97,9 @@ class PlateView(QWidget):
         free = max(sum(view.height() for view in self.plots) - sum(c for _, c in chromes), 1)
         for k, (left, chrome) in enumerate(chromes):
             self.plots[k].sheet.indent(indent - left)
-            stretch = chrome + round(free * self._heights[k] / sum(self._heights))
+            share = self._heights[k] / sum(self._heights)
+            self.plots[k].setMinimumHeight(chrome + ems(self, max(_LEAST_PANES * share, 1)))
+            stretch = chrome + round(free * share)
             if abs(stretch - self._column.stretch(k)) > 1:
                 self._column.setStretch(k, stretch)
 
@@ -131,13 +135,13 @@ class LaneTile(QWidget):
         layout.addWidget(self.plate, 1)
         layout.addWidget(self.relief, 1)
         self.setMinimumWidth(ems(self, 10))
-        self.relief.setMinimumHeight(ems(self, 8))
+        self.relief.setMinimumHeight(ems(self, 7))
         self.relief.painted.connect(self.painted)
         self.chooser.activated.connect(self._choose)
         self.plate.painted.connect(self.painted)
         if canvas is not None:
             layout.addWidget(canvas, 1)
-            canvas.setMinimumSize(ems(self, 10), ems(self, 8))
+            canvas.setMinimumSize(ems(self, 10), ems(self, canvas.LOWEST))
             canvas.main.painted.connect(self.painted)
 
     @property

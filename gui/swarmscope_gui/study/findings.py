@@ -9,7 +9,6 @@ from PySide6.QtWidgets import (
     QLabel,
     QPlainTextEdit,
     QPushButton,
-    QSplitter,
     QStackedWidget,
     QTabBar,
     QWidget,
@@ -18,6 +17,8 @@ from PySide6.QtWidgets import (
 from swarmscope.figures.studies import StudyPlot, method_looks
 from swarmscope_gui import theme
 from swarmscope_gui.controls.fields import Choice, Message, as_tip, column, ems, label, row
+from swarmscope_gui.controls.fold import Fold
+from swarmscope_gui.controls.tabbing import Splitter
 from swarmscope_gui.model.study import tables
 from swarmscope_gui.model.study.reader import Reader, Reading, plots_by_problem
 from swarmscope_gui.model.study.trial import Trial
@@ -47,7 +48,7 @@ class _Upright(QLabel):
             painter.drawText(self.rect().transposed(), Qt.AlignmentFlag.AlignCenter, self.text())
 
 
-class Findings(QSplitter):
+class Findings(Splitter):
     def __init__(self) -> None:
         super().__init__(Qt.Orientation.Vertical)
         self.reader = Reader()
@@ -69,6 +70,7 @@ class Findings(QSplitter):
         self.rank_tests = Grid(_TABS[1], tables.RANK_TESTS)
         self.failures = Grid(_TABS[2], tables.FAILURES)
         self.notes = QPlainTextEdit(readOnly=True)
+        self.notes.setAccessibleName("Notes")
         self.notes.setFrameShape(QPlainTextEdit.Shape.NoFrame)
         self.use_best, self.to_lanes = QPushButton("Confirm best"), QPushButton("Put in lanes")
         self.use_best.setToolTip(as_tip(_USE_BEST))
@@ -141,30 +143,28 @@ class Findings(QSplitter):
 
     def _lay_out(self) -> None:
         margin = ems(self, 1.2)
-        choosers = row(label("problem", "muted"), self.subject, label("  plot", "muted"), self.plot)
-        choosers.addStretch(1)
-        choosers.setContentsMargins(margin, 4, 8, 0)
+        subject = row(label("problem", "muted"), self.subject, None)
+        choosers = Fold(subject, (row(label("plot", "muted"), self.plot, None), 1), least=48)
+        choosers.line.setContentsMargins(margin, 4, 8, 0)
         self.remark.setContentsMargins(margin, 0, 8, 4)
-        pictures, plots = QWidget(), row(spacing=2)
-        plots.setContentsMargins(6, 0, 0, 0)
+        pictures, plots = QWidget(), Fold(spacing=2, least=40)
+        plots.line.setContentsMargins(6, 0, 0, 0)
         for view, up in zip(self.views, self._ups, strict=True):
             up.setTextFormat(Qt.TextFormat.PlainText)
             up.setFixedWidth(ems(self, 1.4))
-            plots.addWidget(up)
-            plots.addWidget(view, 1)
+            plots.line.addLayout(row(up, view, spacing=2), 1)
             view.hide()
         column(pictures, choosers, plots, self.key, self.remark, spacing=4).setStretch(1, 1)
         pages, numbers = QStackedWidget(), QWidget()
         for page in (self.summary, self.rank_tests, self.failures, self.notes):
             pages.addWidget(page)
         self.tabs.currentChanged.connect(pages.setCurrentIndex)
-        heading = row(self.tabs, self.everything, None, self.use_best, self.to_lanes, spacing=10)
+        buttons = row(self.everything, None, self.use_best, self.to_lanes, spacing=10)
+        heading = Fold(self.tabs, (buttons, 1), spacing=10, least=50)
         layout = column(numbers, heading, pages, spacing=3)
         layout.setContentsMargins(margin, 3, 8, 4)
         self.addWidget(pictures)
         self.addWidget(numbers)
-        self.setChildrenCollapsible(False)
-        self.setHandleWidth(3)
         self.setSizes([6000, 4000])
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QFileDialog, QFrame, QLineEdit, QPushButton, QScrollArea, QWidget
+from PySide6.QtWidgets import QFileDialog, QFrame, QLineEdit, QPushButton, QWidget
 
 import swarmscope as ss
 from swarmscope.disk import expanded
@@ -26,6 +26,7 @@ from swarmscope_gui.controls.fields import (
     label,
     row,
 )
+from swarmscope_gui.controls.fold import Scroller
 from swarmscope_gui.model.lanes import refusal
 from swarmscope_gui.model.numbers import read_whole
 from swarmscope_gui.model.study.bench import Bench
@@ -141,10 +142,8 @@ class StudyForm(QFrame):
         layout.insertSpacing(2, 6)
         layout.addStretch(1)
         layout.setContentsMargins(10, 8, 10, 8)
-        self._scroll = QScrollArea(widgetResizable=True)
-        self._scroll.setFrameShape(QFrame.Shape.NoFrame)
+        self._scroll = Scroller(page)
         self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self._scroll.setWidget(page)
         names = [label(text) for text in ("repeats", "budget", "save in")]
         for name in names:
             name.setFixedWidth(ems(self, 4.2))

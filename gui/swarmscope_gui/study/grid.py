@@ -14,6 +14,8 @@ from swarmscope_gui.model.study.tables import Row
 _Index = QModelIndex | QPersistentModelIndex
 _Role = Qt.ItemDataRole
 _ROOT = QModelIndex()
+_LEAST = 8
+"""In ems."""
 
 
 class _Cells(QAbstractTableModel):
@@ -51,7 +53,7 @@ class _Cells(QAbstractTableModel):
 
 
 class Grid(QTableView):
-    """The widest columns give way when room is short."""
+    """The widest columns give way when room is short, and then it scrolls."""
 
     def __init__(self, name: str, columns: Mapping[str, str]) -> None:
         super().__init__()
@@ -64,7 +66,8 @@ class Grid(QTableView):
         self.setIconSize(QSize(12, 12))
         self.setTabKeyNavigation(False)
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+        self.setMinimumHeight(ems(self, 8))
         self.verticalHeader().hide()
         self.verticalHeader().setMinimumSectionSize(1)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 4)
@@ -111,6 +114,6 @@ class Grid(QTableView):
         room, wanted = self.viewport().width(), self._wanted
         spare = max(room - sum(wanted.values()), 0) // max(len(wanted), 1)
         for taken, k in enumerate(sorted(wanted, key=wanted.__getitem__)):
-            width = min(wanted[k] + spare, room // (len(wanted) - taken))
+            width = min(wanted[k] + spare, max(room // (len(wanted) - taken), ems(self, _LEAST)))
             self.setColumnWidth(k, width)
             room -= width

@@ -14,6 +14,7 @@ from swarmscope_gui import theme
 from swarmscope_gui.controls.devices import Offer, cpu_would_serve
 from swarmscope_gui.controls.export_dialog import ExportDialog
 from swarmscope_gui.controls.fields import Choice, ElidedLabel, Message, as_tip, column, ems, row
+from swarmscope_gui.controls.fold import Fold, Scroller
 from swarmscope_gui.model.session import Session
 from swarmscope_gui.model.study.bench import Bench, ExportCancelledError
 from swarmscope_gui.model.study.trial import Trial
@@ -53,7 +54,8 @@ class StudyView(QWidget):
         self.banner, self.wrote = Message("banner"), Message("muted")
         self.invitation = Message("muted")
         self.invitation.say(_INVITATION)
-        self.invitation.setMargin(ems(self, 12))
+        self.invitation.setMargin(ems(self, 2))
+        self.invitation.setMaximumWidth(ems(self, 48))
         self.export_dialog = ExportDialog(self._write, _CONTENTS, folder, self)
         self._folder, self._fault = folder, ""
         self._listed: list[Trial] = []
@@ -128,15 +130,17 @@ class StudyView(QWidget):
 
     def _lay_out(self) -> None:
         self._header, stage = QWidget(), QWidget()
-        line = row(self.trials, self.bar, self.status, self.cancel, self.report, spacing=10)
-        line.setStretch(2, 1)
+        progress = row(self.bar, self.status, self.cancel, self.report, spacing=10)
+        progress.setStretch(1, 1)
+        line = Fold(self.trials, (progress, 1), spacing=10, least=50)
         layout = column(self._header, line, self.wrote, spacing=3)
         layout.setContentsMargins(ems(self, 1.2), 8, 8, 2)
         stage.setObjectName("stage")
-        layout = column(stage, self.banner, self._header, self.findings, self.invitation, spacing=0)
+        layout = column(stage, self.banner, self._header, self.findings, spacing=0)
+        layout.addLayout(row(self.invitation))
         layout.setStretch(2, 1)
         self.invitation.setAlignment(Qt.AlignmentFlag.AlignVCenter)
-        self.setLayout(row(self.form, stage, spacing=0))
+        self.setLayout(row(self.form, Scroller(stage), spacing=0))
 
     def _turn(self) -> None:
         self._fault = ""
