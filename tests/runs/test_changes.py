@@ -180,3 +180,13 @@ def test_a_longer_path_costs_more_from_then_on_and_keeps_the_budget():
     while not runner.stop_reason:
         runner.lane.advance(1)
     assert 10_000 - 10 * 75 < runner.lane.evaluations <= 10_000
+
+
+def test_evaluating_a_changed_function_comes_out_of_the_budget():
+    runner = begun(ss.Problem("a*x^2", params={"a": 1}), COLD, max_evaluations=3200)
+    for a in range(2, 30):
+        runner.lane.advance(1)
+        runner.set_params({"a": a})
+    while not runner.stop_reason:
+        runner.lane.advance(1)
+    assert (runner.lane.step, runner.lane.evaluations) == (99 - 28, 3200)

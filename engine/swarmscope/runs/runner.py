@@ -72,8 +72,10 @@ class Runner:
         self.observer.changed()
 
     def set_params(self, params: Mapping[str, float]) -> None:
-        self.observer.mark("parameter", self.lane.problem.params, params)
-        self.lane.set_params(params)
+        lane = self.lane
+        self.observer.mark("parameter", lane.problem.params, params)
+        lane.set_params(params)
+        self.job.reprice(lane.asked, lane.step, lane.evaluations)
         self.observer.changed(function=True)
 
     def _estimate_horizon(self, seconds: float) -> None:
