@@ -28,8 +28,9 @@ _DISCRETE = "four_peaks", "knapsack", "coloring", "max_cut", "queens", "tsp"
 NOT_LINEAR = {
     "MIMIC, in the number of variables": "it weighs every pair of them",
     "CMA-ES, up to 200 variables": "it learns a full covariance matrix",
+    "CMA-ES, cross-entropy and MIMIC, in the particles": "they sort the best, which adds a log",
     "exhaustive search": "it visits every point",
-    "annealing and hill climbing on tours, at their default length": "it is a count of all moves",
+    "annealing and hill climbing on tours, at their default length": "there are n² moves to try",
     "minimize, up to 1,000 variables": "it checks each minimum with a Hessian",
 }
 
@@ -143,9 +144,7 @@ def main() -> int:
             spent = ", ".join(figure(1000 * each) for each in times)
             print_row([case.axis, case.subject, sizes, spent, f"{growth:.1f}"])
             missed += [f"{case.subject} ({case.axis})"] * (growth > MOST_GROWTH)
-    print(
-        "\nLeft out, as not linear:", *(f"- {k}: {why}" for k, why in NOT_LINEAR.items()), sep="\n"
-    )
+    print("\nNot linear:", *(f"- {k}: {why}" for k, why in NOT_LINEAR.items()), sep="\n")
     verdict = f"NOT met by {'; '.join(missed)}" if missed else "met"
     print(f"\nThe target, a growth of at most {MOST_GROWTH}, is {verdict}.")
     return 1 if missed else 0
