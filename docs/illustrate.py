@@ -133,6 +133,10 @@ def study(path: Path) -> None:
         page.bench.edit(replace(page.bench.design, repeats=10))
         page.bench.run()
         until(lambda: page.trial and not page.bench.busy)
+        findings = page.findings
+        findings.subject.setCurrentText("coloring 80")
+        findings.subject.activated.emit(findings.subject.currentIndex())
+        findings.everything.click()
         wait(3)
         _photograph(window, path)
 

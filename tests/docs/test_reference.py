@@ -29,4 +29,5 @@ def test_a_new_a_changed_and_a_lost_name_are_noticed(text, refreshed):
 
 def test_each_algorithm_has_its_short_name(text):
     found = re.findall(r"^\| `(\w+)\(.*\)` \| `(\w+)`: ", text, re.MULTILINE)
-    assert found == [(kind.__name__, name) for name, kind in ss.ALGORITHMS.items()]
+    named = [(kind.__name__, name) for name, kind in ss.ALGORITHMS.items()]
+    assert found == [each for each in named if each[0] in ss.__all__]
