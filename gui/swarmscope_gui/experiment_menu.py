@@ -147,15 +147,18 @@ class ExperimentMenu(Feature):
         kind, make = self._kind, self._maker()
         self.ask(lambda: make().as_python(), copy, "Nothing was copied")
 
-    def poll(self) -> None:
-        while self._waiting and not self.session.loader.pending:
-            self._waiting.pop(0)()
+    def deliver(self) -> None:
+        """Hand over the answers that are ready. An opened file replaces the set-up."""
         while self._errands and self._errands[0][0].done():
             future, then, failure = self._errands.pop(0)
             try:
                 then(future.result())
             except ss.SwarmscopeError as error:
                 self.tell(failure, str(error))
+
+    def poll(self) -> None:
+        while self._waiting and not self.session.loader.pending:
+            self._waiting.pop(0)()
         if (title := self._title) != self.window.windowTitle():
             self.window.setWindowTitle(title)
 

@@ -159,6 +159,8 @@ class Window(QMainWindow):
         """A part that fails does not keep the others from their turn."""
         session = self.session
         now = self._ticked_at = time.monotonic()
+        # Whatever replaces the set-up goes first, so that no form is left showing the last one.
+        guarded(self.experiments.deliver)
         guarded(session.poll)
         if session.setup is not self._setup:
             guarded(partial(self._show_setup, session.setup))

@@ -111,6 +111,17 @@ def test_a_model_that_is_built_in_the_background_is_one_step(user):
     assert field.toPlainText() == before.draft.horizon
 
 
+def test_no_card_outlasts_its_lane_when_a_file_is_opened_or_that_is_undone(user, tmp_path):
+    window, first = user.window, user.session.setup
+    ss.Experiment(problem=ss.Problem("x^2"), algorithms=[ss.ULA()]).save(tmp_path / "a.toml")
+    window.experiments.open(tmp_path / "a.toml")
+    while user.session.setup is first:
+        window._tick()
+    assert [card.kind for card in user.sidebar.lanes.cards] == [ss.ULA]
+    window.memory.undo.undo()
+    assert [card.kind for card in user.sidebar.lanes.cards] == [ss.GradientDescent, ss.ULA]
+
+
 def test_opening_a_file_or_a_lesson_is_undone(user, tmp_path):
     window, undo, first = user.window, user.window.memory.undo, user.session.setup
     ss.Experiment(problem=ss.Problem("x^2"), algorithms=[ss.ULA()]).save(tmp_path / "a.toml")

@@ -30,6 +30,8 @@ def put_back(window: "Window", work: Work) -> None:
         if work.setup.problem is not now.setup.problem:
             pages.show_race()
         session.change(work.setup)
+        # The mouse may be dragging a dial of a lane that has just gone.
+        window.sidebar.lanes.show_setup(session.setup)
     if work.typed != now.typed or not work.setup.draft.same_ground(now.setup.draft):
         window.sidebar.problem.refill(work.typed)
     pages.show_study(work.studying)
