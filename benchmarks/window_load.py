@@ -15,8 +15,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
-from jobs import count
 from homes import fresh_home
+from jobs import count
 from tables import figure, print_row
 
 import swarmscope as ss

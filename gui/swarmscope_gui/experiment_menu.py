@@ -48,6 +48,8 @@ class _Home:
 class ExperimentMenu(Feature):
     """What is saved is what is on show: the race, the solve or the study."""
 
+    said = Signal(str)
+
     used = Signal(Path)
     """One of the user's files was opened or saved."""
 
@@ -269,6 +271,7 @@ class ExperimentMenu(Feature):
         self.news.say(text)
         self.news.setVisible(bool(text))
         self._news_timer.start()
+        self.said.emit(text)
 
     def tell(self, heading: str, *lines: str) -> None:
         self.notice.setWindowTitle(heading)

@@ -37,6 +37,7 @@ class Presentation(Feature):
         self.button = window.toolbar.button("present", "Present", tip)
         self.button.clicked.connect(self.enter)
         window.toolbar.add(self.button)
+        window.experiments.said.connect(self._repeat)
         self._undo: ExitStack | None = None
         self._full_at = 0.0
         self._tiles: list[QWidget] = []
@@ -56,7 +57,7 @@ class Presentation(Feature):
 
     @cached_property
     def hint(self) -> Hint:
-        return Hint(_KEYS, self.window)
+        return Hint(self.window)
 
     def enter(self) -> None:
         """Each change comes with its undoing, and `leave` runs those from the last to the first."""
@@ -85,7 +86,7 @@ class Presentation(Feature):
         self._full_at = time.monotonic() + _SECONDS_TO_FILL_THE_SCREEN
         self._refit()
         self._stop_typing()
-        self.hint.flash()
+        self.hint.flash(_KEYS)
 
     def leave(self) -> None:
         if undo := self._undo:
@@ -105,6 +106,11 @@ class Presentation(Feature):
     def shut_down(self) -> None:
         if self.active:
             theme.magnify(1)
+
+    def _repeat(self, news: str) -> None:
+        """The status bar is hidden."""
+        if news and self.active:
+            self.hint.flash(news)
 
     def _toggle(self) -> None:
         (self.leave if self.active else self.enter)()

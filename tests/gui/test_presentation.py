@@ -120,3 +120,12 @@ def test_the_strip_edits_the_race_and_typing_fires_no_key(user):
     assert session.setup.draft.text == user.sidebar.function.editor.toPlainText()
     assert session.setup.draft.text == "sqrt(x^2 + 1) + cos(y)"
     assert not (session.paused or lectern.message.isVisible() or lectern.formula.hasFocus())
+
+
+def test_news_shows_over_a_presentation_as_plain_text(open_window):
+    window = open_window().window
+    window.presentation.enter()
+    window.experiments.say("Saved <b>.gif.")
+    hint = window.presentation.hint
+    assert hint.isVisible() and hint.text() == "Saved <b>.gif."
+    assert hint.textFormat() == Qt.TextFormat.PlainText

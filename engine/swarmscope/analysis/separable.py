@@ -28,7 +28,9 @@ def terms(energy: Energy, variables: Sequence[int]) -> list[Energy] | None:
     if split.owners[energy.graph][0] == _COUPLED:
         return None
     try:
-        return [Energy(split.term(k), energy.arguments, energy.walls[k].tobytes()) for k in variables]
+        return [
+            Energy(split.term(k), energy.arguments, energy.walls[k].tobytes()) for k in variables
+        ]
     except RecursionError:
         return None
 

@@ -9,8 +9,9 @@ _MILLISECONDS, _SHARE_BEFORE_FADING = 6000, 0.85
 
 
 class Hint(QLabel):
-    def __init__(self, text: str, over: QWidget) -> None:
-        super().__init__(text, over)
+    def __init__(self, over: QWidget) -> None:
+        super().__init__(over)
+        self.setTextFormat(Qt.TextFormat.PlainText)
         self.setObjectName("hint")
         self._over = over
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
@@ -22,7 +23,9 @@ class Hint(QLabel):
         self.fading.finished.connect(self.hide)
         over.installEventFilter(self)
 
-    def flash(self) -> None:
+    def flash(self, text: str) -> None:
+        room = self._over.width() - ems(self, 4)
+        self.setText(self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, room))
         self.show()
         self.raise_()
         self._place()

@@ -181,8 +181,9 @@ class Charts(Fold):
             self.log.setChecked(bool(setup.problem.space))
             self._budgeted = False
         # Lanes that share a budget take very different numbers of steps to spend it.
-        if setup.budget and not self._budgeted:
-            self.against.setCurrentText(AGAINST["evaluations"])
+        if bool(setup.budget) != self._budgeted:
+            axis = "evaluations" if setup.budget else default_axis(setup.problem)
+            self.against.setCurrentText(AGAINST[axis])
         self._budgeted = bool(setup.budget)
 
     def show_frames(self, frames: tuple[ss.Frame, ...]) -> None:

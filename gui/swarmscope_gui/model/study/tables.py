@@ -22,8 +22,6 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    columns: dict[str, str]
-    """Each heading, and what it means."""
     rows: tuple[Row, ...] = ()
 
 
@@ -56,7 +54,7 @@ def summary(study: ss.Study) -> Table:
         _row(each, (each.algorithm, *_results(each)), each.chosen and each.method in swept)
         for each in sorted(_lines(study.summary), key=lambda each: bool(swept) and not each.chosen)
     )
-    return Table(SUMMARY, tuple(rows))
+    return Table(tuple(rows))
 
 
 def rank_tests(study: ss.Study) -> Table:
@@ -66,7 +64,7 @@ def rank_tests(study: ss.Study) -> Table:
         chances = (f"{each.wins:.0%}", number_text(each.p, 2), number_text(each.p_holm, 2))
         names = methods[each.first], methods[each.second]
         rows.append(_row(each, (*names, *chances, methods.get(each.better, "cannot tell"))))
-    return Table(RANK_TESTS, tuple(rows))
+    return Table(tuple(rows))
 
 
 def failures(study: ss.Study) -> Table:
@@ -74,7 +72,7 @@ def failures(study: ss.Study) -> Table:
     keys = ["problem", "family", "algorithm", "method", "error"]
     counts = failed.groupby(keys, sort=False).size().reset_index(name="runs")
     rows = (_row(each, (each.algorithm, f"{each.runs:,}", each.error)) for each in _lines(counts))
-    return Table(FAILURES, tuple(rows))
+    return Table(tuple(rows))
 
 
 def _lines(frame: Any) -> list[Any]:
