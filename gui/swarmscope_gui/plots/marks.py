@@ -5,7 +5,7 @@ Their colours are the light theme's, and their sizes are for a desk. Both are ma
 
 from collections.abc import Sequence
 from functools import cache, cached_property, lru_cache
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import pyqtgraph as pg
@@ -276,8 +276,7 @@ class Dots:
         pixels = pixels[(np.abs(pixels) < _FAR).all(axis=1)]
         if len(pixels) == 0:
             return
-        fragments = pg.Qt.internals.PrimitiveArray(QPainter.PixmapFragment, 10)
-        fragments.resize(len(pixels))
+        fragments = _fragments(len(pixels))
         # A fragment is its centre, the source rectangle, two scales, a rotation and an opacity.
         table = fragments.ndarray()
         table[:, :2] = pixels
@@ -286,6 +285,16 @@ class Dots:
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
         first, count = fragments.drawargs()
         painter.drawPixmapFragments(first, count, stamp)
+
+
+def _fragments(count: int) -> Any:
+    """PySide may take the array's address for that of a layout item which Qt has since deleted."""
+    tried = []
+    while True:
+        tried.append(fragments := pg.Qt.internals.PrimitiveArray(QPainter.PixmapFragment, 10))
+        fragments.resize(count)
+        if isinstance(fragments.drawargs()[0], QPainter.PixmapFragment):
+            return fragments
 
 
 def _image(pixels: np.ndarray) -> QImage:
