@@ -13,7 +13,7 @@ from swarmscope.problems import CATALOGUE, four_peaks
 from swarmscope_gui.model.moments import MOST_BYTES, Archive
 
 TILTED = ss.Problem("(x^2 - 1)^2 + a*x + y^2", params={"a": 0.0})
-RACES = {
+RACES: dict[str, tuple[ss.Problem, list[ss.Algorithm]]] = {
     "2 lanes of 200, d = 2": (TILTED, [ss.ULA(particles=200)] * 2),
     "8 lanes of 200,000, d = 2": (TILTED, [ss.ULA(particles=200_000)] * 8),
     "8 lanes of 2,000, d = 100": (CATALOGUE["rastrigin"](100), [ss.ULA(particles=2000)] * 8),

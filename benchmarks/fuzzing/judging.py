@@ -27,7 +27,7 @@ def _at_zero(a: np.ndarray, *_: np.ndarray) -> np.ndarray:
 
 
 _EXCUSED: dict[str, Meaning] = {
-    **dict.fromkeys(["csc(A)", "cot(A)", "csch(A)", "coth(A)"], _at_zero),
+    **{f"{name}(A)": _at_zero for name in ("csc", "cot", "csch", "coth")},
     "clip(A, B, C)": lambda a, b, c: np.isnan(b) | np.isnan(c),
 }
 """The arguments at which docs/formulas.md says that a function differs from NumPy's."""

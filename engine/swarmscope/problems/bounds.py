@@ -36,7 +36,7 @@ def for_variables(pairs: np.ndarray, variables: Sequence[str]) -> np.ndarray:
         )
     bounds = np.array(np.broadcast_to(pairs, (len(variables), 2)))
     low, high = bounds.T
-    for k in np.flatnonzero(~((low <= high) & (low < np.inf) & (high > -np.inf))):
+    for k in np.flatnonzero(~((low <= high) & (low < np.inf) & (high > -np.inf))).tolist():
         raise SwarmscopeError(
             f"The bounds of {variables[k]} are ({low[k]:g}, {high[k]:g}). Give the lower one first."
         )

@@ -90,7 +90,7 @@ class Survey:
         # On a GPU, sending the arguments takes as long as the counting.
         if (asked := (field, tuple(axes), grid)) != self._asked:
             self._asked, low, high = asked, np.array(grid.low), np.array(grid.high)
-            arguments = {"axis": axes, "low": low, "high": high, "bins": grid.bins}
+            arguments: dict[str, Any] = {"axis": axes, "low": low, "high": high, "bins": grid.bins}
             arguments["cells per unit"] = np.array(grid.bins) / (high - low)
             # One axis is counted as two, of which the second has a single cell.
             arguments |= {"length": max(field.length, 1), "second": len(axes) - 1}
