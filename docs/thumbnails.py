@@ -16,7 +16,7 @@ from PySide6.QtGui import QImage, QPainter
 from PySide6.QtWidgets import QWidget
 
 from swarmscope_gui import theme
-from swarmscope_gui.gallery.grid import THUMBNAIL
+from swarmscope_gui.features.gallery.grid import THUMBNAIL
 from swarmscope_gui.model.gallery import Card, cards
 from swarmscope_gui.model.scenes import moment, plays
 from swarmscope_gui.model.setup import SURFACE, Setup

@@ -22,7 +22,7 @@ from swarmscope.experiments import examples
 from swarmscope_gui.controls.dial import Dial
 from swarmscope_gui.controls.fields import NumberField
 from swarmscope_gui.controls.formula_editor import FormulaEditor
-from swarmscope_gui.memory.work import work_in
+from swarmscope_gui.features.memory.work import work_in
 from swarmscope_gui.model.gallery import cards
 
 Action = Callable[[Hands], object]

@@ -85,7 +85,7 @@ def opened(
         from pyqtgraph.util.garbage_collector import GarbageCollector
 
         from swarmscope_gui import theme
-        from swarmscope_gui.memory.layout import export_folder, recall_theme
+        from swarmscope_gui.features.memory.layout import export_folder, recall_theme
         from swarmscope_gui.window import Window
 
         application = QApplication.instance() or QApplication(["SwarmScope"])

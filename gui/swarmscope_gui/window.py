@@ -16,26 +16,26 @@ from swarmscope_gui.controls.fold import Scroller, reveal
 from swarmscope_gui.controls.sidebar import Sidebar
 from swarmscope_gui.controls.tabbing import Page, Splitter
 from swarmscope_gui.controls.toolbar import Toolbar
-from swarmscope_gui.copying import Copying
-from swarmscope_gui.example_menu import ExampleMenu
-from swarmscope_gui.experiment_menu import ExperimentMenu
-from swarmscope_gui.faults import Faults
-from swarmscope_gui.feature import Feature
-from swarmscope_gui.gallery import Gallery
-from swarmscope_gui.handling import Handling
-from swarmscope_gui.help import Help
-from swarmscope_gui.memory import Memory
+from swarmscope_gui.features.copying import Copying
+from swarmscope_gui.features.example_menu import ExampleMenu
+from swarmscope_gui.features.experiment_menu import ExperimentMenu
+from swarmscope_gui.features.faults import Faults
+from swarmscope_gui.features.feature import Feature
+from swarmscope_gui.features.gallery import Gallery
+from swarmscope_gui.features.handling import Handling
+from swarmscope_gui.features.help import Help
+from swarmscope_gui.features.memory import Memory
+from swarmscope_gui.features.presentation import Presentation
+from swarmscope_gui.features.recording import Recording
+from swarmscope_gui.features.step_by_step import StepByStep
+from swarmscope_gui.features.timeline import Timeline
 from swarmscope_gui.model.incidents import guarded
 from swarmscope_gui.model.session import Session
 from swarmscope_gui.model.setup import Setup
 from swarmscope_gui.model.status import REMARKS, pressing_note, status_line
-from swarmscope_gui.presentation import Presentation
-from swarmscope_gui.race_view import RaceView
-from swarmscope_gui.recording import Recording
-from swarmscope_gui.solve_view import SolveView
-from swarmscope_gui.step_by_step import StepByStep
-from swarmscope_gui.study.pages import Pages
-from swarmscope_gui.timeline import Timeline
+from swarmscope_gui.pages.race import RaceView
+from swarmscope_gui.pages.solve import SolveView
+from swarmscope_gui.pages.study.pages import Pages
 
 if TYPE_CHECKING:
     from swarmscope_gui.controls.lesson_panel import LessonPanel

@@ -6,7 +6,7 @@ from swarmscope.experiments import examples
 from swarmscope.lessons import LESSONS
 from swarmscope.problems import CATALOGUE, GENERATORS, SYSTEMS
 from swarmscope_gui import theme
-from swarmscope_gui.gallery.grid import THUMBNAIL, thumbnail
+from swarmscope_gui.features.gallery.grid import THUMBNAIL, thumbnail
 from swarmscope_gui.model.gallery import cards, search_cards
 
 

@@ -9,9 +9,9 @@ from PySide6.QtCore import QRect
 
 import swarmscope as ss
 from swarmscope_gui import theme
-from swarmscope_gui.memory import layout, recovery
-from swarmscope_gui.memory.settings import Settings
-from swarmscope_gui.memory.vault import MOST_CLOSED, Vault, files_in
+from swarmscope_gui.features.memory import layout, recovery
+from swarmscope_gui.features.memory.settings import Settings
+from swarmscope_gui.features.memory.vault import MOST_CLOSED, Vault, files_in
 
 CITIES = "name,x,y\na,0,0\nb,1,0\nc,1,1\nd,0,2\n"
 SQUARE = ss.Experiment(problem=ss.Problem("x^2"), algorithms=[ss.ULA()])

@@ -1,0 +1,1 @@
+"""The Race, Theory, Solve and Study pages."""
