@@ -54,10 +54,11 @@ class Picture:
     """The histogram of the objective, where the view leaves some variables out."""
 
 
-def picture(frame: Frame, evolution: Evolution | None = None) -> Picture:
+def picture(frame: Frame, evolution: Evolution | None = None, *, image: bool = True) -> Picture:
     """The frame as things to draw. It never evaluates a black box.
 
-    `evolution` is of the frame's problem and start. It is shown if the lane follows it.
+    `evolution` is of the frame's problem and start. It is shown if the lane follows it. Without
+    `image` there is no `density`.
     """
     view, histogram = frame.view, frame.histogram
     axes = list(view.axes)
@@ -78,7 +79,7 @@ def picture(frame: Frame, evolution: Evolution | None = None) -> Picture:
         view=view,
         names=tuple(frame.problem.variables[axis] for axis in axes),
         marginals=tuple(marginals),
-        density=_image(histogram.counts) if len(axes) == 2 else None,
+        density=_image(histogram.counts) if image and len(axes) == 2 else None,
         sample=sample[np.isfinite(sample).all(axis=1)],
         best=None if frame.best_x is None else frame.best_x[axes],
         values=None if set(free) <= set(axes) else _distribution(frame.value_histogram, 0, None),

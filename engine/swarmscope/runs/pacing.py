@@ -7,18 +7,19 @@ from collections import deque
 from collections.abc import Callable, Iterator
 
 _QUICKEST_FRAME = 1 / 60
-_HURRIED_FRAMES = 1 / 34, 1 / 19
+_SMOOTH, _SPARING = 1 / 35, 1 / 19
 """The seconds from frame to frame in a race that cannot keep its pace, or has none."""
-_FRAME_SHARE = 0.14
-"""Within those, the share of the time that goes to making frames. Drawing them takes as much."""
+_SLOW_ROUND = 0.005
+"""A swarm this slow is large, so its frames are dear, and come at the sparing rate."""
 
 
 class Pacer:
     def __init__(self, pace: float | None) -> None:
         self.pace = pace
         """Rounds a second. None is flat out."""
-        self._owed_since = self._round_seconds = 0.0
-        self._frames = deque([0.0], maxlen=9)
+        self._owed_since = 0.0
+        self._frames, self._rounds = deque([0.0], maxlen=9), deque([0.0], maxlen=9)
+        """The seconds that the latest frames took, and a round in the latest batches."""
 
     def restart(self) -> None:
         self._owed_since = time.perf_counter()
@@ -40,19 +41,20 @@ class Pacer:
         """
         now = began = time.perf_counter()
         owed = math.inf if self.pace is None else int((began - self._owed_since) * self.pace)
-        (shortest, longest), frame = _HURRIED_FRAMES, statistics.median(self._frames)
-        period = min(max(frame / _FRAME_SHARE, shortest), longest)
+        frame = statistics.median(self._frames)
+        period = _SPARING if min(self._rounds) > _SLOW_ROUND else _SMOOTH
         budget, taken = max(period - frame, period / 2), 0
         while taken < owed:
             left = began + budget - now
-            if taken and left < max(budget / 4, self._round_seconds):
+            if taken and left < max(budget / 4, self._rounds[-1]):
                 # A machine that cannot keep up owes nothing for it.
                 self._owed_since = began
                 return
-            fitting = round(left / max(self._round_seconds, 1e-9))
+            fitting = round(left / max(self._rounds[-1], 1e-9))
             rounds = max(int(min(owed - taken, fitting, most(left))), 1)
             yield rounds
             before, now = now, time.perf_counter()
-            self._round_seconds, taken = (now - before) / rounds, taken + rounds
+            self._rounds.append((now - before) / rounds)
+            taken += rounds
         if self.pace:
             self._owed_since += taken / self.pace

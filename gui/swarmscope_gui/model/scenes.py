@@ -118,7 +118,9 @@ class Sketcher:
                 for lane, (view, frame) in enumerate(zip(views, frames, strict=True))
             ),
             tuple(
-                picture(replace(frame, target=earlier.target), evolution)
+                picture(
+                    replace(frame, target=earlier.target), evolution, image=crowded(frame.algorithm)
+                )
                 for frame, earlier in pairs
                 if not frame.problem.space
             ),

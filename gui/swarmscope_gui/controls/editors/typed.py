@@ -32,6 +32,7 @@ class TypedEditor(Editor[D]):
         self._dials = ParamDials()
         self.params = self._dials.dials
         self._loaded: ss.Problem | None = None
+        self._echoed: ss.Problem | None = None
         self._empty = True
         self.corner.setLayout(row(label("d", "muted"), self.dim, self.maximize, spacing=3))
         self._column = column(self, self.editor, self.message, self.echo, self._dials, spacing=5)
@@ -52,7 +53,9 @@ class TypedEditor(Editor[D]):
         self.maximize.setChecked(problem.maximize)
         self.dim.show_value(problem.dim)
         self.dim.setEnabled(problem.formula is not None)
-        self.echo.setHtml(_typeset(problem))
+        if problem is not self._echoed:
+            self._echoed = problem
+            self.echo.setHtml(_typeset(problem))
         self._dials.show_params(problem.params)
 
     def forget(self) -> None:
