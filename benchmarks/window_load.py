@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from homes import fresh_home
 from jobs import count
-from tables import figure, print_row
+from tables import figure, print_head, print_row
 
 import swarmscope as ss
 from swarmscope_gui.app import opened
@@ -149,8 +149,7 @@ def main() -> int:
     if fault := obstacle():
         sys.exit(fault)
     heads = ["particles a lane", "frames/s at 60 steps/s", "flat out", "input, 99th percentile, ms"]
-    print_row([*heads, "of the headless speed", "of a core, paused"])
-    print_row(["--:"] * 6)
+    print_head([], [*heads, "of the headless speed", "of a core, paused"])
     with fresh_home(), opened(Setup.opening()) as window:
         window.resize(1366, 768)
         met = [*map(partial(measure, window, options=options), options.particles)]

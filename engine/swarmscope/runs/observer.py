@@ -197,8 +197,10 @@ class Observer:
         return best_value, best_x
 
     def record(self) -> None:
-        reading = self._read() if self._put_off is None else self._tally()
-        if self._put_off is not None:
+        if self._put_off is None:
+            reading = self._read()
+        else:
+            reading = self._tally()
             self._put_off.append(put_off(self.lane, reading.temperature, reading.tally.diverged))
         self._history.add(reading.row | self._scores(reading.tally) | self._bands())
         self._checkup.record(reading.tally, reading.temperature)

@@ -87,7 +87,7 @@ class Survey:
         """Count the particles by one or two elements of a field."""
         cells = math.prod(grid.bins)
         counters = 1 << (cells - 1).bit_length()
-        # On a GPU, sending the arguments takes as long as the counting.
+        # Setting any argument has every surveying kernel pack and send all of its own again.
         if (asked := (field, tuple(axes), grid)) != self._asked:
             self._asked, low, high = asked, np.array(grid.low), np.array(grid.high)
             arguments: dict[str, Any] = {"axis": axes, "low": low, "high": high, "bins": grid.bins}
