@@ -1,4 +1,4 @@
-"""A processor without AVX-512 may take a block in two halves, and must get the same numbers."""
+"""A processor without AVX-512 may take a block in halves, with masks, and gets the same numbers."""
 
 import numpy as np
 import pytest
@@ -12,6 +12,7 @@ def positions(monkeypatch):
     def positions(width, problem, algorithm):
         monkeypatch.setenv("SWARMSCOPE_CACHE", "0")
         monkeypatch.setattr(numba_compiler, "_width", lambda *_: width)
+        monkeypatch.setattr(numba_compiler, "_has_avx512", lambda: width == 32)
         monkeypatch.setattr(numba_compiler, "in_use", {})
         monkeypatch.setattr(f"{BACKEND}.in_use", {})
         monkeypatch.setattr(f"{BACKEND}.compiled", numba_compiler.compiled.__wrapped__)

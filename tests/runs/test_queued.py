@@ -143,3 +143,23 @@ def test_threads_share_generations_only_while_that_is_faster(gain):
             trial.record(shared, 1000, spent := 0.025 / (speedup if shared else 1))
             seconds[shared] += spent
     assert seconds[gain > 1] > 0.8 * sum(seconds.values())
+
+
+@pytest.mark.parametrize("particles", [2049, 2500])
+def test_islands_that_take_several_steps_each_give_the_same_swarm(monkeypatch, particles):
+    islands, launch = [], queues.Backend.launch
+    monkeypatch.setattr(
+        queues.Backend, "launch", lambda *args: islands.append(args[1].island) or launch(*args)
+    )
+
+    def run(quick, **settings):
+        monkeypatch.setattr(swarms, "_QUICK_STEP_SECONDS", quick)
+        islands.clear()
+        algorithm = ss.ParticleSwarm(particles=particles, **settings)
+        return ss.run(SPACE, algorithm, steps=400, seed=1, backend="numba").positions, any(islands)
+
+    (together, used), (apart, unused) = run(0), run(np.inf)
+    assert used
+    assert not unused
+    np.testing.assert_array_equal(together, apart)
+    assert not run(0, topology="ring")[1]

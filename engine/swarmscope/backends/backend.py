@@ -90,6 +90,8 @@ class Launch(NamedTuple):
     odd_arrays: Mapping[Buffer, Array] | None = None
     """If given, every block finishes a step before any begins the next, and these replace `arrays`
     in every other step."""
+    island: int = 0
+    """If given, each run of so many blocks need wait only for its own."""
 
 
 class Pieces(NamedTuple):

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
-from swarmscope.graph.node import INT, DType
+from swarmscope.graph.node import BOOL, INT, DType
 
 LANES = 32
 SHORT = 16
@@ -55,6 +55,14 @@ class Emitter(ABC):
     @abstractmethod
     def apply(self, op: str, dtype: DType, args: Sequence[Value]) -> Value:
         """Emit the operation `op`, one of `ELEMENTWISE`, with a result of that `dtype`."""
+
+    def word(self, truth: Value) -> Value:
+        """A truth value as the integer that holds it in memory: −1 or 0."""
+        return self.apply("where", INT, [truth, self.constant(-1, INT), self.constant(0, INT)])
+
+    def truth(self, word: Value) -> Value:
+        """The inverse of `word`."""
+        return self.apply("ne", BOOL, [word, self.constant(0, INT)])
 
     @abstractmethod
     def private(self, dtype: DType, length: int) -> Region:

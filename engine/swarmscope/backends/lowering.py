@@ -99,13 +99,10 @@ class _Memory:
 
     def load(self, place: _Place, index: Value = None) -> Value:
         value = self.out.load(place.region, self._index(place, index))
-        if place.dtype is BOOL:
-            return self.out.apply("ne", BOOL, [value, self.integer(0)])
-        return value
+        return self.out.truth(value) if place.dtype is BOOL else value
 
     def store(self, place: _Place, index: Value, value: Value) -> None:
-        if place.dtype is BOOL:
-            value = self.out.apply("where", INT, [value, self.integer(1), self.integer(0)])
+        value = self.out.word(value) if place.dtype is BOOL else value
         self.out.store(place.region, self._index(place, index), value)
 
     def copy(self, source: _Place, target: _Place, length: int) -> None:

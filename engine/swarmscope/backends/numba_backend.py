@@ -22,6 +22,7 @@ from swarmscope.backends.interrupts import handling_interrupts
 from swarmscope.backends.numba_compiler import compiled, in_use
 from swarmscope.backends.numba_queue import CommandQueue, pool, worker
 from swarmscope.backends.numba_sharing import LONGEST_TRIED, SharingTrial
+from swarmscope.backends.numba_worker import island_buffers
 from swarmscope.errors import SwarmscopeError
 from swarmscope.graph.kernel import Kernel
 
@@ -117,13 +118,13 @@ class NumbaBackend(Backend):
         self._scratch = {}
 
     def _enqueue(self, launch: Launch, black_box: Callback | None) -> None:
-        program, arrays, particles, first, last, step, steps, odd = launch
-        phases, steps = (steps, 1) if odd else (1, steps)
+        program, arrays, particles, first, last, step, steps, odd, island = launch
+        phases, steps = (steps, 1) if odd and not island else (1, steps)
         seconds = (last - first) * steps / program.rate if program.rate else 1.0
         # A black box stays on the caller's thread: it may not be safe on others.
         threads = 1 if black_box else self._threads
         shares = min(threads, last - first, 1 + int(seconds / _SECONDS_FOR_A_SHARE))
-        if odd and shares > 1 and seconds < LONGEST_TRIED:
+        if odd and not island and shares > 1 and seconds < LONGEST_TRIED:
             if not self._trial:
                 self._trial = SharingTrial.of(program, last - first)
                 self._generations, self._sharing = 0, self._trial.shares(shares)
@@ -153,7 +154,12 @@ class NumbaBackend(Backend):
             self._shares = max(self._shares, shares)
             self._shared_seconds += seconds * phases
         callback = self._callback.address if black_box and self._callback else 0
-        entry = program.code.addresses["blocks"], callback, particles, first, last, step, steps
+        code = program.code.addresses["blocks"]
+        entry = code, callback, particles, first, last, step, steps
+        if island:
+            count = -(-last // island)
+            entry = worker().addresses["islands"], code, particles, 0, count, step, steps
+            buffers, shares = island_buffers(buffers, island, last), min(shares, count)
         self._open_queue().add(entry, buffers, used, phases, shares)
         if counts:
             for own in counts[0]:

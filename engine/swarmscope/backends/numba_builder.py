@@ -45,6 +45,11 @@ class LlvmBuilder(ir.IRBuilder):
         self.position_at_end(self.block)
         return frozen
 
+    def declared(self, name: str, shape: ir.Type, arguments: int) -> ir.Function:
+        """The external function of that name, whose result and arguments all have one type."""
+        signature = ir.FunctionType(shape, [shape] * arguments)
+        return self.module.globals.get(name) or ir.Function(self.module, signature, name)
+
     def variable(self, shape: ir.Type) -> ir.Value:
         """Memory on the stack, set aside at the function's start so that a loop reuses it."""
         block = self.block

@@ -21,7 +21,7 @@ COMPILER_SOURCES = (
     *(f"backends/{name}.py" for name in ("emitter", "lowering", "schedule")),
     *(
         f"backends/numba_{name}.py"
-        for name in ("builder", "cache", "compiler", "emitter", "entries")
+        for name in ("builder", "cache", "compiler", "emitter", "entries", "vectors")
     ),
 )
 """The files that turn a graph into machine code. A version number would miss an edit to them."""

@@ -73,7 +73,7 @@ def compiled(kernel: Kernel, real: np.dtype) -> Program:
 def _translated(kernel: Kernel, real: np.dtype) -> ObjectCode:
     module = ir.Module()
     module.triple, module.data_layout = _processor().triple, str(_target().target_data)
-    emitter = LlvmEmitter(module, real, _width(kernel, real))
+    emitter = LlvmEmitter(module, real, _width(kernel, real), _has_avx512())
     layout = lower(kernel.rewritten(Polynomials(real)), emitter)
     names = emitter.finish()
     short = sum(field.length for field in layout.fields if field.length <= SHORT)
@@ -90,8 +90,12 @@ def _width(kernel: Kernel, real: np.dtype) -> int:
     if kernel.divergent:
         return 1
     heavy = real.itemsize == 8 or any(field.length > SHORT for field in kernel.nodes("field"))
-    halved = heavy and "+avx512f" not in _processor().features and not _calls(kernel.roots)
+    halved = heavy and not _has_avx512() and not _calls(kernel.roots)
     return LANES // 2 if halved else LANES
+
+
+def _has_avx512() -> bool:
+    return "+avx512f" in _processor().features
 
 
 def _calls(roots: Sequence[Node]) -> bool:

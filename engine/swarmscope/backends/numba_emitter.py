@@ -11,14 +11,16 @@ from llvmlite import ir
 from swarmscope.backends.emitter import LANES, Buffer, Emitter, Value
 from swarmscope.backends.numba_builder import LlvmBuilder, Splat
 from swarmscope.backends.numba_entries import I64, add_entries
+from swarmscope.backends.numba_vectors import I1, I32, Swapped, Vectors, varies
 from swarmscope.graph.node import BOOL, INT, REAL, DType
-from swarmscope.graph.operations import COMPARISONS, LIBRARY
+from swarmscope.graph.operations import COMPARISONS, LIBRARY, root_half_bits
 
-I1, I32, DOUBLE = ir.IntType(1), ir.IntType(32), ir.DoubleType()
+DOUBLE = ir.DoubleType()
 
 _RELATIONS = {"lt": "<", "le": "<=", "eq": "==", "ne": "!="}
 _ARITHMETIC = {"add": "fadd", "sub": "fsub", "mul": "fmul", "div": "fdiv", "neg": "fneg"}
 _INTRINSICS = {"abs": "fabs", "sqrt": "sqrt", "floor": "floor", "rint": "rint", "fma": "fma"}
+_LOGIC = {"and", "or", "xor", "not"}
 _ON_WORDS = {"and": "and_", "or": "or_", "not": "not_", "shr": "lshr", "quot": "udiv"}
 
 
@@ -28,24 +30,17 @@ class _Region(NamedTuple):
     """The distance between elements, if each is a row of lanes. 0 if each is one number for all."""
 
 
-class _Halves(NamedTuple):
-    """The words of the even lanes and of the odd ones, each in the low half of a 64-bit lane."""
-
-    even: ir.Value
-    odd: ir.Value
-    type: ir.Type
-
-
-def _varies(value: Value) -> bool:
-    return isinstance(value.type, ir.VectorType)
-
-
 def _element(value: Value) -> ir.Type:
-    return value.type.element if _varies(value) else value.type
+    return value.type.element if varies(value) else value.type
 
 
 def _like(value: Value, element: ir.Type) -> ir.Type:
-    return ir.VectorType(element, value.type.count) if _varies(value) else element
+    return ir.VectorType(element, value.type.count) if varies(value) else element
+
+
+def _is_large(factor: Value) -> bool:
+    """Whether it is a large constant, as Philox's are."""
+    return isinstance(factor, ir.Constant) and abs(factor.constant) >= 2**24
 
 
 def _filled(shape: ir.Type, number: Any) -> ir.Constant:
@@ -58,19 +53,24 @@ class LlvmEmitter(Emitter):
     With a width of 1, every value is a scalar.
     """
 
-    def __init__(self, module: ir.Module, real: np.dtype, width: int) -> None:
+    longest_private = 4
+    """Each element takes two registers or more, so longer vectors would only be spilled."""
+
+    def __init__(self, module: ir.Module, real: np.dtype, width: int, mask_registers: bool) -> None:
+        """Without AVX-512's `mask_registers`, logic is done on `Mask`s."""
         super().__init__()
         function = ir.Function(module, ir.FunctionType(ir.VoidType(), [I64] * 8), "advance_lanes")
         function.linkage = "internal"
         function.attributes.add("noinline")
+        # Otherwise LLVM may spill vectors across cache lines.
+        function.attributes.alignstack = 64
         self._builder = b = LlvmBuilder(function.append_basic_block())
         self._real, self._width = real, width
         self._alignment = min(4 * width, 64)
-        self._words = ir.VectorType(I32, width)
-        self._lane_numbers = self._words(list(range(width)))
-        self._all_first = self._words(None)
-        self._low_words = self._words([lane + (width - 1) * (lane % 2) for lane in range(width)])
-        """Interleaves the low words of two vectors of 64-bit lanes."""
+        self._vectors = Vectors(b, real, width)
+        self._plain = self._vectors.plain
+        self._mask_registers = mask_registers
+        self._lane_numbers = ir.VectorType(I32, width)(list(range(width)))
         self._types = {REAL: DOUBLE if real.itemsize == 8 else ir.FloatType(), INT: I32, BOOL: I1}
         self._table, self._black_box, particles, self._block = function.args[:4]
         self._step, self._steps, self._lanes, self._first_lane = function.args[4:]
@@ -78,7 +78,7 @@ class LlvmEmitter(Emitter):
         self.particles = b.trunc(particles, I32)
         self.block = b.trunc(self._block, I32)
         first = b.add(b.mul(self.block, I32(LANES)), b.trunc(self._first_lane, I32))
-        self.particle = b.add(self._broadcast(first), self._lane_numbers) if width > 1 else first
+        self.particle = b.add(self._plain(first), self._lane_numbers) if width > 1 else first
 
     def finish(self) -> list[str]:
         """End the function, add the entry points that call it, and return their names."""
@@ -105,11 +105,16 @@ class LlvmEmitter(Emitter):
 
     def apply(self, op: str, dtype: DType, args: Sequence[Value]) -> Value:
         b = self._builder
-        if any(map(_varies, args)):
-            halved = any(isinstance(arg, _Halves) for arg in args)
-            if op == "mulhi" or (halved and op in ("mul", "xor")):
-                return self._in_halves(op, *args)
-            args = [self._broadcast(arg) for arg in args]
+        if any(map(varies, args)):
+            if op == "mulhi" or (op == "mul" and dtype is INT and _is_large(args[1])):
+                return self._vectors.product(args[0], args[1], high=op == "mulhi")
+            if op == "xor" and any(isinstance(arg, Swapped) for arg in args):
+                return self._vectors.swapped_xor(*args)
+            if dtype is BOOL and op in _LOGIC and not self._mask_registers:
+                return self._vectors.logic(_ON_WORDS.get(op, op), args)
+            if op == "where" and not varies(args[0]):
+                return b.select(args[0], *map(self._plain, args[1:]))
+            args = [self._plain(arg) for arg in args]
         real = _element(args[-1]) == self._types[REAL]
         if op in COMPARISONS:
             ordered = b.fcmp_unordered if op == "ne" else b.fcmp_ordered
@@ -130,9 +135,19 @@ class LlvmEmitter(Emitter):
             case "mulmod":
                 x, y, modulus = (b.zext(arg, _like(arg, I64)) for arg in args)
                 return b.trunc(b.urem(b.mul(x, y), modulus), args[0].type)
-            case "exponent" | "exp2i":
+            case "exponent" | "mantissa" | "exp2i":
                 return self._exponent_bits(op, args[0])
         return getattr(b, _ON_WORDS.get(op, op))(*args)
+
+    def word(self, truth: Value) -> Value:
+        if self._mask_registers or not varies(truth):
+            return self._builder.sext(truth, _like(truth, I32))
+        return self._vectors.words_of(truth)
+
+    def truth(self, word: Value) -> Value:
+        if self._mask_registers or not varies(word):
+            return super().truth(word)
+        return self._vectors.mask_of(word)
 
     def private(self, dtype: DType, length: int) -> _Region:
         b = self._builder
@@ -153,15 +168,15 @@ class LlvmEmitter(Emitter):
         return _Region(start, self._width if buffer.role == "scratch" else 0)
 
     def load(self, region: _Region, index: Value) -> Value:
-        if _varies(index):
+        if varies(index):
             return self._gather(region.start, self._offsets(region, index))
         if region.stride:
             return self._builder.load(self._row(region, index), align=self._alignment)
         return self._builder.load(self._builder.gep(region.start, [index]))
 
     def store(self, region: _Region, index: Value, value: Value) -> None:
-        b, value = self._builder, self._broadcast(value) if self._width > 1 else value
-        if _varies(index):
+        b, value = self._builder, self._plain(value) if self._width > 1 else value
+        if varies(index):
             offsets = self._offsets(region, index)
             self._each_lane(lambda at, v: b.store(v, b.gep(region.start, [at])), [offsets, value])
         else:
@@ -173,12 +188,12 @@ class LlvmEmitter(Emitter):
     def peer(self, buffer: Buffer, length: Value, who: Value, index: Value, aligned: bool) -> Value:
         b, start = self._builder, self.region(buffer).start
         if aligned:
-            who = b.extract_element(self._broadcast(who), I32(0))
+            who = b.extract_element(self._plain(who), I32(0))
         else:
-            if not _varies(index):
+            if not varies(index):
                 # The lanes' offsets are then the same for every element, and leave the loop.
                 start, index = b.gep(start, [b.mul(b.zext(index, I64), I64(LANES))]), I32(0)
-            who, length, index = map(self._broadcast, (who, length, index))
+            who, length, index = map(self._plain, (who, length, index))
         who, length, index = (b.zext(each, _like(each, I64)) for each in (who, length, index))
         lanes = _filled(who.type, LANES)
         row = b.add(b.mul(b.udiv(who, lanes), length), index)
@@ -194,13 +209,13 @@ class LlvmEmitter(Emitter):
                 counter = b.gep(counters, [at])
                 b.store(b.add(b.load(counter), I32(1)), counter)
 
-        self._each_lane(add_one, [self._broadcast(cell)])
+        self._each_lane(add_one, [self._plain(cell)])
 
     def call(self, region: _Region, offset: int, length: int, wanted: Value) -> Value:
         assert self._width == LANES, "A black box is called with a whole block."
         b, answers = self._builder, self.private(REAL, 1)
         points = b.ptrtoint(b.gep(region.start, [I64(offset * self._width)]), I64)
-        lanes = b.zext(b.bitcast(wanted, ir.IntType(LANES)), I64)
+        lanes = b.zext(b.bitcast(self._plain(wanted), ir.IntType(LANES)), I64)
         callback = b.inttoptr(
             self._black_box, ir.FunctionType(ir.VoidType(), [I64] * 4).as_pointer()
         )
@@ -230,24 +245,10 @@ class LlvmEmitter(Emitter):
             yield
 
     def _any(self, condition: Value) -> Value:
-        if not _varies(condition):
+        if not varies(condition):
             return condition
-        bits = self._builder.bitcast(condition, ir.IntType(self._width))
+        bits = self._builder.bitcast(self._plain(condition), ir.IntType(self._width))
         return self._builder.icmp_unsigned("!=", bits, bits.type(0))
-
-    def _broadcast(self, value: Value) -> Value:
-        """The value as a plain vector, with an element for each SIMD lane."""
-        once = self._builder.once
-        if isinstance(value, _Halves):
-            even, odd = (once("bitcast", half, self._words) for half in value[:2])
-            return once("shuffle_vector", even, odd, self._low_words)
-        if _varies(value):
-            return value
-        shape = ir.VectorType(value.type, self._width)
-        if isinstance(value, ir.Constant):
-            return Splat(shape, value.constant)
-        first = once("insert_element", Splat(shape, ir.Undefined), value, I32(0))
-        return once("shuffle_vector", first, first, self._all_first)
 
     def _row(self, region: _Region, index: Value) -> Value:
         b, element = self._builder, region.start.type.pointee
@@ -256,7 +257,7 @@ class LlvmEmitter(Emitter):
         return b.gep(rows, [index, I32(0)])
 
     def _offsets(self, region: _Region, index: Value) -> Value:
-        index = self._broadcast(index)
+        index = self._plain(index)
         if not region.stride:
             return index
         rows = self._builder.mul(index, _filled(index.type, region.stride))
@@ -291,60 +292,23 @@ class LlvmEmitter(Emitter):
                 b.store(value, lane(answers))
         return b.load(answers) if answers else None
 
-    def _declared(self, name: str, shape: ir.Type, arguments: int) -> ir.Function:
-        signature = ir.FunctionType(shape, [shape] * arguments)
-        module = self._builder.module
-        return module.globals.get(name) or ir.Function(module, signature, name)
-
     def _intrinsic(self, name: str, args: Sequence[Value]) -> Value:
-        lanes = f"v{self._width}" if _varies(args[0]) else ""
+        lanes = f"v{self._width}" if varies(args[0]) else ""
         name = f"llvm.{name}.{lanes}f{8 * self._real.itemsize}"
-        return self._builder.call(self._declared(name, args[0].type, len(args)), args)
+        return self._builder.call(self._builder.declared(name, args[0].type, len(args)), args)
 
     def _library(self, name: str, args: Sequence[Value]) -> Value:
         """Emit a call of a C library function, in float64, one SIMD lane at a time."""
         b, real = self._builder, self._types[REAL]
         name = "_hypot" if name == "hypot" and sys.platform == "win32" else name
-        function = self._declared(name, DOUBLE, len(args))
+        function = self._builder.declared(name, DOUBLE, len(args))
 
         def scalar(*numbers: Value) -> Value:
             return b.fptrunc(b.call(function, [b.fpext(x, DOUBLE) for x in numbers]), real)
 
-        if not _varies(args[0]):
+        if not varies(args[0]):
             return scalar(*args)
         return self._each_lane(scalar, args, real, unrolled=False)
-
-    def _in_halves(self, op: str, x: Value, y: Value) -> Value:
-        """Emit a product or xor of words, with even and odd lanes held apart in 64-bit lanes.
-
-        That is the form of x86's only widening multiply. A chain of products and xors, such as
-        Philox, stays in it until something else needs the words.
-        """
-        pairs = ir.VectorType(I64, self._width // 2)
-        once, low, width = self._builder.once, Splat(pairs, 2**32 - 1), Splat(pairs, 32)
-
-        def halves(word: Value) -> tuple[Value, ...]:
-            if isinstance(word, _Halves):
-                return word[:2]
-            if isinstance(word, ir.Constant) and not _varies(word):
-                return (Splat(pairs, word.constant % 2**32),) * 2
-            both = once("bitcast", self._broadcast(word), pairs)
-            return both, once("lshr", both, width) if _varies(word) else both
-
-        def factor(half: Value) -> Value:
-            # LLVM would spend half its time in tracing the bits back through the chain.
-            if isinstance(half, ir.Constant):
-                return half
-            return once("and_", once("freeze", half), low)
-
-        def combined(*pair: Value) -> Value:
-            if op == "xor":
-                return self._builder.xor(*pair)
-            product = once("mul", *map(factor, pair))
-            return self._builder.lshr(product, width) if op == "mulhi" else product
-
-        even, odd = map(combined, halves(x), halves(y))
-        return _Halves(even, odd, self._words)
 
     def _exponent_bits(self, op: str, x: Value) -> Value:
         b, limits = self._builder, np.finfo(self._real)
@@ -355,6 +319,13 @@ class LlvmEmitter(Emitter):
             biased = b.add(x, bias)
             biased = biased if same else b.zext(biased, bits)
             return b.bitcast(b.shl(biased, shift), _like(x, self._types[REAL]))
-        biased = b.lshr(b.bitcast(x, bits), shift)
-        biased = biased if same else b.trunc(biased, words)
-        return b.sub(b.and_(biased, _filled(words, 2 * limits.maxexp - 1)), bias)
+        least = _filled(bits, root_half_bits(self._real))
+        excess = b.sub(b.bitcast(x, bits), least)
+        if op == "mantissa":
+            fraction = b.and_(excess, _filled(bits, 2**limits.nmant - 1))
+            return b.bitcast(b.add(fraction, least), x.type)
+        if same:
+            return b.ashr(excess, shift)
+        # AVX2 has no signed shift of 64 bits.
+        high = b.trunc(b.lshr(excess, _filled(bits, 32)), words)
+        return b.ashr(high, _filled(words, limits.nmant - 32))

@@ -48,13 +48,14 @@ class Command(NamedTuple):
 
 
 def worker_module(triple: str) -> ir.Module:
-    """A module with the function `work`, and the entry points `copy`, `read` and `total`."""
+    """A module with the function `work`, and the entry points that belong to no kernel."""
     module = ir.Module()
     module.triple = triple
     _Worker(ir.Function(module, ir.FunctionType(ir.VoidType(), [I64] * 8), "work")).write()
     _copy(ir.Function(module, ENTRY, "copy"), indirect=False)
     _copy(ir.Function(module, ENTRY, "read"), indirect=True)
     _total(ir.Function(module, ENTRY, "total"))
+    _islands(ir.Function(module, ENTRY, "islands"))
     return module
 
 
@@ -187,6 +188,32 @@ def _copy(entry: ir.Function, indirect: bool) -> None:
         places = (target, size), (source, stride)
         ends = (b.inttoptr(b.add(at, b.mul(piece.counter, gap)), _BYTES) for at, gap in places)
         b.call(memcpy, [*ends, size, ir.IntType(1)(0)])
+    b.ret_void()
+
+
+def island_buffers(buffers: list[int], island: int, blocks: int) -> list[int]:
+    """A command's words for its buffers, in the form that the entry point `islands` reads."""
+    odd = buffers.copy()
+    odd[::3] = buffers[1::3]
+    return [island, 0, 0, blocks, 0, 0, len(buffers) // 3, 0, 0, *buffers, *odd]
+
+
+def _islands(entry: ir.Function) -> None:
+    """Take each of some islands through all the steps, by calling a kernel's entry point.
+
+    The table has the blocks in an island and in the swarm, the number of the kernel's buffers, and
+    then those buffers for even steps and for odd ones.
+    """
+    table, kernel, particles, first, last, step, steps = entry.args
+    b = LlvmBuilder(entry.append_basic_block())
+    words = b.inttoptr(table, _WORD)
+    size, blocks, buffers = (b.load(b.gep(words, [I64(k)])) for k in range(3))
+    with b.counting(last, first) as island, b.counting(steps) as turn:
+        own = b.gep(words, [b.add(I64(3), b.mul(b.and_(turn.counter, I64(1)), buffers))])
+        end = b.add(start := b.mul(island.counter, size), size)
+        end = b.select(b.icmp_signed("<", end, blocks), end, blocks)
+        numbers = I64(0), particles, start, end, b.add(step, turn.counter), I64(1)
+        b.call(b.inttoptr(kernel, ENTRY.as_pointer()), [b.ptrtoint(own, I64), *numbers])
     b.ret_void()
 
 

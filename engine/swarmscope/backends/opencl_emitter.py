@@ -11,6 +11,7 @@ import numpy as np
 from swarmscope.backends.emitter import LANES, SHORT, Buffer, Emitter
 from swarmscope.errors import SwarmscopeError
 from swarmscope.graph.node import BOOL, INT, DType
+from swarmscope.graph.operations import root_half_bits
 
 GROUP = 64
 """Work items in a work group."""
@@ -35,13 +36,6 @@ _OPERATORS = {
     "cast": "{0}",
     "fma": "{0} * {1} + {2}",
 }
-_ON_BITS = {
-    4: {"exponent": "(as_int({0}) >> 23 & 255) - 127", "exp2i": "as_float(({0} + 127) << 23)"},
-    8: {
-        "exponent": "(as_long({0}) >> 52 & 2047) - 1023",
-        "exp2i": "as_double((long)({0} + 1023) << 52)",
-    },
-}
 _ON_WORDS = {
     # Signed overflow is undefined, so words wrap as unsigned.
     "add": "as_int((uint){0} + (uint){1})",
@@ -54,6 +48,18 @@ _ON_WORDS = {
     "mulmod": "(int)((ulong)(uint){0} * (uint){1} % (uint){2})",
     "not": "~{0}",
 }
+
+
+def _on_bits(real: np.dtype) -> dict[str, str]:
+    """The operations that take a float of this precision apart, or put one together."""
+    limits, least = np.finfo(real), root_half_bits(real)
+    whole, kind = ("long", "double") if limits.bits == 64 else ("int", "float")
+    excess = f"(as_u{whole}({{0}}) - {least}u)"
+    return {
+        "exponent": f"as_{whole}{excess} >> {limits.nmant}",
+        "mantissa": f"as_{kind}(({excess} & {2**limits.nmant - 1}u) + {least}u)",
+        "exp2i": f"as_{kind}(({whole})({{0}} + {limits.maxexp - 1}) << {limits.nmant})",
+    }
 
 
 class Lvalue(NamedTuple):
@@ -76,7 +82,7 @@ class OpenClEmitter(Emitter):
     def __init__(self, real: np.dtype) -> None:
         super().__init__()
         self._real = real
-        self._operators = _OPERATORS | _ON_BITS[real.itemsize]
+        self._operators = _OPERATORS | _on_bits(real)
         self._names = itertools.count()
         self._arrays: list[str] = []
         self._lines: list[str] = []

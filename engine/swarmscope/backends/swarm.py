@@ -27,6 +27,8 @@ from swarmscope.graph.node import INT, REAL, Node
 
 _LONGEST_GPU_SECONDS = 0.5
 """Windows resets a GPU whose kernel has run for 2 s."""
+_QUICK_STEP_SECONDS = 1e-4
+"""A swarm whose step takes less is in the cache, and gains nothing from launches by islands."""
 MOST_PARTICLES = 2**31 - 2**20
 _COUNTS = Buffer("counts")
 
@@ -241,11 +243,12 @@ class Swarm:
         while step < end:
             steps = min(int(LAUNCH_SECONDS * program.rate / self.blocks), end - step)
             if steps and loaded.alternates and not self._black_box:
+                steps, island = self._isolated(kernel, step, steps, program)
                 # Until the arrays have their right names, the swarm is partly a step behind.
                 with uninterrupted():
                     odd = launch(steps).arrays
                     self._swap(loaded.doubled)
-                    self.backend.launch(launch(steps)._replace(odd_arrays=odd), None)
+                    self.backend.launch(launch(steps)._replace(odd_arrays=odd, island=island), None)
                     if not steps % 2:
                         self._swap(loaded.doubled)
             else:
@@ -255,6 +258,14 @@ class Swarm:
                 self._launch(launch(steps := 1))
             step += steps
         return None
+
+    def _isolated(self, kernel: Kernel, step: int, steps: int, program: Program) -> tuple[int, int]:
+        """How many of the steps to launch now, and the blocks in an island if they keep to one."""
+        islands, quick = kernel.islands, self.blocks < _QUICK_STEP_SECONDS * program.rate
+        if not islands or self.particles <= islands.above or quick:
+            return steps, 0
+        left = -step % islands.period
+        return (min(steps, left), islands.size // LANES) if left else (1, 0)
 
     def _swap(self, fields: list[Node]) -> None:
         arrays = self._fields

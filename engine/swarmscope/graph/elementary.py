@@ -1,7 +1,7 @@
 """Elementary functions as polynomials, which run across SIMD lanes where library calls cannot.
 
-They are good to a few units in the last place. Rare arguments, such as a huge angle or a
-denormal, are patched from the C library.
+They are good to a few units in the last place. Rare arguments, such as a huge angle,
+are patched from the C library.
 """
 
 import functools
@@ -194,9 +194,8 @@ class Polynomials:
 
     def _log_parts(self, x: Any) -> tuple[Any, Any]:
         """Reduce the argument of log: return n and log m, with x = 2ⁿm and √½ ≤ m ≤ √2."""
-        n = elementwise("exponent", x * math.sqrt(2))
-        f = x * _exp2i(-n) - 1
-        s = f / (f + 2)
+        n, m = elementwise("exponent", x), elementwise("mantissa", x)
+        s = (f := m - 1) / (m + 1)
         square = s * s
         return n.to(REAL), _fma(s, _fma(self._series("log", square), square, -f), f)
 
@@ -208,13 +207,16 @@ class Polynomials:
         return (x > 0) & ((x < float(self._limits.tiny)) | (x > float(self._limits.max) / 8))
 
     def _log(self, x: Any) -> tuple[Any, Any]:
-        edge = np.where(x == 0, -np.inf, np.nan)
-        return np.where(x > 0, self._log_of_normal(x), edge), self._extreme(x)
+        denormal, digits = x < float(self._limits.tiny), self._limits.nmant
+        n, rest = self._log_parts(np.where(denormal, x * 2.0**digits, x))
+        value = _fma(n - np.where(denormal, float(digits), 0.0), math.log(2), rest)
+        edge = np.where(x == 0, -np.inf, x * np.inf + np.inf)
+        return np.where((x > 0) & (x < np.inf), value, edge), None
 
     def _log1p(self, x: Any) -> tuple[Any, Any]:
         rounded = 1 + x
-        value, rare = self._log(rounded)
-        return np.where(rounded > 0, value + (x - (rounded - 1)) / rounded, value), rare
+        value, usual = self._log(rounded)[0], (rounded > 0) & (rounded < np.inf)
+        return np.where(usual, value + (x - (rounded - 1)) / rounded, value), None
 
     def _lgamma(self, x: Any) -> tuple[Any, Any]:
         """Stirling's series, at x + 8 if x is small. Its error there is absolute, not relative."""

@@ -198,9 +198,16 @@ def _through_elementwise(node: Node, weight: Node, masked: bool) -> Iterator[tup
     derivatives = _DERIVATIVES[node.op](Tracer(node), *map(Tracer, node.args))
     for arg, derivative in zip(node.args, derivatives, strict=True):
         share = g * derivative
-        if (masked or node.op in _STEEP) and lift(derivative).node.op != "const":
+        if (masked or node.op in _STEEP) and not _is_finite(lift(derivative).node):
             share = _unless_zero(g, share)
         yield arg, _unbroadcast(share.node, node, arg)
+
+
+def _is_finite(node: Node) -> bool:
+    """Whether it is made of finite numbers that are known now."""
+    if node.op == "table":
+        return bool(np.isfinite(nodes.table_values(node)).all())
+    return node.op == "const" and math.isfinite(node.detail)
 
 
 def _through_structure(node: Node, weight: Node) -> Iterator[tuple[Node, Node]]:

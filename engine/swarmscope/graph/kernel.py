@@ -1,11 +1,26 @@
 """What a backend compiles: one step of one particle."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from swarmscope.graph import node as nodes
 from swarmscope.graph.loops import substitute
 from swarmscope.graph.node import Node
+
+
+class Islands(NamedTuple):
+    """Runs of neighbouring particles that read only each other, but for one step in each period.
+
+    A CPU can then take one island through several steps while it is in the cache.
+    """
+
+    size: int
+    """Particles in each: a whole number of blocks."""
+    period: int
+    """At steps that are multiples of this, a particle may read any other."""
+    above: int
+    """A swarm of up to so many particles is not divided."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +42,8 @@ class Kernel:
     divergent: bool = False
     """Whether particles read at places of their own and loop for very unequal times, so that a CPU
     does better to step them one by one. It changes no result."""
+    islands: Islands | None = None
+    """What the kernel promises about the peers that it reads."""
 
     @classmethod
     def of(cls, updates: Mapping[Node, Node], then: Sequence[Node] = ()) -> "Kernel":
@@ -48,9 +65,8 @@ class Kernel:
         """The kernel with `rule` applied to each of its nodes."""
         roots = iter(substitute(self.roots, {}, rule))
         updates = tuple((old, next(roots)) for old, _ in self.updates)
-        return Kernel(
-            updates, tuple(next(roots) for _ in self.counts), tuple(roots), self.divergent
-        )
+        counts = tuple(next(roots) for _ in self.counts)
+        return replace(self, updates=updates, counts=counts, then=tuple(roots))
 
     def nodes(self, op: str) -> list[Node]:
         """The kernel's nodes that have this operation."""

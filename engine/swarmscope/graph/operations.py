@@ -10,6 +10,16 @@ def _unsigned(word: Any) -> np.ndarray:
     return np.asarray(word, np.int32).view(np.uint32)
 
 
+def _exponent(x: Any) -> Any:
+    fraction, power = np.frexp(x)
+    return power - (fraction < fraction.dtype.type(0.5**0.5))
+
+
+def root_half_bits(real: np.dtype) -> int:
+    """The bits of √½. Less these, a float's bits hold its "exponent" and its "mantissa"."""
+    return int(real.type(0.5**0.5).view(f"i{real.itemsize}"))
+
+
 def _special(name: str) -> Callable[[Any], Any]:
     def function(x: Any) -> Any:
         from scipy import special
@@ -79,7 +89,8 @@ ELEMENTWISE: dict[str, Callable[..., Any]] = {
     "mulhi": lambda a, b: (_unsigned(a).astype(np.uint64) * _unsigned(b)) >> np.uint64(32),
     "quot": lambda a, b: _unsigned(a) // _unsigned(b),
     "mulmod": lambda a, b, m: _unsigned(a).astype(np.uint64) * _unsigned(b) % _unsigned(m),
-    # These two hold for normal numbers only.
-    "exponent": lambda x: np.frexp(x)[1] - 1,
+    # These three hold for positive normal numbers only: x = 2ⁿm, with √½ ≤ m < √2.
+    "exponent": _exponent,
+    "mantissa": lambda x: np.ldexp(x, -_exponent(x)),
     "exp2i": lambda n: np.ldexp(1.0, n),
 }

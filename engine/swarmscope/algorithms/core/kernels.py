@@ -16,7 +16,7 @@ from swarmscope.algorithms.core.counting import KernelCount, StaticCount
 from swarmscope.algorithms.core.discrete import DiscreteObjective, InPlaceObjective, sums_field
 from swarmscope.algorithms.core.fields import ANCESTOR, BEST, EVENTS, VALUE
 from swarmscope.algorithms.core.objective import KernelSpec, Objective, Particle
-from swarmscope.algorithms.core.peers import BatchIndex
+from swarmscope.algorithms.core.peers import ISLANDS, BatchIndex
 from swarmscope.algorithms.core.refitting import RefitKernels, RefittedAlgorithm, traced_refit
 from swarmscope.graph import node as nodes
 from swarmscope.graph.kernel import Kernel
@@ -169,6 +169,8 @@ def _kernels(cls: type[Algorithm], shape: Any, spec: KernelSpec) -> Kernels:
 
     if spec.guide and spec.guide.uses_places:
         step = replace(step, divergent=True)
+    if f.keeps_to_islands and not spec.repeated:
+        step = replace(step, islands=ISLANDS)
     numbers = sum(max(field.length, 1) for field in step.nodes("field"))
     if not cls.independent:
         numbers += dim + 1

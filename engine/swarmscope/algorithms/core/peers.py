@@ -7,6 +7,7 @@ import numpy as np
 
 from swarmscope.algorithms.core.arguments import whole_argument
 from swarmscope.graph import node as nodes
+from swarmscope.graph.kernel import Islands
 from swarmscope.graph.node import INT, REAL, DType
 from swarmscope.graph.random import Random
 from swarmscope.graph.tracer import Tracer, lift
@@ -14,7 +15,7 @@ from swarmscope.spaces.moves import divided
 
 _SCATTERED = 2048
 """In a swarm of up to this size, each particle draws its peers from all of it."""
-_NEAR = 256
+ISLANDS = Islands(size=256, period=8, above=_SCATTERED)
 
 
 class BatchIndex:
@@ -57,10 +58,24 @@ class Peers:
         self.axes: Any = Tracer(nodes.iota(dim))
         self.batch = batch = BatchIndex(repeated)
         self.particle, self.particles, self.lookup = batch.particle, batch.particles, batch.lookup
+        self.me: Any = np.minimum(self.particle, self.particles - 1)
+        """This particle's index as a peer. It is valid in the lanes that pad a block too."""
+        self._on_island: set[nodes.Node] = {self.me.node}
+        self._read: set[nodes.Node] = set()
+
+    @property
+    def keeps_to_islands(self) -> bool:
+        """Whether the step has read peers, and only those that `ISLANDS` allows."""
+        return bool(self._read) and self._read <= self._on_island
+
+    def _in_launch(self, who: Any) -> nodes.Node:
+        """A peer's number in the whole launch. It is noted as read."""
+        self._read.add(lift(who, INT).node)
+        return (self.batch.first + who).node
 
     def peer(self, who: Any, name: str = "value") -> Any:
         """The "value" or the "best" of the particle with the index `who`."""
-        peer = (self.batch.first + who).node
+        peer = self._in_launch(who)
         return Tracer(nodes.peer(name, REAL, nodes.const(1, INT), peer, nodes.const(0, INT)))
 
     def anyone(self, rng: Random) -> Any:
@@ -81,7 +96,7 @@ class Peers:
         """
         return self.several(rng, 1)[0]
 
-    def several(self, rng: Random, count: int, nearby: float = 0.0) -> list[Any]:
+    def several(self, rng: Random, count: int, islands: bool = False) -> list[Any]:
         """Draw some particles for a tournament, each as `anyone` does.
 
         In a large swarm they all come from one block, so the winner's memory is quicker to read.
@@ -92,9 +107,9 @@ class Peers:
             The step's random numbers.
         count : int
             How many to draw. One particle may be drawn twice.
-        nearby : float, default 0
-            In a large swarm, the chance that the block is within 256 places of this particle's.
-            Its memory is then in the same core's cache.
+        islands : bool, default False
+            Whether, in a large swarm, they come from this particle's own island of 256 at seven
+            steps in eight. A CPU is then much faster, if the step reads no other particles.
 
         Returns
         -------
@@ -103,13 +118,15 @@ class Peers:
         """
         large = self.particles > _SCATTERED
         anchor = rng.shared.integer(self.particles)
-        if nearby:
-            start = self.particles + self.batch.block * 32 - _NEAR
-            near = divided(start + rng.shared.integer(2 * _NEAR + 32), self.particles)[1]
-            anchor = np.where(rng.shared.uniform() < nearby, near, anchor)
+        if islands:
+            start = self.batch.block * 32 & -ISLANDS.size
+            near = start + rng.shared.integer(np.minimum(self.particles - start, ISLANDS.size))
+            anchor = np.where(Tracer(nodes.STEP) & ISLANDS.period - 1 == 0, anchor, near)
         first = np.where(large, anchor & -32, 0)
         among = np.minimum(self.particles - first, np.where(large, 32, _SCATTERED))
-        return [first + rng.integer(among) for _ in range(count)]
+        drawn = [first + rng.integer(among) for _ in range(count)]
+        self._on_island.update(who.node for who in drawn if islands)
+        return drawn
 
     def best_of(self, candidates: Iterable[Any], by: str = "value") -> Any:
         """Hold a tournament among some particles.
@@ -130,6 +147,8 @@ class Peers:
         winner, least = scored[0]
         for who, score in scored[1:]:
             winner, least = np.where(score < least, who, winner), np.minimum(score, least)
+        if all(lift(who, INT).node in self._on_island for who, _ in scored):
+            self._on_island.add(winner.node)
         return winner
 
     def genes(self, who: Any, axes: Any = None, of: str = "x") -> Any:
@@ -150,5 +169,5 @@ class Peers:
             Those elements.
         """
         index = self.axes if axes is None else axes
-        peer = (self.batch.first + who).node
+        peer = self._in_launch(who)
         return Tracer(nodes.peer(of, self.dtype, nodes.const(self.dim, INT), peer, index.node))

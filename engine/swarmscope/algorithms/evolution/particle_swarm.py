@@ -14,8 +14,6 @@ from swarmscope.problems.scale import Scale
 from swarmscope.spaces.moves import wrapped
 
 _INFORMANTS = 3
-_NEARBY = 0.875
-"""In a large swarm, how often the informants are close in memory. The other draws spread news."""
 _FASTEST = 0.2
 """The longest move, as a share of a variable's range."""
 
@@ -109,18 +107,17 @@ class ParticleSwarm(Algorithm):
         there = f.at(f.clip(aim))
         moved = f.move(here, there)
         # A bound, or a place where f is not finite, sends it back at half speed.
-        onward = (there.x == aim) & moved.accepted
-        return moved.remember(velocity=(aim - here.x) * np.where(onward, 1.0, -0.5))
+        velocity = (aim - here.x) * np.where(there.x == aim, 1.0, -0.5)
+        return moved.remember(velocity=np.where(moved.accepted, velocity, (here.x - there.x) / 2))
 
     def _leader(self, f: Objective, rng: Random) -> Any:
         if self.shape == "global":
             return f.lookup("leader", 0, INT)
-        me = np.minimum(f.particle, f.particles - 1)
         if self.shape == "ring":
-            others = [wrapped(me + k, f.particles) for k in (1, f.particles - 1)]
+            others = [wrapped(f.me + k, f.particles) for k in (1, f.particles - 1)]
         else:
-            others = f.several(rng, _INFORMANTS, _NEARBY)
-        return f.best_of([me, *others], by="best")
+            others = f.several(rng, _INFORMANTS, islands=True)
+        return f.best_of([f.me, *others], by="best")
 
     def stage_steps(self, shared: dict[str, Any]) -> int | None:
         return 1 if self.topology == "global" else None
