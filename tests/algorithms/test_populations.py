@@ -41,7 +41,7 @@ def test_restarts_get_cmaes_out_of_ripples():
     assert results["none"].best_value > 0.9
     assert max(results["ipop"].best_value, results["bipop"].best_value) < 1e-10
     shown = results["ipop"].frame.published
-    assert shown["population"] == 7 * 2 ** len(shown["ends"]) > 7
+    assert shown["population"] == 7 * 2 ** shown["restarts"] > 7
 
 
 def test_folding_is_smooth_and_covers_the_box():

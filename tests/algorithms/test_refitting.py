@@ -1,6 +1,7 @@
 """The refits that run in kernels, against NumPy."""
 
 import math
+from functools import partial
 
 import numpy as np
 import pytest
@@ -13,6 +14,8 @@ from swarmscope.runs.plan import RunPlan
 from swarmscope.runs.stepper import Stepper
 
 BOWL = ss.Problem("sum(((x - c)/s - 0.3)^2)", (-1, 1), dim=3, params={"c": 0, "s": 1})
+
+TRUNCATION = partial(ss.GeneticAlgorithm, selection="truncation", elitism=0.1)
 
 
 def begun(algorithm, problem=BOWL, **options):
@@ -45,7 +48,111 @@ def test_each_refit_is_numpys(backend, particles):
         np.testing.assert_allclose(mppi.published()["mean"], np.average(x, 0, weights), atol=1e-12)
 
 
-@pytest.mark.parametrize("kind", [ss.CrossEntropy, ss.MPPI])
+class TutorialCMAES:
+    """Hansen's tutorial (2016) with σ and C, for a caller that gives it the steps x − m."""
+
+    def __init__(self, n, population, sigma):
+        raw = math.log((population + 1) / 2) - np.log(np.arange(1, population + 1))
+        good, bad = raw[: population // 2], raw[population // 2 :]
+        self.mu = mu = good.sum() ** 2 / (good @ good)
+        faster = 1 if n <= 200 else (n + 2) / 3
+        self.c_1 = c_1 = faster * 2 / ((n + 1.3) ** 2 + mu)
+        self.c_mu = c_mu = min(faster * 2 * (mu - 1.75 + 1 / mu) / ((n + 2) ** 2 + mu), 1 - c_1)
+        limits = 1 + c_1 / c_mu, 1 + 2 * bad.sum() ** 2 / (bad @ bad) / (mu + 2)
+        negative = min(*limits, (1 - c_1 - c_mu) / (n * c_mu))
+        self.w = np.append(good / good.sum(), -negative * bad / bad.sum())
+        self.n, self.sigma, self.c, self.p_c, self.p_s, self.g = n, sigma, np.eye(n), 0, 0, 0
+
+    def update(self, steps, z):
+        """Learn from ranked steps and their noise. Returns the mean's shift and the new σ²C."""
+        n, mu, c_1, c_mu, w = self.n, self.mu, self.c_1, self.c_mu, self.w
+        c_c, c_s = (4 + mu / n) / (n + 4 + 2 * mu / n), (mu + 2) / (n + mu + 3)
+        d_s = 1 + 2 * max(math.sqrt((mu - 1) / (n + 1)) - 1, 0) + c_s
+        chi, y, self.g = (
+            n**0.5 * (1 - 1 / (4 * n) + 1 / (21 * n * n)),
+            steps / self.sigma,
+            self.g + 1,
+        )
+        self.p_s = (1 - c_s) * self.p_s + math.sqrt(c_s * (2 - c_s) * mu) * w.clip(0) @ z
+        length = np.linalg.norm(self.p_s)
+        h = length / math.sqrt(1 - (1 - c_s) ** (2 * self.g)) < (1.4 + 2 / (n + 1)) * chi
+        self.p_c = (1 - c_c) * self.p_c + h * math.sqrt(c_c * (2 - c_c) * mu) * w.clip(0) @ y
+        active = np.where(w < 0, w * n / (y * np.linalg.solve(self.c, y.T).T).sum(axis=1), w)
+        self.c *= 1 + c_1 * (not h) * c_c * (2 - c_c) - c_1 - c_mu * w.sum()
+        self.c += c_1 * np.outer(self.p_c, self.p_c) + c_mu * (y.T * active) @ y
+        self.c = self.c if n <= 200 else np.diag(np.diag(self.c))
+        self.sigma *= math.exp(min(c_s / d_s * (length / chi - 1), 1))
+        return w.clip(0) @ steps, self.sigma**2 * self.c
+
+
+def follows_the_tutorial(dim, particles, steps, **options):
+    problem = ss.Problem("sum((x - 0.1)^2) + 30 sum(x)^2", (-1, 1), dim=dim)
+    stepper = begun(ss.CMAES(particles=particles, spread=0.02), problem, **options)
+    tutorial = TutorialCMAES(dim, steps * particles, sigma=0.04)
+    stepper.advance(1)
+    for _ in range(6):
+        old, batches = stepper.published(), []
+        for _ in range(steps):
+            batches.append(
+                [stepper.swarm.read(stepper.kernels.state[n]) for n in ("noise", "tried")]
+            )
+            stepper.advance(1)
+        noise, values = map(np.concatenate, zip(*batches, strict=True))
+        z, new = noise[values.argsort()], stepper.published()
+        axes, after = (a if dim <= 200 else np.diag(a[0]) for a in (old["axes"], new["axes"]))
+        shift, covariance = tutorial.update(z @ axes, z)
+        np.testing.assert_allclose(new["mean"], old["mean"] + shift, atol=1e-12)
+        white = np.linalg.solve(after.T, np.linalg.solve(after.T, covariance).T)
+        np.testing.assert_allclose(white, np.eye(dim), atol=2e-3)
+
+
+@pytest.mark.parametrize(("particles", "steps"), [(1, 4), (45, 1), (MOST_RANKED + 1, 1)])
+def test_cmaes_follows_the_tutorial(backend, particles, steps):
+    follows_the_tutorial(3, particles, steps, backend=backend)
+
+
+@pytest.mark.parametrize("dim", [1, 35, 201])
+def test_cmaes_follows_the_tutorial_in_few_and_many_variables(dim):
+    follows_the_tutorial(dim, 20, 1)
+
+
+@pytest.mark.parametrize("particles", [7, MOST_RANKED + 1])
+def test_a_generation_of_several_steps_is_ranked_as_one(particles):
+    stepper = begun(ss.CMAES(particles=particles, restarts="ipop"))
+    stepper.advance(1)
+    while not stepper.published()["restarts"]:
+        stepper.advance(1)
+    old, batches = stepper.published(), []
+    for _ in range(2):
+        np.testing.assert_array_equal(stepper.published()["mean"], old["mean"])
+        batches.append([stepper.swarm.read(stepper.kernels.state[n]) for n in ("noise", "tried")])
+        stepper.advance(1)
+    noise, values = map(np.concatenate, zip(*batches, strict=True))
+    z = noise[values.argsort()]
+    shift, _ = TutorialCMAES(3, 2 * particles, sigma=0.4).update(z @ old["axes"], z)
+    np.testing.assert_allclose(stepper.published()["mean"], old["mean"] + shift, atol=1e-12)
+
+
+def test_cmaes_learns_a_turned_bowl_whose_condition_number_is_1e14():
+    turn = np.linalg.qr(np.random.default_rng(0).normal(size=(3, 3)))[0]
+    root = turn * [1, 10**3.5, 1e7]
+    problem = ss.Problem(lambda x: np.sum(((x - 0.3) @ root) ** 2), [(-1, 1)] * 3)
+    result = ss.run(problem, ss.CMAES(particles=10, restarts="none"), steps=400, seed=0)
+    np.testing.assert_allclose(result.best_x, 0.3, atol=1e-7)
+
+
+@pytest.mark.parametrize("particles", [45, MOST_RANKED + 1])
+def test_truncation_ranks_the_swarm_before_each_generation(backend, particles):
+    stepper = begun(TRUNCATION(particles=particles), backend=backend)
+    for _ in range(4):
+        _, values = swarm(stepper)
+        stepper.advance(1)
+        order, ranks = map(stepper.refitter.read, ("order", "rank"))
+        np.testing.assert_array_equal(values[order], np.sort(values))
+        np.testing.assert_array_equal(ranks[order], np.arange(particles))
+
+
+@pytest.mark.parametrize("kind", [ss.CrossEntropy, ss.MPPI, ss.CMAES])
 def test_a_refit_does_not_depend_on_units(kind):
     means = []
     for shift, scale in (0, 1), (1e-170, 1e-173), (1e120, 1e117):
@@ -57,7 +164,7 @@ def test_a_refit_does_not_depend_on_units(kind):
     np.testing.assert_allclose(means[1:], [means[0]] * 2, atol=1e-8)
 
 
-@pytest.mark.parametrize("kind", [ss.CrossEntropy, ss.MPPI])
+@pytest.mark.parametrize("kind", [ss.CrossEntropy, ss.MPPI, ss.CMAES, TRUNCATION])
 def test_a_small_swarms_steps_never_wait_for_the_host(backend, kind, monkeypatch):
     stepper = begun(kind(particles=45), backend=backend)
     for name in "read", "write":

@@ -5,6 +5,8 @@ import re
 import numpy as np
 
 import swarmscope as ss
+from swarmscope.algorithms.core.kernels import traced_refit
+from swarmscope.algorithms.core.tables import Stage
 from swarmscope.backends.lowering import lower
 from swarmscope.backends.opencl_emitter import OpenClEmitter
 from swarmscope.runs.options import RunOptions
@@ -19,9 +21,10 @@ def sources(real):
         problem = ss.problems.random_max_cut(17) if kind().refusal(reals) else reals
         if not kind().refusal(problem):
             job = RunPlan(problem, kind(), RunOptions(steps=1, backend="numba"))
+            refit = traced_refit(kind(), problem.dim, job.particles)
             for kernel in (
                 job.kernels.step,
-                *(job.kernels.refit.stages if job.kernels.refit else ()),
+                *(s.kernel for s in (refit.stages if refit else ()) if isinstance(s, Stage)),
             ):
                 layout = lower(kernel, emitter := OpenClEmitter(np.dtype(real)))
                 yield emitter.source(), layout

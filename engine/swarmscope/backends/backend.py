@@ -92,6 +92,15 @@ class Launch(NamedTuple):
     in every other step."""
 
 
+@dataclass(eq=False)
+class Series:
+    """Launches that are queued together at step after step, over the same arrays."""
+
+    launches: list[Launch]
+    encoded: Any = None
+    """Whatever a backend keeps, to queue them again quickly."""
+
+
 class Pieces(NamedTuple):
     """So many `ranges` of an array, each of `size` elements, that begin `stride` apart."""
 
@@ -184,6 +193,21 @@ class Backend(ABC):
         if black_box or self._expected > LAUNCH_SECONDS / 2:
             self.wait()
 
+    def launch_series(self, series: Series, step: int) -> bool:
+        """Queue a series at a step, if it is known to be short. Returns whether it was queued."""
+        seconds = 0.0
+        for launch in series.launches:
+            seconds += launch.last / launch.program.rate if launch.program.rate else math.inf
+        if seconds > LAUNCH_SECONDS / 2:
+            return False
+        if self._waiting or self._expected > LAUNCH_SECONDS / 2:
+            self.wait()
+        self._enqueue_series(series, step)
+        for launch in series.launches:
+            self._work[launch.program] = self._work.get(launch.program, 0) + launch.last
+        self._expected += seconds
+        return True
+
     def wait(self) -> None:
         """Wait for the queue. Its time corrects the rate of the program that had most to do."""
         work, self._work, self._expected = self._work, {}, 0.0
@@ -199,6 +223,10 @@ class Backend(ABC):
 
     @abstractmethod
     def _enqueue(self, launch: Launch, black_box: Callback | None) -> None: ...
+
+    def _enqueue_series(self, series: Series, step: int) -> None:
+        for launch in series.launches:
+            self._enqueue(launch._replace(step=step), None)
 
     @abstractmethod
     def _enqueue_copy(self, source: Array, target: Array) -> None: ...

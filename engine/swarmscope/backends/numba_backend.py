@@ -16,6 +16,7 @@ from swarmscope.backends.backend import (
     Log,
     Pieces,
     Program,
+    Series,
 )
 from swarmscope.backends.emitter import LANES, Buffer
 from swarmscope.backends.interrupts import handling_interrupts
@@ -160,6 +161,18 @@ class NumbaBackend(Backend):
                 self._add(
                     "total", (0, 0, own.size, 0, 0), _address(own), _address(counts[1]), counts
                 )
+
+    def _enqueue_series(self, series: Series, step: int) -> None:
+        queue = self._open_queue()
+        if series.encoded:
+            commands, shares, seconds = series.encoded
+            queue.add_again(commands, step)
+            self._shares = max(self._shares, shares)
+            self._shared_seconds += seconds
+        else:
+            end, seconds = queue.end, self._shared_seconds
+            super()._enqueue_series(series, step)
+            series.encoded = queue.since(end), self._shares, self._shared_seconds - seconds
 
     def _finish(self, log: Log | None) -> float:
         began = time.perf_counter()

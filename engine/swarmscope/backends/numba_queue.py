@@ -7,15 +7,25 @@ import sys
 from array import array
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from swarmscope.backends.numba_compiler import MachineCode, assembled
-from swarmscope.backends.numba_worker import LINE, MOST_TASKS, worker_module
+from swarmscope.backends.numba_worker import LINE, MOST_TASKS, Command, worker_module
 
 _latest = ctypes.c_int64()
 """Identifies the queue that began last. Helpers that are ready watch it."""
+
+
+class Commands(NamedTuple):
+    """A copy of some of a queue's commands."""
+
+    words: "array[int]"
+    steps: list[int]
+    """The places of the words that hold their steps."""
+    widest: int
+    used: list[Any]
 
 
 class CommandQueue:
@@ -47,6 +57,27 @@ class CommandQueue:
         self._used.append(used)
         self._widest = max(self._widest, len(buffers) // 3)
         self._words.fromlist([*entry, phases, shares, tasks, len(buffers) // 3, *buffers])
+
+    @property
+    def end(self) -> tuple[int, int]:
+        """Where the next command will be, for `since`."""
+        return len(self._words), len(self._used)
+
+    def since(self, end: tuple[int, int]) -> Commands:
+        """The commands that have been added since the queue had that `end`."""
+        words, steps, at, size = self._words[end[0] :], [], 0, len(Command._fields)
+        while at < len(words):
+            steps.append(at + Command._fields.index("step"))
+            at += size + 3 * Command(*words[at : at + size]).buffers
+        return Commands(words, steps, self._widest, self._used[end[1] :])
+
+    def add_again(self, commands: Commands, step: int) -> None:
+        """Add commands of this queue or an earlier one, at another step."""
+        for place in commands.steps:
+            commands.words[place] = step
+        self._used.append(commands.used)
+        self._widest = max(self._widest, commands.widest)
+        self._words += commands.words
 
     def add_read(
         self, source: int, size: int, ranges: int, stride: int, at: int, used: Any

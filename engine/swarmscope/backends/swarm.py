@@ -224,17 +224,10 @@ class Swarm:
         loaded, self._heads = self._load(kernel), {}
         if not (loaded.allocated and loaded.up_to_date):
             self._prepare(loaded)
-        others = loaded.shared | self.lookups | {_COUNTS: counts}
         program, end = loaded.program, step + steps
 
         def launch(steps: int) -> Launch:
-            arrays = others.copy()
-            for buffer, name in loaded.named:
-                if peers and buffer.role == "peer":
-                    arrays[buffer] = peers[buffer.name]
-                else:
-                    arrays[buffer] = self._fields[name]
-            return Launch(program, arrays, self._launched, 0, self.blocks, step, steps)
+            return self._launch_of(loaded, step, steps, peers, counts)
 
         if not loaded.doubled:
             return self._launch(launch(steps))
@@ -255,6 +248,25 @@ class Swarm:
                 self._launch(launch(steps := 1))
             step += steps
         return None
+
+    def launch_of(self, kernel: Kernel, peers: Mapping[str, Array]) -> Launch:
+        """One step of a kernel for a `Series`. It holds until an argument or a lookup changes."""
+        self._prepare(loaded := self._load(kernel))
+        return self._launch_of(loaded, 0, 1, peers, None)
+
+    def _launch_of(
+        self,
+        loaded: _Loaded,
+        step: int,
+        steps: int,
+        peers: Mapping[str, Array] | None,
+        counts: Array,
+    ) -> Launch:
+        arrays = loaded.shared | self.lookups | {_COUNTS: counts}
+        for buffer, name in loaded.named:
+            outside = peers if buffer.role == "peer" else None
+            arrays[buffer] = outside[buffer.name] if outside else self._fields[name]
+        return Launch(loaded.program, arrays, self._launched, 0, self.blocks, step, steps)
 
     def _swap(self, fields: list[Node]) -> None:
         arrays = self._fields

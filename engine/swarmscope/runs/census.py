@@ -10,6 +10,7 @@ from swarmscope.algorithms.core.kernels import Kernels
 from swarmscope.backends.swarm import Swarm
 from swarmscope.problems.problem import Problem
 from swarmscope.problems.scale import Scale
+from swarmscope.runs.refitter import Refitter
 
 SAMPLE, _SAMPLE_NUMBERS, _FEWEST_SHOWN = 2000, 200_000, 64
 
@@ -21,6 +22,7 @@ class SteppedSwarm(Protocol):
     scale: Scale
     kernels: Kernels
     swarm: Swarm
+    refitter: Refitter | None
     rngs: list[np.random.Generator]
     step: int
     changed_at: int
@@ -39,7 +41,7 @@ class SwarmCensus(Census):
 
     def __init__(self, stepper: SteppedSwarm, repeat: int = 0) -> None:
         self._swarm, self._x, self._repeat = stepper.swarm, stepper.kernels.x, repeat
-        self._chunks = stepper.chunks
+        self._chunks, self._refitter = stepper.chunks, stepper.refitter
         self._fields = {"best": stepper.kernels.best, **stepper.kernels.state}
         self.names, self.age = self._fields.keys(), stepper.step - stepper.changed_at
         problem = stepper.problem
@@ -62,6 +64,10 @@ class SwarmCensus(Census):
 
     def earlier(self, particles: np.ndarray) -> np.ndarray:
         return np.concatenate([self._swarm.read(self._x, k, 1, before=True) for k in particles])
+
+    def table(self, name: str) -> np.ndarray:
+        assert self._refitter
+        return _widened(self._refitter.read(name, self._repeat))
 
     def offer(self, **arrays: np.ndarray) -> None:
         for name, values in arrays.items():

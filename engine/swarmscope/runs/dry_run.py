@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Callable, Sequence
-from functools import partial
 from types import ModuleType
 from typing import Any
 
@@ -45,10 +44,9 @@ class DryRun:
         """Run `regroup` on a copy, if it is due. Returns the points that it learnt from, if any."""
         stepper, shared = self._stepper, self._stepper.shared[0]
         if refitter := stepper.refitter:
-            censuses = partial(_DryRunCensus, stepper)
-            self._lookups |= refitter.foreseen(stepper.step % ERA, censuses)
+            self._lookups |= refitter.foreseen(stepper.step % ERA, copy.deepcopy(stepper.rngs))
             self._arguments |= stepper.swarm.arguments
-            return refitter.elite(censuses())
+            return refitter.algorithm.elite(_DryRunCensus(stepper))
         stage = stepper.algorithm.stage_steps(shared)
         if not stage or stepper.elapsed % stage:
             return None

@@ -1,91 +1,123 @@
-"""Launches the kernels that refit an algorithm's distribution, on a small swarm of workers."""
+"""Launches the kernels of an algorithm's refit, on a swarm of workers for each of its tables."""
 
 import copy
-import math
-from collections.abc import Callable
+from collections.abc import Sequence
 
 import numpy as np
 
-from swarmscope.algorithms.core import Algorithm, Census
-from swarmscope.algorithms.core.fields import VALUE
-from swarmscope.algorithms.core.refitting import MOST_RANKED, RefitKernels, RefittedAlgorithm
-from swarmscope.backends.backend import Array
-from swarmscope.backends.emitter import LANES, Buffer
+from swarmscope.algorithms.core import Algorithm
+from swarmscope.algorithms.core.census import ranking
+from swarmscope.algorithms.core.refitting import Generation, HostRanking, RefittedAlgorithm, counts
+from swarmscope.algorithms.core.tables import Stage, Table
+from swarmscope.backends.backend import Array, Series
+from swarmscope.backends.emitter import Buffer
 from swarmscope.backends.swarm import Swarm
-from swarmscope.graph import node as nodes
-from swarmscope.graph.node import INT, REAL, Node
+from swarmscope.graph.node import INT, Node
 
-_HOST_RANK = nodes.field("host rank", INT)
-"""It stays 0 in a swarm that the kernels rank."""
+_KEY = Buffer("lookup", INT, "key")
 
 
 class Refitter:
-    """Holds a `RefittedAlgorithm`'s parameters on the device, where its steps look them up."""
+    """Holds a `RefittedAlgorithm`'s tables on the device, where its steps look them up."""
 
-    def __init__(self, swarm: Swarm, x: Node, kernels: RefitKernels) -> None:
-        self._swarm, self._read, self._kernels = swarm, (x, VALUE, _HOST_RANK), kernels
-        # Every block of workers adds up the shares of all, so their number grows as a root.
-        blocks = math.ceil(math.sqrt(swarm.particles) / (2 * LANES))
-        self._workers = Swarm(swarm.backend, blocks * LANES, repeats=swarm.repeats)
-        rounds = math.ceil(swarm.particles / (blocks * LANES))
-        self._workers.set({"worker blocks": blocks, "rounds": rounds})
-        self._fields = [each for kernel in kernels.stages for each in kernel.written]
+    def __init__(self, swarm: Swarm, refit: Generation) -> None:
+        self._swarm, self._stages, self._read = swarm, refit.stages, [*refit.fields.values()]
+        self._workers = {stage.table: self._new_workers(stage.table) for stage in refit.stages}
+        self._tables = {name: table for table in self._workers for name in table.fields}
         self._linked: object = None
-        for kernel in kernels.stages:
-            self._workers.compile(kernel)
+        self._kernels = [stage for stage in refit.stages if isinstance(stage, Stage)]
+        for table, kernel in self._kernels:
+            self._workers[table].compile(kernel)
 
     def adjust(self, algorithm: Algorithm) -> None:
         """Take over the swarm's arguments, which include the algorithm's settings."""
         assert isinstance(algorithm, RefittedAlgorithm)
-        self._algorithm, self._ranked = algorithm, algorithm.ranked()
-        self._workers.set(self._swarm.arguments | {"ranked": self._ranked})
+        self.algorithm = algorithm
+        self._linked = None
 
-    def refit(self, step: int, census: Callable[[int], Census]) -> None:
-        """Queue the refit before a step. `census` gives a repeat's, to rank a large swarm by."""
-        swarm, workers = self._swarm, self._workers
-        if self._linked is not swarm.backend:
+    def refit(self, step: int, rngs: Sequence[np.random.Generator]) -> None:
+        """Queue the refit before a step. Each repeat's generator breaks a large swarm's ties."""
+        if self._linked is not self._swarm.backend:
             self._link()
-        for repeat in range(swarm.repeats if swarm.particles > MOST_RANKED else 0):
-            each, ranks = census(repeat), np.full(swarm.particles, self._ranked, np.int32)
-            ranks[each.ranking(each.read("value"), self._ranked)] = np.arange(self._ranked)
-            swarm.write(_HOST_RANK, ranks, 0, repeat)
-        for kernel in self._kernels.stages:
-            workers.run(kernel, step, peers=self._peers)
+            self._offer()
+        # A step that reads its peers leaves their fields in other arrays.
+        places = tuple([id(self._swarm.array(each)) for each in self._read])
+        if (series := self._series.get(places)) and self._swarm.backend.launch_series(series, step):
+            return
+        self._look_up(self._swarm, self._read)
+        if not series and len(self._kernels) == len(self._stages):
+            launches = (self._workers[t].launch_of(k, self._arrays) for t, k in self._kernels)
+            self._series[places] = Series([*launches])
+        for stage in self._stages:
+            if isinstance(stage, Stage):
+                self._workers[stage.table].run(stage.kernel, step, peers=self._arrays)
+            else:
+                for repeat, rng in enumerate(rngs):
+                    self._rank(stage, repeat, rng)
 
-    def parameters(self) -> dict[str, np.ndarray]:
-        """The first repeat's parameters, in float64."""
-        fields = self._kernels.parameters.items()
-        return {name: self._workers.read(each, 0, 1)[0].astype(float) for name, each in fields}
+    def read(self, name: str, repeat: int = 0) -> np.ndarray:
+        """A column of a table, or one of the particles' fields that the refit reads."""
+        if table := self._tables.get(name):
+            return self._workers[table].read(table.fields[name], repeat=repeat)
+        [field] = (each for each in self._read if each.detail == name)
+        return self._swarm.read(field, repeat=repeat)
 
-    def foreseen(self, step: int, census: Callable[[int], Census]) -> dict[str, np.ndarray]:
+    def foreseen(self, step: int, rngs: Sequence[np.random.Generator]) -> dict[str, np.ndarray]:
         """The step's lookups as `refit` would leave them, worked out on a copy."""
         self._link()
+        self._offer()
         trial, backend = copy.copy(self), self._swarm.backend
-        trial._workers = Swarm(backend, self._workers.particles, repeats=self._swarm.repeats)
-        trial._workers.set(self._workers.arguments)
-        for each in self._fields:
-            backend.copy(self._workers.array(each), trial._workers.array(each))
-        trial._workers.lookups = trial._lookups()
-        trial.refit(step, census)
-        arrays = {name: trial._workers.array(f) for name, f in self._kernels.parameters.items()}
-        return {name: backend.read(array, 0, array.size) for name, array in arrays.items()}
+        trial._workers = {table: self._new_workers(table) for table in self._workers}
+        trial._link()
+        for name in self._tables:
+            backend.copy(self._arrays[name], trial._arrays[name])
+        trial.refit(step, rngs)
+        arrays = ((name, trial._arrays[name]) for name in self._tables)
+        return {name: backend.read(array, 0, array.size) for name, array in arrays}
 
-    def elite(self, census: Census) -> np.ndarray:
-        return self._algorithm.elite(census)
+    def _new_workers(self, table: Table) -> Swarm:
+        swarm = self._swarm
+        rows = table.rows if isinstance(table.rows, int) else table.rows(swarm.particles)
+        return Swarm(swarm.backend, rows, repeats=swarm.repeats)
 
     def _link(self) -> None:
-        """Let each swarm look up the other's arrays, which are new after a change of precision."""
-        swarm, workers = self._swarm, self._workers
-        if workers.backend is not swarm.backend:
-            workers.lookups = {}
-            workers.convert(swarm.backend)
+        """Give the workers their arguments, and arrays that a change of precision replaces."""
+        swarm = self._swarm
         self._linked = swarm.backend
-        self._peers = {each.detail: swarm.array(each) for each in self._read}
-        workers.lookups = self._lookups()
-        for name, each in self._kernels.parameters.items():
-            swarm.lookups[Buffer("lookup", REAL, name)] = array = workers.array(each)
-            swarm.set({f"size of {name}": array.size // swarm.repeats})
+        self._arrays: dict[str, Array] = {}
+        self._series: dict[tuple[int, ...], Series] = {}
+        self._lookups = {_KEY: swarm.lookups.get(_KEY)}
+        for table, workers in self._workers.items():
+            if workers.backend is not swarm.backend:
+                workers.lookups = {}
+                workers.convert(swarm.backend)
+            workers.lookups = self._lookups
+            self._look_up(workers, [*table.fields.values()])
+        self._look_up(swarm, self._read)
+        self._sizes = {f"size of {n}": a.size // swarm.repeats for n, a in self._arrays.items()}
+        arguments = swarm.arguments | self._sizes | counts(swarm.particles)
+        for workers in self._workers.values():
+            workers.set(arguments | {"workers": workers.particles})
+            workers.set({"ranked": self.algorithm.ranked()})
 
-    def _lookups(self) -> dict[Buffer, Array]:
-        arrays = self._peers | {each.detail: self._workers.array(each) for each in self._fields}
-        return {Buffer("lookup", REAL, name): array for name, array in arrays.items()}
+    def _offer(self) -> None:
+        """Let the step look the tables up."""
+        self._swarm.lookups |= {b: a for b, a in self._lookups.items() if b.name in self._tables}
+        self._swarm.set(self._sizes)
+
+    def _look_up(self, swarm: Swarm, fields: list[Node]) -> None:
+        for each in fields:
+            array = self._arrays[each.detail] = swarm.array(each)
+            self._lookups[Buffer("lookup", each.dtype, each.detail)] = array
+
+    def _rank(self, stage: HostRanking, repeat: int, rng: np.random.Generator) -> None:
+        fields, workers = stage.table.fields, self._workers[stage.table]
+        values = self.read(stage.values.detail, repeat).reshape(workers.particles, -1)
+        depth = self.read(stage.depth.detail, repeat)[0] if stage.depth else 1
+        count = depth * self.algorithm.ranked()
+        order = ranking(values[:, :depth].ravel(), count, rng)
+        ranks = np.full(values.shape, count, np.int32)
+        ranks[np.divmod(order, max(depth, 1))] = np.arange(count)
+        workers.write(fields["rank"], ranks, 0, repeat)
+        if "order" in fields:
+            workers.write(fields["order"], order, 0, repeat)

@@ -12,7 +12,7 @@ import numpy as np
 from swarmscope.algorithms import Algorithm
 from swarmscope.algorithms.core.constraints import constraint_arguments
 from swarmscope.algorithms.core.fields import ANCESTOR, VALUE
-from swarmscope.algorithms.core.kernels import kernels, resampling, setting_arguments
+from swarmscope.algorithms.core.kernels import kernels, resampling, setting_arguments, traced_refit
 from swarmscope.algorithms.core.objective import ERA
 from swarmscope.backends.devices import open_backend
 from swarmscope.backends.emitter import LANES
@@ -72,8 +72,8 @@ class Stepper:
         black_box = self._call if plan.black_box else None
         self.swarm = Swarm(backend, plan.particles, black_box, len(plan.seeds))
         self.swarm.compile(self.kernels.begin)
-        refit = self.kernels.refit
-        self.refitter = refit and Refitter(self.swarm, self.kernels.x, refit)
+        refit = traced_refit(plan.algorithm, plan.energy.dim, plan.particles, plan.repeated)
+        self.refitter = Refitter(self.swarm, refit) if refit else None
         if plan.steps != 0:
             self.swarm.compile(self.kernels.step)
             plan.algorithm.prepare()
@@ -203,7 +203,7 @@ class Stepper:
             if stage:
                 steps = min(steps, stage - self.elapsed % stage)
             if self.refitter:
-                self.refitter.refit(step, partial(SwarmCensus, self))
+                self.refitter.refit(step, self.rngs)
                 steps = 1
             self.swarm.run(self.kernels.step, step, steps)
             self.step += steps
@@ -257,8 +257,6 @@ class Stepper:
 
     def published(self) -> dict[str, Any]:
         """The state that the algorithm shows in a frame."""
-        if self.refitter and self.elapsed:
-            return self.refitter.parameters()
         return self.algorithm.published(self.shared[0], SwarmCensus(self))
 
     def set_params(self, params: Mapping[str, float]) -> None:

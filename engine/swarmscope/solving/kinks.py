@@ -7,8 +7,7 @@ did not come to rest there.
 
 import numpy as np
 
-from swarmscope.algorithms.core.blas import one_blas_thread_for
-from swarmscope.algorithms.distribution.cma_state import CMAState
+from swarmscope.solving.host_cmaes import HostCMAES
 from swarmscope.solving.probes import LocalProbe
 
 _DILATION = 3.0
@@ -64,20 +63,18 @@ def cmaes(probe: LocalProbe, directions: np.ndarray, error: float) -> np.ndarray
     """Descend by CMA-ES, which needs only the order of the values, and so copes with jumps."""
     count, rng = len(directions), probe.oracle.budget.rng
     population = 6 + count if probe.oracle.black_box else 32
-    strategy, lowest = CMAState(np.zeros(count), 1.0, population), 0.0
+    strategy, lowest = HostCMAES(count, population, rng), 0.0
     while True:
         noise, axes = rng.standard_normal((population, count)), strategy.axes
-        axes = axes if len(axes) == count else np.diag(axes[0])
         points = probe.x + (strategy.mean + noise @ axes) @ directions
         rises = probe.evaluate(_reflected(probe, points)[0])[0]
         lowest = min(lowest, rises.min())
         close = np.sort(rises)[population // 4] <= lowest + error / 4
         if close or (abs(axes @ directions) < probe.resolution).all():
             return axes @ directions if rises.min() <= lowest + error else None
-        if strategy.stop or probe.is_exhausted:
+        if strategy.stopped or probe.is_exhausted:
             return None
-        with one_blas_thread_for(count**3):
-            strategy.update(noise, rises)
+        strategy.update(noise, rises)
 
 
 def compass_search(probe: LocalProbe, lengths: np.ndarray) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from swarmscope.algorithms import CMAES, AnnealedLangevin, DifferentialEvolution, QuasiNewton
 from swarmscope.algorithms.core.fields import VALUE
+from swarmscope.runs.census import SwarmCensus
 from swarmscope.runs.stepper import Stepper
 from swarmscope.solving.oracle import Oracle
 
@@ -210,9 +211,12 @@ class Searches:
         stepper = runner.stepper
         while True:
             oracle.advance(runner, 4)
-            if (ends := stepper.published()["ends"]) or self._is_outdone(stepper):
-                x, value = ends[0][:2] if ends else self._leader(stepper)
-                self.add(x, value, "CMA-ES")
+            if SwarmCensus(stepper).table("stopped")[0]:
+                leader, value = stepper.leader()
+                self.add(stepper.swarm.read(stepper.kernels.best_x, leader, 1)[0], value, "CMA-ES")
+                return
+            if self._is_outdone(stepper):
+                self.add(*self._leader(stepper), "CMA-ES")
                 return
             yield
 

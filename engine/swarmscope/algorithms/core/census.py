@@ -76,6 +76,10 @@ class Census(ABC):
         """Return the `x` that the particles with these indices had before the last step."""
 
     @abstractmethod
+    def table(self, name: str) -> np.ndarray:
+        """Copy a column of the tables that a `RefittedAlgorithm` keeps on the device."""
+
+    @abstractmethod
     def offer(self, **arrays: np.ndarray) -> None:
         """Copy arrays to the device, where the next steps read them with `f.lookup`.
 
@@ -90,9 +94,14 @@ class Census(ABC):
 
     def ranking(self, values: np.ndarray, count: int | None = None) -> np.ndarray:
         """Return the indices of all values or the `count` lowest, in order, with ties shuffled."""
-        if count and len(values) > max(count, _MOST_SORTED):
-            shuffled = np.flatnonzero(~(values > np.partition(values, count - 1)[count - 1]))
-            self.rng.shuffle(shuffled)
-        else:
-            shuffled = self.rng.permutation(len(values))
-        return shuffled[values[shuffled].argsort()[:count]]
+        return ranking(values, count, self.rng)
+
+
+def ranking(values: np.ndarray, count: int | None, rng: np.random.Generator) -> np.ndarray:
+    """The indices of all the values or the `count` lowest, in order, with ties shuffled."""
+    if count and len(values) > max(count, _MOST_SORTED):
+        shuffled = np.flatnonzero(~(values > np.partition(values, count - 1)[count - 1]))
+        rng.shuffle(shuffled)
+    else:
+        shuffled = rng.permutation(len(values))
+    return shuffled[values[shuffled].argsort()[:count]]

@@ -17,7 +17,7 @@ from swarmscope.algorithms.core.discrete import DiscreteObjective, InPlaceObject
 from swarmscope.algorithms.core.fields import ANCESTOR, BEST, EVENTS, VALUE
 from swarmscope.algorithms.core.objective import KernelSpec, Objective, Particle
 from swarmscope.algorithms.core.peers import BatchIndex
-from swarmscope.algorithms.core.refitting import RefitKernels, RefittedAlgorithm, traced_refit
+from swarmscope.algorithms.core.refitting import MOST_RANKED, Generation, RefittedAlgorithm
 from swarmscope.graph import node as nodes
 from swarmscope.graph.kernel import Kernel
 from swarmscope.graph.node import INT, REAL, Node
@@ -48,8 +48,6 @@ class Kernels:
     """A particle's evaluations in each step, if tracing shows that the number is fixed."""
     counted: bool
     """Whether the kernel counts the evaluations, since their number is not known in advance."""
-    refit: RefitKernels | None
-    """Those that come before each step of a `RefittedAlgorithm`."""
 
     def evaluations(self, algorithm: Algorithm, steps: int) -> int:
         """A particle's evaluations in its first steps. It is an estimate if they are `counted`."""
@@ -90,6 +88,17 @@ def kernels(
         guide=guide,
     )
     return _kernels(type(algorithm), algorithm.shape, spec)
+
+
+def traced_refit(
+    algorithm: Algorithm, dim: int, particles: int, repeated: bool = False
+) -> Generation | None:
+    """Trace the stages that come before each of an algorithm's steps, if it has any."""
+    if not isinstance(algorithm, RefittedAlgorithm):
+        return None
+    sizes = dim, algorithm.depth(particles, dim), particles > MOST_RANKED, repeated
+    traced = _refit(type(algorithm), algorithm.shape, *sizes)
+    return traced if traced.stages else None
 
 
 def setting_arguments(algorithm: Algorithm) -> dict[str, Any]:
@@ -174,10 +183,15 @@ def _kernels(cls: type[Algorithm], shape: Any, spec: KernelSpec) -> Kernels:
         numbers += dim + 1
     shown, in_place = tuple(f.show.shown), objective is InPlaceObjective
     state = {"x": x, "value": VALUE, **extras, **memory}
-    refit = traced_refit(algorithm, dim) if isinstance(algorithm, RefittedAlgorithm) else None
-    return Kernels(
-        begin, step, x, best, best_x, state, numbers, in_place, shown, cost, counted, refit
-    )
+    return Kernels(begin, step, x, best, best_x, state, numbers, in_place, shown, cost, counted)
+
+
+@functools.lru_cache(256)
+def _refit(cls: type[Algorithm], shape: Any, *sizes: Any) -> Generation:
+    algorithm = _with_arguments(cls, shape)
+    assert isinstance(algorithm, RefittedAlgorithm)
+    algorithm.refit(swarm := Generation(*sizes))
+    return swarm
 
 
 class _Choice:

@@ -20,32 +20,34 @@ _NEAR = 256
 class BatchIndex:
     """A particle's index, random numbers and lookups, as if its repeat were alone in the launch."""
 
-    def __init__(self, repeated: bool) -> None:
-        self._repeated = repeated
+    def __init__(self, repeated: bool, count: str = "particles") -> None:
+        """`count` names the kernel argument that holds the size of each repeat."""
+        self.repeated = repeated
+        self.repeat: Any = lift(0, INT)
         self.particle: Any = Tracer(nodes.PARTICLE)
         self.particles: Any = Tracer(nodes.PARTICLES)
         self.block: Any = Tracer(nodes.BLOCK)
         self.first: Any = lift(0, INT)
         """The number, in the whole launch, of this repeat's first particle."""
         if repeated:
-            self.particles = whole_argument("particles")
+            self.particles = whole_argument(count)
             blocks = (self.particles + 31) >> 5
-            self._repeat, self.block = divided(self.block, blocks)
-            self.first = self._repeat * blocks * 32
+            self.repeat, self.block = divided(self.block, blocks)
+            self.first = self.repeat * blocks * 32
             self.particle = self.particle - self.first
 
     def random(self, across_steps: bool = False, stream: int | None = None) -> Random:
         """The particle's random numbers, keyed by its repeat's seed. `stream` replaces the era."""
         key = whole_argument("key", 2)
-        words = [self.lookup("key", k, INT) if self._repeated else key[k] for k in (0, 1)]
+        words = [self.lookup("key", k, INT) if self.repeated else key[k] for k in (0, 1)]
         era = whole_argument("era") if stream is None else lift(stream, INT)
         particle, block = self.particle.node, self.block.node
         return Random(words, era, particle, block=block, across_steps=across_steps)
 
     def lookup(self, name: str, index: Any, dtype: DType = REAL) -> Any:
         """Elements of an array that the host has offered."""
-        if self._repeated:
-            index = index + self._repeat * whole_argument(f"size of {name}")
+        if self.repeated:
+            index = index + self.repeat * whole_argument(f"size of {name}")
         return Tracer(nodes.lookup(name, dtype, lift(index, INT).node))
 
 

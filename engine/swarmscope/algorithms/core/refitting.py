@@ -1,11 +1,13 @@
-"""Refits a distribution to the whole swarm in kernels, so that a step need not wait for the host.
+"""Works on the whole swarm in kernels, so that a step need not wait for the host.
 
-A few blocks of workers run them. Each sum over the swarm is a kernel in which every worker adds up
-its share of the particles, and later kernels add up the shares. The last writes the parameters.
+A refit is a few kernels, each of which updates a `Table` from the swarm and from the other tables.
+The step looks its distribution up in them.
 """
 
+import functools
+import math
 from abc import abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -15,8 +17,10 @@ from swarmscope.algorithms.core.algorithm import Algorithm
 from swarmscope.algorithms.core.arguments import argument, whole_argument
 from swarmscope.algorithms.core.census import Census
 from swarmscope.algorithms.core.objective import Objective
+from swarmscope.algorithms.core.peers import BatchIndex
+from swarmscope.algorithms.core.settings import known
+from swarmscope.algorithms.core.tables import BLOCK, Column, Rows, Stage, Table
 from swarmscope.graph import node as nodes
-from swarmscope.graph.kernel import Kernel
 from swarmscope.graph.loops import repeat
 from swarmscope.graph.node import INT, REAL, DType, Node
 from swarmscope.graph.tracer import Tracer, lift
@@ -24,129 +28,238 @@ from swarmscope.spaces.moves import divided
 
 MOST_RANKED = 512
 """A kernel ranks a particle by comparing it with every other. The host ranks a larger swarm."""
-_BLOCK = 32
 _SHUFFLE = 0x9E3779B9
-"""Ties go by a particle's index times this, so that they favour no part of a given start."""
+"""Ties go by an index times this, so that they favour no part of a given start."""
+_STREAM = -2
+"""Of the random numbers. No step draws from it."""
+
+
+class HostRanking(NamedTuple):
+    """The stage of a large swarm's refit in which the host fills in the table of `ranks`."""
+
+    table: Table
+    values: Node
+    depth: Node | None
 
 
 class Sample(NamedTuple):
-    """A particle as a refit sees it. Every attribute is traced."""
+    """A particle as `Generation.total` sees it. Every attribute is traced."""
 
     x: Any
     value: Any
     """It is inf in place of NaN."""
     rank: Any
-    """0 for the lowest value. Only the ranks below `Generation.ranked` are sure to be exact."""
 
 
 class Generation:
-    """The swarm between two steps, as `RefittedAlgorithm.refit` receives it."""
+    """The swarm between two steps, as `RefittedAlgorithm.refit` receives it.
 
-    def __init__(self, dim: int) -> None:
-        self.widths, self.ranked = argument("widths", dim), whole_argument("ranked")
+    Attributes
+    ----------
+    worker : traced int
+        The number of the row that an update calculates.
+    elapsed : traced number
+        The steps since the start, or since f last changed.
+    depth : int
+        The algorithm's `depth`.
+    """
+
+    def __init__(self, dim: int, depth: int, large: bool, repeated: bool) -> None:
+        self.dim, self.depth, self._large = dim, depth, large
+        self.widths = argument("widths", dim)
+        self.particles, self.ranked = whole_argument("particles"), whole_argument("ranked")
         self.elapsed = Tracer(nodes.STEP) - argument("began")
-        """Steps since the start, or since f last changed."""
-        self.kernels: list[Kernel] = []
-        self._particles, self._blocks = whole_argument("particles"), whole_argument("worker blocks")
-        self._repeat, self._block = divided(Tracer(nodes.BLOCK), self._blocks)
-        self._first = self._repeat * ((self._particles + _BLOCK - 1) & -_BLOCK)
-        self._dim = dim
+        self._batch = BatchIndex(repeated, "workers")
+        self.worker, self.rng = self._batch.particle, self._batch.random(stream=_STREAM).shared
+        self.stages: list[Stage | HostRanking] = []
+        self.fields: dict[str, Node] = {}
+        """The particles' fields that the stages read."""
+
+    def table(self, rows: Rows = int, /, **examples: Any) -> Table:
+        """A new table, by default with a row for each particle. `examples` declare its columns."""
+        return Table(rows, self._batch, self.stages).declare(**examples)
+
+    def column(self, name: str, length: int = 0) -> Column:
+        """A real field of the particles, such as "x", "value" or "memory noise"."""
+        return Column(self.fields.setdefault(name, nodes.field(name, REAL, length)), self._batch)
+
+    def read(self, column: Column, particle: Any = None, element: Any = None) -> Any:
+        """Read a column that has a row for each particle, quicker than by indexing it.
+
+        The workers of a block must read one whole block, in order. By default, each reads the row
+        with its own number.
+        """
+        field, number = column.field, self.worker if particle is None else particle
+        who = self._batch.repeat * ((self.particles + BLOCK - 1) & -BLOCK) + number
+        whole = Tracer(nodes.iota(field.length)) if field.length else 0
+        index = lift(whole if element is None else element, INT).node
+        length = nodes.const(field.length or 1, INT)
+        return Tracer(nodes.peer(field.detail, field.dtype, length, who.node, index, aligned=True))
+
+    def ranks(self, values: Column, depth: Column | None = None, order: bool = False) -> Table:
+        """Rank a column that has a row for each particle, from 0 for the lowest. NaN counts as inf.
+
+        Parameters
+        ----------
+        values : Column
+            Of numbers, or of vectors.
+        depth : Column, optional
+            Its first row says how many elements of each vector count.
+        order : bool, default False
+            Whether to list the particles too.
+
+        Returns
+        -------
+        Table
+            Its column "rank" is like `values`, and "order" has the particle of each rank. Without
+            a `depth`, only the ranks below `ranked` are sure to be exact.
+        """
+        table = self.table(rank=np.zeros(values.field.length or (), int))
+        if self._large:
+            self.stages.append(HostRanking(table, values.field, depth.field if depth else None))
+            return table.declare(order=0) if order else table
+
+        def turn(particle: Any, k: Any) -> Any:
+            return (k * self.particles + particle + Tracer(nodes.STEP)) * _SHUFFLE
+
+        def rank(k: Any) -> Any:
+            own = ordered(self.read(values, element=k))
+
+            def add(particle: Any, j: Any, count: Any) -> list[Any]:
+                other = ordered(values[particle, j])
+                wins_tie = (other == own) & (turn(particle, j) < turn(self.worker, k))
+                return [count + ((other < own) | wins_tie).to(INT)]
+
+            return _nested(self.particles, depth[0] if depth else 1, [lift(0, INT)], add)[0]
+
+        def find(particle: Any, found: Any) -> list[Any]:
+            return [np.where(table.column("rank")[particle] == self.worker, particle, found)]
+
+        if depth:
+            table.update_elements("rank", depth[0], rank)
+        else:
+            table.update(rank=rank(0))
+        if order:
+            table.update(order=repeat(self.particles, [lift(0, INT)], find)[0])
+        return table
 
     def total(self, terms: Callable[[Sample], Any]) -> Any:
-        """The sum over the particles of a traced vector."""
-        lane, rounds = Tracer(nodes.PARTICLE) & _BLOCK - 1, whole_argument("rounds")
-        length = lift(terms(self._sample(lane))).size
+        """The sum over the particles of a traced vector.
+
+        Each worker adds up its share of them, and the kernel that uses the sum adds up the shares.
+        """
+        x, value, rank = self.column("x", self.dim), self.column("value"), self._rank
+        lane, blocks = self.worker & BLOCK - 1, whole_argument("summing blocks")
+        rounds = divided(self.particles + blocks * BLOCK - 1, blocks * BLOCK)[0]
+
+        def sample(particle: Any) -> Sample:
+            point, height, place = (self.read(each, particle) for each in (x, value, rank))
+            return Sample(np.nan_to_num(point), ordered(height), place)
 
         def add_particle(turn: Any, total: Any) -> list[Any]:
-            particle = (self._block * rounds + turn) * _BLOCK + lane
-            exists = particle < self._particles
-            sample = self._sample(np.where(particle - lane < self._particles, particle, lane))
-            return [total + np.where(exists, terms(sample), 0.0)]
+            particle = (self._batch.block * rounds + turn) * BLOCK + lane
+            each = sample(np.where(particle - lane < self.particles, particle, lane))
+            return [total + np.where(particle < self.particles, terms(each), 0.0)]
 
-        shares = nodes.field(f"shares {len(self.kernels)}", REAL, length)
-        [share] = repeat(rounds, [np.zeros(length)], add_particle)
-        self.kernels.append(Kernel.of({shares: share.node}))
+        zeros, name = np.zeros(lift(terms(sample(lane))).size), f"shares {len(self.stages)}"
+        table = self.table(lambda particles: counts(particles)["summing blocks"] * BLOCK)
+        shares = table.update(**{name: repeat(rounds, [zeros], add_particle)[0]}).column(name)
 
-        def add_block(k: Any, total: Any) -> list[Any]:
-            rows = ((self._repeat * self._blocks + k) * length + np.arange(length)) * _BLOCK
-            parts = [_element(shares.detail, REAL, rows + lane) for lane in range(_BLOCK)]
-            while len(parts) > 1:
-                parts = [a + b for a, b in zip(parts[::2], parts[1::2], strict=True)]
-            return [total + parts[0]]
+        def add_worker(worker: Any, total: Any) -> list[Any]:
+            return [total + shares[worker]]
 
-        return repeat(self._blocks, [np.zeros(length)], add_block)[0]
+        return repeat(blocks * BLOCK, [zeros], add_worker)[0]
+
+    def totals(self, rows: int, depth: Any, terms: Callable[..., dict[str, Any]]) -> Table:
+        """A table of sums over the particles, such as a covariance matrix.
+
+        `terms(row, particle, k)` gives each column's term, for each k below `depth`.
+        """
+        zero, padded = lift(0, INT), -(-rows // BLOCK) * BLOCK
+        like = {name: lift(term) for name, term in terms(zero, zero, zero).items()}
+        zeros = [lift(np.zeros(each.shape)).to(each.element_type) for each in like.values()]
+
+        def summed(row: Any, first: Any, count: Any) -> list[Any]:
+            def add(particle: Any, k: Any, *totals: Any) -> list[Any]:
+                new = terms(np.minimum(row, rows - 1), first + particle, k).values()
+                return [total + term for total, term in zip(totals, new, strict=True)]
+
+            return _nested(count, depth, zeros, add)
+
+        if not self._large:
+            sums = summed(self.worker, 0, self.particles)
+            return self.table(rows).update(**dict(zip(like, sums, strict=True)))
+        count = whole_argument("shares")
+        size = divided(self.particles + count - 1, count)[0]
+        share = divided(self._batch.block, lift(padded // BLOCK, INT))[0]
+        first, names = share * size, [f"shares of {name}" for name in like]
+        parts = summed(
+            self.worker - share * padded, first, np.minimum(self.particles - first, size)
+        )
+        shares = self.table(lambda particles: counts(particles)["shares"] * padded)
+        shares.update(**dict(zip(names, parts, strict=True)))
+
+        def add_share(k: Any, *totals: Any) -> list[Any]:
+            new = (shares.column(name)[k * padded + self.worker] for name in names)
+            return [total + part for total, part in zip(totals, new, strict=True)]
+
+        return self.table(rows).update(
+            **dict(zip(like, repeat(count, zeros, add_share), strict=True))
+        )
 
     def any_point(self) -> Any:
         """The position of one of the particles, with 0 for NaN."""
-        axes = Tracer(nodes.iota(self._dim))
-        return np.nan_to_num(_element("x", REAL, self._first * self._dim + axes * _BLOCK))
+        return np.nan_to_num(self.column("x", self.dim)[0])
 
-    def _sample(self, particle: Any) -> Sample:
-        """A sample for each worker of a block, from one whole block of the swarm."""
-
-        def read(name: str, dtype: DType, index: Node) -> Any:
-            length, who = nodes.const(index.length or 1, INT), (self._first + particle).node
-            return Tracer(nodes.peer(name, dtype, length, who, index, aligned=True))
-
-        value = _ordered(read("value", REAL, zero := nodes.const(0, INT)))
-
-        def count_if_better(k: Any, rank: Any) -> list[Any]:
-            other = _ordered(_element("value", REAL, self._first + k))
-            wins_tie = (other == value) & (k * _SHUFFLE < particle * _SHUFFLE)
-            return [rank + ((other < value) | wins_tie).to(INT)]
-
-        compared = np.where(self._particles <= MOST_RANKED, self._particles, 0)
-        [rank] = repeat(compared, [read("host rank", INT, zero)], count_if_better)
-        return Sample(np.nan_to_num(read("x", REAL, nodes.iota(self._dim))), value, rank)
+    @functools.cached_property
+    def _rank(self) -> Column:
+        return self.ranks(self.column("value")).column("rank")
 
 
-def _ordered(value: Any) -> Any:
+def counts(particles: int) -> dict[str, int]:
+    """The kernel arguments that say among how many workers a sum over the swarm is divided.
+
+    They grow as a root, since one worker then adds up the shares.
+    """
+    root = math.sqrt(particles)
+    return {"summing blocks": math.ceil(root / (2 * BLOCK)), "shares": math.ceil(root / 8)}
+
+
+def ordered(value: Any) -> Any:
+    """A traced value with inf in place of NaN."""
     return np.where(value == value, value, np.inf)
 
 
-def _element(name: str, dtype: DType, index: Any) -> Any:
-    """Elements of a field's whole array, which are the same for all the workers of a block."""
-    return Tracer(nodes.lookup(name, dtype, index.node))
+def _nested(inner: Any, outer: Any, state: list[Any], advance: Callable[..., Any]) -> list[Any]:
+    """Two loops, in which `advance` gets the inner counter, the outer one and the state."""
+    return repeat(
+        outer, state, lambda k, *state: repeat(inner, state, lambda j, *now: advance(j, k, *now))
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class RefittedAlgorithm(Algorithm):
-    """The base of algorithms that `refit` a distribution to the swarm before each step."""
+    """The base of algorithms that `refit` some tables to the swarm before each step."""
 
     independent = False
 
     @abstractmethod
-    def parameters(self, dim: int) -> dict[str, int]:
-        """The lengths of the distribution's parameters, by name. A scalar's is 0."""
+    def refit(self, swarm: Generation) -> None:
+        """Trace the tables' updates. What they hold means nothing while `swarm.elapsed` is 0."""
 
-    @abstractmethod
     def ranked(self) -> int:
         """How many of the best particles `refit` needs the ranks of."""
+        return known(self.particles)
 
-    @abstractmethod
-    def refit(self, old: Mapping[str, Any], swarm: Generation) -> dict[str, Any]:
-        """Trace the new parameters. The `old` mean nothing while `swarm.elapsed` is 0."""
+    def depth(self, particles: int, dim: int) -> int:
+        """The most steps whose samples one generation holds."""
+        return 1
 
-    @abstractmethod
-    def elite(self, census: Census) -> np.ndarray:
+    def elite(self, census: Census) -> np.ndarray | None:
         """The points that count most in the next refit, for the window to draw."""
+        return None
 
     @staticmethod
-    def parameter(name: str, f: Objective) -> Any:
-        """A parameter that has an element for each variable, as `step` reads it."""
-        return f.lookup(name, f.axes * _BLOCK)
-
-
-class RefitKernels(NamedTuple):
-    """The kernels of one refit, in order, and the workers' fields that hold its result."""
-
-    stages: tuple[Kernel, ...]
-    parameters: dict[str, Node]
-
-
-def traced_refit(algorithm: RefittedAlgorithm, dim: int) -> RefitKernels:
-    """Trace the refit of an algorithm whose settings are kernel arguments."""
-    fields = {n: nodes.field(n, REAL, length) for n, length in algorithm.parameters(dim).items()}
-    new = algorithm.refit({n: Tracer(each) for n, each in fields.items()}, swarm := Generation(dim))
-    last = Kernel.of({each: lift(new[name]).to(REAL).node for name, each in fields.items()})
-    return RefitKernels((*swarm.kernels, last), fields)
+    def column(name: str, f: Objective, length: int = 0, dtype: DType = REAL) -> Column:
+        """A column of one of the tables, as `step` reads it."""
+        return Column(nodes.field(name, dtype, length), f.batch)

@@ -6,15 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from swarmscope.algorithms.core import Algorithm, Census, Objective, Particle, Rule, setting
-from swarmscope.algorithms.distribution.cma_state import MOST_CORRELATED, Restarts
-from swarmscope.graph.loops import repeat
+from swarmscope.algorithms.core import Census, Objective, Particle, Rule, known, setting
+from swarmscope.algorithms.core.arguments import argument
+from swarmscope.algorithms.core.refitting import Generation, RefittedAlgorithm
+from swarmscope.algorithms.core.tables import Column
+from swarmscope.algorithms.distribution.cma_restarts import most_steps
+from swarmscope.algorithms.distribution.cma_strategy import MOST_CORRELATED, Strategy, times
 from swarmscope.graph.random import Random
 from swarmscope.problems.scale import Scale
 
 
 @dataclass(frozen=True, kw_only=True)
-class CMAES(Algorithm):
+class CMAES(RefittedAlgorithm):
     """The covariance matrix adaptation evolution strategy (CMA-ES), with restarts.
 
     It samples a Gaussian, and learns its mean, scale and covariance from the samples' ranks.
@@ -34,7 +37,6 @@ class CMAES(Algorithm):
 
     title = "CMA-ES"
     short_name = "cmaes"
-    independent = False
     has_accept_test = False
 
     spread: float = setting(
@@ -48,9 +50,14 @@ class CMAES(Algorithm):
     restarts: str = setting(
         "bipop",
         choices=("bipop", "ipop", "none"),
+        live=False,
         help="Once it has converged, IPOP starts again with twice the population. BIPOP spends as "
         "much again on small, local runs.",
     )
+
+    @property
+    def shape(self) -> str:
+        return self.restarts
 
     def default_particles(self, scale: Scale, evaluations: float) -> int:
         usual = 4 + int(3 * math.log(scale.dim))
@@ -58,10 +65,10 @@ class CMAES(Algorithm):
         return max(int(min(usual, evaluations // 4)), 1) if evaluations < 1e4 * scale.dim else 64
 
     def shared(self, scale: Scale, mean: np.ndarray, std: np.ndarray) -> dict[str, Any]:
-        return {"runs": Restarts(scale)}
+        return {"corner": scale.box[:, 0], "widths": scale.widths}
 
     def memory(self, first: Particle) -> dict[str, Any]:
-        return {"noise": np.zeros(first.x.size), "tried": 0.0}
+        return {"noise": np.zeros(first.x.size), "tried": first.value}
 
     def update_rule(self, family: str) -> Rule:
         return Rule(
@@ -73,37 +80,42 @@ class CMAES(Algorithm):
         )
 
     def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
-        noise, mean = rng.normal(f.dim), f.lookup("gaussian", f.axes)
-
-        def add_axis(k: Any, x: Any) -> list[Any]:
-            return [x + f.lookup("gaussian", (k + 1) * f.dim + f.axes) * noise[k]]
-
-        if f.dim <= MOST_CORRELATED:
-            [x] = repeat(f.dim, [mean], add_axis)
-        else:
-            x = mean + f.lookup("gaussian", f.dim + f.axes) * noise
-        rows = f.dim if f.dim <= MOST_CORRELATED else 1
-        f.show.gaussian(mean, f.lookup("gaussian", f.dim + np.arange(rows * f.dim)))
+        noise, axes, widths = rng.normal(f.dim), self.column("axes", f, f.dim), f.bounds.widths
+        mean = argument("corner", f.dim) + widths * self.column("mean", f, f.dim)[0]
+        x = mean + widths * times(axes, noise)
+        f.show.gaussian(mean, _drawn(axes, widths))
         f.show.to("noise", x)
         there = f.at(f.bounds.transform(x))
         return f.move(here, there).remember(noise=noise, tried=there.value)
 
-    def stage_steps(self, shared: dict[str, Any]) -> int:
-        return 1
+    def depth(self, particles: int, dim: int) -> int:
+        return most_steps(particles, dim, grows=self.restarts != "none")
 
-    def regroup(self, shared: dict[str, Any], census: Census) -> None:
-        runs = shared["runs"]
-        if census.elapsed:
-            runs.tell(census.read("noise"), census.read("tried"), self.restarts, census.rng)
-            census.show_elite(runs.elite)
-        else:
-            [best] = census.points(census.ranking(census.read("value"), 1))
-            runs.begin(best, self.spread, self.particles)
-        census.offer(gaussian=runs.gaussian)
+    def refit(self, swarm: Generation) -> None:
+        Strategy(swarm, self.spread, self.shape).refit()
+
+    def elite(self, census: Census) -> np.ndarray | None:
+        if not census.elapsed or census.table("stopped")[0]:
+            return None
+        values = census.read("tried")
+        return census.points(census.ranking(values, max(len(values) // 2, 1)))
 
     def published(self, shared: dict[str, Any], census: Census) -> dict[str, Any]:
-        runs = shared["runs"]
         if not census.elapsed:
             return {}
-        shape = {"mean": runs.gaussian[0], "axes": runs.gaussian[1:]}
-        return shape | {"population": runs.strategy.population, "ends": tuple(runs.ends)}
+        corner, widths = shared["corner"], shared["widths"]
+        axes = census.table("axes")[:-2]
+        return {
+            "mean": corner + widths * census.table("mean")[0],
+            "axes": widths * (axes.T if len(axes) > 1 else axes),
+            "population": int(census.table("steps")[0]) * known(self.particles),
+            "restarts": int(census.table("restarts")[0]),
+        }
+
+
+def _drawn(axes: Column, widths: Any) -> Any:
+    """The Gaussian's axes as `StepAnnotations.gaussian` takes them."""
+    if (dim := widths.size) > MOST_CORRELATED:
+        return widths * axes[0]
+    axis, variable = np.indices((dim, dim)).reshape(2, -1)
+    return widths[variable] * axes[variable, axis]

@@ -1,7 +1,6 @@
 """The cross-entropy method (Rubinstein, 1999)."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -48,7 +47,8 @@ class CrossEntropy(GaussianSearch):
     def ranked(self) -> int:
         return max(math.ceil(self.keep * known(self.particles)), 1)
 
-    def refit(self, old: Mapping[str, Any], swarm: Generation) -> dict[str, Any]:
+    def refit(self, swarm: Generation) -> None:
+        old = swarm.table(1, mean=swarm.widths, std=swarm.widths)
         begun, widths = swarm.elapsed > 0, swarm.widths
         centre = np.where(begun, old["mean"], swarm.any_point())
 
@@ -61,7 +61,7 @@ class CrossEntropy(GaussianSearch):
         variance = np.where(begun, squares, np.maximum(squares - shift**2, 0.0))
         before = np.where(begun, old["std"] / widths, 1 / 3)
         std = widths * np.sqrt(self.smoothing * before**2 + (1 - self.smoothing) * variance)
-        return {"mean": centre + widths * shift, "std": np.minimum(std, LARGEST_STD)}
+        old.update(mean=centre + widths * shift, std=np.minimum(std, LARGEST_STD))
 
     def elite(self, census: Census) -> np.ndarray:
         return np.nan_to_num(census.points(census.ranking(census.read("value"), self.ranked())))

@@ -1,6 +1,5 @@
 """Model predictive path integral control (Williams and others, 2017), as an optimiser."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -69,13 +68,11 @@ class MPPI(GaussianSearch):
             T="temperature",
         )
 
-    def parameters(self, dim: int) -> dict[str, int]:
-        return super().parameters(dim) | {"gain": 0, "heading": dim}
-
     def ranked(self) -> int:
         return known(self.particles) // 20 + 1
 
-    def refit(self, old: Mapping[str, Any], swarm: Generation) -> dict[str, Any]:
+    def refit(self, swarm: Generation) -> None:
+        old = swarm.table(1, mean=swarm.widths, heading=swarm.widths, gain=1.0)
         begun, widths, ends = swarm.elapsed > 0, swarm.widths, np.stack([0, swarm.ranked - 1])
         least, twentieth = swarm.total(lambda each: np.where(each.rank == ends, each.value, 0.0))
         # A setting that is left out reaches a kernel as NaN.
@@ -99,7 +96,7 @@ class MPPI(GaussianSearch):
         gain = np.where(begun, np.clip(gain, 1e-12, 1e12), 1.0)
         shrunk = 1e-3 ** np.minimum(swarm.elapsed / known(self.cooling_steps), 1)
         std = np.minimum(self.noise * shrunk * gain * widths, LARGEST_STD)
-        return {"mean": centre + widths * shift, "std": std, "gain": gain, "heading": heading}
+        old.update(mean=centre + widths * shift, std=std, gain=gain, heading=heading)
 
     def elite(self, census: Census) -> np.ndarray:
         values = census.read("value")

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from swarmscope.algorithms.core import Algorithm, Census, Objective, Particle, Rule, setting
+from swarmscope.algorithms.core import Census, Objective, Particle, Rule, setting
 from swarmscope.algorithms.core.algorithm import EVERY_FAMILY
+from swarmscope.algorithms.core.refitting import Generation, RefittedAlgorithm
 from swarmscope.algorithms.core.settings import Setting, share_setting
 from swarmscope.algorithms.evolution import genetic_operators
 from swarmscope.graph.node import INT
@@ -34,7 +35,7 @@ class _KernelShape(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class GeneticAlgorithm(Algorithm):
+class GeneticAlgorithm(RefittedAlgorithm):
     """A genetic algorithm, with selection, crossover and mutation, in any space.
 
     Each step is a generation, and breeds one child for each particle. The child replaces the
@@ -70,7 +71,6 @@ class GeneticAlgorithm(Algorithm):
     title = "Genetic algorithm"
     short_name = "ga"
     families = EVERY_FAMILY
-    independent = False
 
     selection: str = setting(
         "tournament",
@@ -204,7 +204,7 @@ class GeneticAlgorithm(Algorithm):
 
         elite = lift(self.shape.all_elite)
         if self.shape.some_elite:
-            rank = f.lookup("ranks", np.minimum(f.particle, f.particles - 1), INT)
+            rank = f.lookup("rank", np.minimum(f.particle, f.particles - 1), INT)
             elite = rank < self.elitism * f.particles
         moved = f.move(here, there, where=(there.value <= here.value) | ~elite)
         lineage = dict(zip(_LINEAGE, (mother, father, cut, moved.accepted), strict=True))
@@ -213,7 +213,7 @@ class GeneticAlgorithm(Algorithm):
     def _parent(self, f: Objective, rng: Random) -> Any:
         if self.shape.selection == "truncation":
             count = np.clip(np.ceil(self.truncation * f.particles), 1, f.particles)
-            return f.lookup("ranking", rng.integer(count), INT)
+            return f.lookup("order", rng.integer(count), INT)
         if self.shape.selection == "tournament":
             return f.best_of(f.several(rng, self.shape.tournament_size))
         # Linear ranking is a tournament of two that the better wins with probability pressure/2.
@@ -221,14 +221,10 @@ class GeneticAlgorithm(Algorithm):
         winner = f.best_of([first, second])
         return np.where(2 * rng.uniform() < self.pressure, winner, first + second - winner)
 
-    def stage_steps(self, shared: dict[str, Any]) -> int | None:
-        return 1 if self.shape.some_elite or self.selection == "truncation" else None
-
-    def regroup(self, shared: dict[str, Any], census: Census) -> None:
-        ranking = census.ranking(census.read("value"))
-        ranks = np.empty_like(ranking)
-        ranks[ranking] = np.arange(len(ranking))
-        census.offer(ranking=ranking, ranks=ranks)
+    def refit(self, swarm: Generation) -> None:
+        truncates = self.shape.selection == "truncation"
+        if truncates or self.shape.some_elite:
+            swarm.ranks(swarm.column("value"), order=truncates)
 
     def published(self, shared: dict[str, Any], census: Census) -> dict[str, Any]:
         if census.family == "reals" or not census.elapsed:
