@@ -219,11 +219,19 @@ def test_an_exact_fit_is_a_minimum_though_its_residuals_are_rounding():
         (lambda x, y: 1 / (1 + x * x) + y * y + 1, "far", "open", True),
         (lambda x, y: np.log(abs(x - y - 0.3)) + x * x, "shifted", "near", False),
         (lambda x, y: 100 * (y - x * x) ** 2 + (1 - x) ** 2, "shifted", "wide", False),
+        (lambda x, y: 1e4 * abs(x - y * y) + (1 - y) ** 2, "shifted", "near", False),
+        (lambda x, y: 1e4 * abs(x - y * y) + (1 - y) ** 2, "shifted", "near", True),
     ],
 )
 def test_coarse_floats_do_not_make_a_slope_a_minimum(function, units, box, trace):
     found, _ = solve(function, units, box, trace, budget=20_000 if trace else 6000)
     assert not found.success
+
+
+def test_coarse_floats_still_show_a_kink_whose_floor_rises():
+    found, values = solve(diagonal_kink, "shifted", budget=6000)
+    assert found.success
+    assert values == pytest.approx([1], abs=1e-2)
 
 
 @pytest.mark.parametrize("seed", [0, 3, 7])

@@ -12,6 +12,9 @@ from swarmscope.solving import kinks
 from swarmscope.solving.newton import QuadraticModel
 from swarmscope.solving.probes import LocalProbe
 
+_LONG_FLOOR = 1 / 16
+"""A level floor is long if it spans this share of the box."""
+
 
 class Flaw(enum.Enum):
     """Why a point is not a verified minimum."""
@@ -103,12 +106,17 @@ def follows_floor(
     return level
 
 
-def profile(probe: LocalProbe, directions: np.ndarray, reserve: float) -> Profile:
+def profile(
+    probe: LocalProbe, directions: np.ndarray, reserve: float, coarse: bool = False
+) -> Profile:
     """Follow the floor of the valley through the point, on both sides.
 
     The variable that changes most along the valley is moved ever further and held, and the rest
     are minimised, until f rises by more than its rounding there or `reserve` evaluations are left.
     So the probe also sees lower points round a bend, which no straight move reaches.
+
+    Where floats are `coarse`, rounding can hide a slope. So a floor that stays level for long is
+    unresolved, even if it rises or meets a bound further on.
     """
     reach = abs(directions).max(axis=0)
     held = (reach / (probe.resolution + np.spacing(probe.oracle.widths))).argmax()
@@ -130,6 +138,9 @@ def profile(probe: LocalProbe, directions: np.ndarray, reserve: float) -> Profil
             level = stride > 1 and abs(rise) <= tolerance
             if not rise <= tolerance:
                 break
+            long = level or abs(move[held]) > _LONG_FLOOR * probe.widths[held]
+            if coarse and long and rise >= -tolerance:
+                return Profile.UNRESOLVED
             blurred |= rise > 64 * probe.tolerance
             lowest, move = min(lowest, aside.value), 4 * move
         falls = lowest < probe.value - 4 * probe.tolerance

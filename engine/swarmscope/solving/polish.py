@@ -125,7 +125,7 @@ def polish(
             floor = _profile(probe, stencil, coarse, effort)
             falls = probe.advance() > error or floor is Profile.FALLS
             has_fallen |= falls
-            if floor is Profile.UNRESOLVED or (floor is Profile.LEVEL and (coarse or has_fallen)):
+            if floor is Profile.UNRESOLVED or (floor is Profile.LEVEL and has_fallen):
                 flaw = Flaw.UNRESOLVED
                 break
             if falls:
@@ -164,7 +164,7 @@ def _profile(probe: LocalProbe, stencil: Stencil, coarse: bool, effort: int) -> 
         return Profile.RISES
     if coarse:
         fine = probe.stencil(stencil.directions, 2**10 * probe.noise, lower_side=True)
-        found = profile(probe, fine.directions, reserve=0)
+        found = profile(probe, fine.directions, reserve=0, coarse=True)
         return Profile.UNRESOLVED if probe.is_exhausted else found
     reserve = max(oracle.budget.left / 2, oracle.dim * (300 if oracle.black_box else 1500))
     with contextlib.suppress(BudgetExhausted), oracle.budget.allowing(oracle.budget.left * 3 / 4):
