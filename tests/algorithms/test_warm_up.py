@@ -65,6 +65,46 @@ def test_the_estimate_is_exact_for_a_normal_and_waits_for_enough_moves(count):
     estimate.learn_from_gradients(moves, moves @ np.linalg.inv(root @ root.T), moves)
     arrays = estimate.arrays(1.0)
     if count < dim:
-        assert arrays["metric rank"] == 0
+        assert arrays["metric passes"] == 0
     else:
         np.testing.assert_allclose(arrays["metric scales"], np.linalg.norm(root, axis=1), 1e-3)
+
+
+def weakly_tied(dim):
+    """A Hessian whose couplings are all tiny, and that leaves the mean almost free."""
+    return np.eye(dim) - 0.999 / dim
+
+
+def one_pair(dim):
+    hessian = np.eye(dim)
+    hessian[0, 1] = hessian[1, 0] = 0.9
+    return hessian
+
+
+@pytest.mark.parametrize(
+    ("hessian", "wells", "coupled"),
+    [(np.eye, 0, False), (np.eye, 60, False), (weakly_tied, 0, True), (one_pair, 58, True)],
+)
+def test_the_estimate_is_diagonal_unless_variables_are_coupled(hessian, wells, coupled):
+    rng, dim = np.random.default_rng(0), 60
+    before, after = rng.normal(size=(2, 256, dim))
+    changes = (after - before) @ hessian(dim)
+    changes[:, dim - wells :] += (np.sin(4 * after) - np.sin(4 * before))[:, dim - wells :]
+    estimate = MetricEstimate(np.ones(dim), np.tile([-np.inf, np.inf], (dim, 1)), correlated=True)
+    estimate.learn_from_gradients(after - before, changes, 100 * np.vstack([before, after]))
+    assert estimate.is_diagonal != coupled
+
+
+def test_many_directions_are_applied_exactly_and_a_steady_metric_is_seldom_updated(monkeypatch):
+    dim, updates, learn = 9, [], MetricEstimate.learn_from_gradients
+    monkeypatch.setattr(
+        MetricEstimate, "learn_from_gradients", lambda *given: updates.append(1) or learn(*given)
+    )
+    problem = ss.Problem(
+        lambda x: (x[0] ** 2 + np.sum((x[1:] - 0.99 * x[:-1]) ** 2) / 0.0199) / 2, dim=dim
+    )
+    result = ss.run(problem, ss.MALA(particles=2000), steps=200, seed=0, precision="float64")
+    root = np.linalg.cholesky(0.99 ** abs(np.arange(dim) - np.arange(dim)[:, None]))
+    white = np.linalg.solve(root, result.positions.T)
+    np.testing.assert_allclose(np.cov(white), np.eye(dim), atol=0.13)
+    assert len(updates) <= 12

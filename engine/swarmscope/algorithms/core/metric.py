@@ -76,10 +76,20 @@ class LearnedMetric(Metric):
         if not 1 < f.dim <= MOST_CORRELATED:
             return vector
 
-        def along(k: Any, vector: Any) -> list[Any]:
-            direction = f.lookup("metric directions", k * f.dim + f.axes)
-            factor = f.lookup("metric factors", k)
-            change = (1 / factor if inverse else factor) - 1
-            return [vector + change * np.sum(direction * vector) * direction]
+        size = directions_per_pass(f.dim)
 
-        return repeat(f.lookup("metric rank", 0), [vector], along)[0]
+        def along(group: Any, vector: Any) -> list[Any]:
+            stretched = vector
+            for k in (group * size + offset for offset in range(size)):
+                direction = f.lookup("metric directions", k * f.dim + f.axes)
+                factor = f.lookup("metric factors", k)
+                change = (1 / factor if inverse else factor) - 1
+                stretched = stretched + change * np.sum(direction * vector) * direction
+            return [stretched]
+
+        return repeat(f.lookup("metric passes", 0), [vector], along)[0]
+
+
+def directions_per_pass(dim: int) -> int:
+    """How many directions a kernel applies at once. Their sums then do not wait for each other."""
+    return 1 if dim < 8 else 4

@@ -9,7 +9,11 @@ from swarmscope.algorithms.core import Census
 from swarmscope.algorithms.mcmc.metric_estimate import MetricEstimate
 
 _SAMPLE, _SAMPLE_NUMBERS = 1024, 200_000
-"""The metric is learned from at most so many particles, and so many coordinates."""
+"""The swarm is judged by at most so many particles, and so many coordinates."""
+_ENOUGH_GRADIENTS = 256
+"""So many give the scales to a few percent, and show whether there are correlations."""
+_CALM_CHANGE, _CALM_GROWTH = 0.5, 0.43
+"""After less change in the metric, the next stage lasts this share of the warm-up so far."""
 _FEWEST_MOVES, _FEWEST_MOVING = 16, 0.5
 _CATCH_UP = 5
 """A particle is not stranded if its descent would reach the others within so many stages."""
@@ -38,6 +42,7 @@ class WarmUpPlan(NamedTuple):
 class _Snapshot(NamedTuple):
     x: np.ndarray
     gradient: np.ndarray | None
+    """Of the first particles, or of all."""
     value: np.ndarray
 
 
@@ -69,7 +74,9 @@ class WarmUp:
         self.plan, self.end, self._start = plan, None, census.step
         self._last: _Snapshot | None = None
         self._moves: list[np.ndarray] = []
-        self._earlier: list[tuple[int, np.ndarray, np.ndarray]] = []
+        """The ends of the latest moves, the moves, and any changes in the gradient over them."""
+        self._earlier: list[tuple[int, np.ndarray, np.ndarray, np.ndarray]] = []
+        """The age, x, f and the metric's scales at some stages."""
         self._gain = 1.0
         self._learning = plan.metric != "none" and plan.most_steps > 0
         self._end, self._tuning = plan.most_steps, plan.most_steps
@@ -92,13 +99,13 @@ class WarmUp:
         if age >= self._end:
             self.end, self.due = census.step, None
             pools = plan.metric != "none" and age and "gain" in census.names
-            self._offer(census, float(np.median(census.read("gain", _SAMPLE))) if pools else None)
+            self._offer(census, _median(census.read("gain", _SAMPLE)) if pools else None)
             return None
         steps = self._end - age
         if self._learning:
-            steps = min(plan.stage * (1 + age // (12 * plan.stage)), steps - self._tuning)
             with np.errstate(all="ignore"):
-                stranded, settled = self._learn(census, age, first)
+                stranded, change, settled = self._learn(census, age, first)
+                steps = min(self._stage(age, change), steps - self._tuning)
                 ancestors = self._rescue(census, stranded, settled or steps <= 0)
             if settled or steps <= 0:
                 self._learning = False
@@ -117,14 +124,27 @@ class WarmUp:
         assert self.plan
         return self._boost * self.plan.best_step * gain**self.plan.gain_power
 
-    def _learn(self, census: Census, age: int, first: bool) -> tuple[np.ndarray, bool]:
+    def _stage(self, age: int, change: float) -> int:
+        """The steps until the next update.
+
+        Gradients give the whole metric at once, so while it holds, updates grow ever rarer.
+        """
+        assert self.plan
+        steps = self.plan.stage * (1 + age // (12 * self.plan.stage))
+        is_calm = self.plan.uses_gradient and change < _CALM_CHANGE
+        return max(steps, math.ceil(_CALM_GROWTH * age)) if is_calm else steps
+
+    def _learn(self, census: Census, age: int, first: bool) -> tuple[np.ndarray, float, bool]:
         """Update the metric from a sample of the swarm.
 
-        Returns which of the sample are stranded, and whether it has settled.
+        Returns which of the sample are stranded, how much the metric changed, and whether the swarm
+        has settled.
         """
         assert self.plan and self._estimate
         count = min(_SAMPLE, max(_SAMPLE_NUMBERS // census.dim, 64))
-        gradient = census.read("gradient", count) if self.plan.uses_gradient else None
+        learners = min(count, self._fewest_kept) if self._estimate.is_diagonal else count
+        learners = min(count, max(learners, _ENOUGH_GRADIENTS))
+        gradient = census.read("gradient", learners) if self.plan.uses_gradient else None
         now = _Snapshot(census.read("x", count), gradient, census.read("value", count))
         stranded = self._stranded(now.value)
         sound = ~stranded & np.isfinite(now.value)
@@ -133,18 +153,31 @@ class WarmUp:
             before = self._estimate.scales.copy()
             change = self._update(self._last, now, sound)
             if "gain" in census.names:
-                stuck = bool((now.x == self._last.x).all())
+                stuck = change == math.inf and bool((now.x == self._last.x).all())
                 shrunk = (before / self._estimate.scales).max() if gradient is not None else 1.0
-                self._assist(float(np.median(census.read("gain", count))), stuck, shrunk)
+                self._assist(_median(census.read("gain", count)), stuck, shrunk)
         elif first and gradient is not None:
             # Before any move, pairs of particles serve.
-            order = np.roll(np.arange(len(sound)), 1)
+            order = np.arange(len(gradient)) - 1
+            order[0] += len(gradient)
             others = _Snapshot(now.x[order], gradient[order], now.value[order])
             self._update(others, now, sound)
             self._moves = []
-        settled = self._has_settled(age, np.column_stack([now.x, now.value]), sound)
         self._last = now
-        return stranded, settled and change < 1.0 and stranded.mean() < 0.01
+        self._earlier.append((age, now.x, now.value, self._estimate.scales.copy()))
+        share = 0.7 if self.plan.uses_gradient else 0.5
+        while len(self._earlier) > 1 and self._earlier[1][0] <= share * age:
+            del self._earlier[0]
+        if np.count_nonzero(stranded) >= 0.01 * len(stranded):
+            change = math.inf
+        return stranded, change, change < 1.0 and self._has_settled(age, now, sound)
+
+    @property
+    def _fewest_kept(self) -> int:
+        """How many changes in the gradient serve at once, if the swarm has fewer at each stage."""
+        assert self._estimate
+        most = _SAMPLE if self._estimate.may_correlate else _ENOUGH_GRADIENTS
+        return max(min(3 * len(self._widths), most), _FEWEST_MOVES)
 
     def _rescue(self, census: Census, stranded: np.ndarray, last_chance: bool) -> np.ndarray | None:
         """The particle that each is to copy, given which of the sample are `stranded`.
@@ -169,8 +202,11 @@ class WarmUp:
         if len(own := donors[donors < count]):
             ancestors[:count][stranded[:count]] = census.rng.choice(own, stranded[:count].sum())
             rows = ancestors[:count]
-            self._earlier = [(when, each[rows], scales) for when, each, scales in self._earlier]
-            slopes = None if sample.gradient is None else sample.gradient[rows]
+            self._earlier = [(t, x[rows], f[rows], scales) for t, x, f, scales in self._earlier]
+            if (slopes := sample.gradient) is not None:
+                # A copy of a particle whose gradient was not read has none to learn from.
+                slopes = np.vstack([slopes, np.full(census.dim, np.nan)])
+                slopes = slopes[np.minimum(rows[: len(slopes) - 1], len(slopes) - 1)]
             self._last = _Snapshot(sample.x[rows], slopes, sample.value[rows])
         return ancestors
 
@@ -189,8 +225,9 @@ class WarmUp:
         finite = np.isfinite(values)
         if not finite.any() or not self._last:
             return ~finite & finite.any()
+        assert self.plan
         excess = values - _lower_quartile(values)
-        high = values > self._highest(values)
+        high = excess > self.stranded_above * self.plan.temperature
         return ~finite | (high & (excess > _CATCH_UP * (self._last.value - values)))
 
     def _highest(self, values: np.ndarray) -> float:
@@ -204,49 +241,54 @@ class WarmUp:
         Under 1 is little. It is infinite if most particles did not move.
         """
         assert self.plan and self._estimate
-        moves = now.x - last.x
-        sound = sound & moves.any(axis=1) & np.isfinite(last.value)
+        count = min(len(each.x if each.gradient is None else each.gradient) for each in (last, now))
+        x = now.x[:count]
+        parts = [x, moves := x - last.x[:count]]
         if now.gradient is not None and last.gradient is not None:
-            moves = np.hstack([moves, (now.gradient - last.gradient) / self.plan.temperature])
-        sound &= np.isfinite(moves).all(axis=1)
-        self._moves.append(np.hstack([now.x, moves])[sound])
-        dim, moving = now.x.shape[1], sound.mean() > _FEWEST_MOVING
-        if sum(map(len, self._moves)) < _FEWEST_MOVES or not sound.any():
-            return 0.0 if moving else math.inf
-        rows = np.concatenate(self._moves)
-        self._estimate.note_bounds(rows[:, :dim])
-        if now.gradient is None:
-            moves = self._estimate.unexplained(rows[:, dim:], rows[:, :dim] - rows[:, dim:])
-            change, self._moves = 5 * self._estimate.learn_from_moves(moves), []
-            return change / (1 + 6 * math.sqrt(dim / len(rows))) if moving else math.inf
+            parts.append((now.gradient[:count] - last.gradient[:count]) / self.plan.temperature)
+        sound = sound[:count] & moves.any(axis=1) & np.isfinite(last.value[:count])
+        for each in parts[1:]:
+            sound &= np.isfinite(each).all(axis=1)
+        fresh = np.count_nonzero(sound)
+        parts = parts if fresh == count else [each[sound] for each in parts]
         # Changes in the gradient are exact, so older ones serve until they span every direction.
-        self._moves = [rows := rows[-max(sound.sum(), min(3 * dim, _SAMPLE), _FEWEST_MOVES) :]]
-        points, moves, changes = np.hsplit(rows, 3)
-        points = np.concatenate([points, points - moves])
-        change = self._estimate.learn_from_gradients(moves, changes, points)
-        return change / (1 + 3 * math.sqrt(dim / len(rows))) if moving else math.inf
+        older = self._fewest_kept - fresh if now.gradient is not None else _FEWEST_MOVES
+        if self._moves and older > 0:
+            parts = [np.vstack([a[-older:], b]) for a, b in zip(self._moves, parts, strict=True)]
+        self._moves, moving = parts, fresh > _FEWEST_MOVING * count
+        x, moves, *changes = parts
+        if len(x) < _FEWEST_MOVES or not fresh:
+            return 0.0 if moving else math.inf
+        noise = math.sqrt(x.shape[1] / len(x))
+        if changes:
+            points = np.vstack([x, x - moves])
+            change = self._estimate.learn_from_gradients(moves, changes[0], points)
+            change /= 1 + 3 * noise
+        else:
+            change = self._estimate.learn_from_moves(self._estimate.unexplained(moves, x - moves))
+            change, self._moves = 5 * change / (1 + 6 * noise), []
+        self._estimate.note_bounds(x)
+        return change if moving else math.inf
 
-    def _has_settled(self, age: int, rows: np.ndarray, sound: np.ndarray) -> bool:
+    def _has_settled(self, age: int, now: _Snapshot, sound: np.ndarray) -> bool:
         """Whether the metric, x, f and their distances from the mean have stopped drifting.
 
         Each particle is compared with itself, so a slow drift shows however wide the swarm is.
         """
         assert self.plan and self._estimate
-        share = 0.7 if self.plan.uses_gradient else 0.5
-        self._earlier.append((age, rows, self._estimate.scales.copy()))
-        while len(self._earlier) > 1 and self._earlier[1][0] <= share * age:
-            del self._earlier[0]
-        _, before, scales = self._earlier[0]
-        if np.ptp(np.log(self._estimate.scales / scales)) > 1:
+        _, x, value, scales = self._earlier[0]
+        if age < 4 * self.plan.stage or np.ptp(np.log(self._estimate.scales / scales)) > 1:
             return False
-        sound = sound & np.isfinite(before[:, -1])
-        if age < 4 * self.plan.stage or sound.sum() < _FEWEST_MOVES:
+        sound = sound & np.isfinite(value)
+        if (count := np.count_nonzero(sound)) < _FEWEST_MOVES:
             return False
-        rows, before = rows[sound], before[sound]
-        middle = rows.mean(axis=0)
-        drifts = np.hstack([rows - before, abs(rows - middle) - abs(before - middle)])
-        tolerance = 0.05 + (1.5 + math.sqrt(2 * math.log(drifts.shape[1]))) / math.sqrt(len(rows))
-        return bool((drifts.mean(axis=0) ** 2 <= tolerance**2 * (drifts**2).mean(axis=0)).all())
+        tolerance = 0.05 + (1.5 + math.sqrt(2 * math.log(2 * len(scales) + 2))) / math.sqrt(count)
+        rows = slice(None) if count == len(sound) else sound
+        # f is one column, and the most likely to drift.
+        return not (
+            _drifts(value[rows, None], now.value[rows, None], tolerance)
+            or _drifts(x[rows], now.x[rows], tolerance)
+        )
 
     def _offer(self, census: Census, pooled: float | None) -> None:
         assert self.plan and self._estimate
@@ -261,3 +303,21 @@ def _lower_quartile(values: np.ndarray) -> float:
     """That of the finite values, or infinity."""
     finite = values[np.isfinite(values)]
     return np.partition(finite, len(finite) // 4)[len(finite) // 4] if len(finite) else math.inf
+
+
+def _median(values: np.ndarray) -> float:
+    return float(np.partition(values, len(values) // 2)[len(values) // 2])
+
+
+def _drifts(before: np.ndarray, after: np.ndarray, tolerance: float) -> bool:
+    """Whether the mean change in a column, or in its distance from the mean, is above the
+    `tolerance`, as a share of the root mean square change."""
+
+    def is_steady(changes: np.ndarray) -> bool:
+        squares = np.einsum("ij,ij->j", changes, changes)
+        return bool((np.einsum("ij->j", changes) ** 2 <= tolerance**2 * len(after) * squares).all())
+
+    if not is_steady(after - before):
+        return True
+    middle = np.einsum("ij->j", after) / len(after)
+    return not is_steady(abs(after - middle) - abs(before - middle))
