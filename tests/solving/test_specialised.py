@@ -47,9 +47,7 @@ def test_a_chain_at_zero_temperature_never_lengthens_its_tour(metric):
         tour = problems.tsp(rng.uniform(-80, 80, (1001, 2)), metric=metric).instance
     chain, lengths = tours._Chain(tour.roads), []
     a, b = rng.integers(tour.space.n, size=(2, 50))
-    measured = [
-        lin_kernighan._cost.py_func(chain.measure, *pair) for pair in zip(a, b, strict=True)
-    ]
+    measured = [lin_kernighan._cost(chain.measure, *pair) for pair in zip(a, b, strict=True)]
     np.testing.assert_allclose(measured, tour.roads.cost(a, b))
     chain.load(tour.roads.greedy_tour)
     for seed in range(100):

@@ -51,19 +51,24 @@ class MachineCode:
 
 def assembled(write: Callable[[str], ir.Module]) -> MachineCode:
     """The functions of the module that `write` gives for this processor's triple, as they stand."""
-    module = write(_processor().triple)
+    module = write(processor().triple)
     source = str(module)
-    if not (code := cache.read(key := repr((source, _processor())).encode())):
-        with binding.create_context() as context, binding.parse_assembly(source, context) as parsed:
-            cache.write(key, code := _target().emit_object(parsed))
+    if not (code := cache.read(key := repr((source, processor())).encode())):
+        cache.write(key, code := emitted(source))
     return MachineCode(code, [each.name for each in module.functions if not each.is_declaration])
+
+
+def emitted(source: str) -> bytes:
+    """The object code of a module in LLVM's language, as it stands."""
+    with binding.create_context() as context, binding.parse_assembly(source, context) as parsed:
+        return _target().emit_object(parsed)
 
 
 @functools.lru_cache(REMEMBERED_KERNELS)
 @collector_paused()
 def compiled(kernel: Kernel, real: np.dtype) -> Program:
     """The kernel as a program, from the disk if it is there. Call this on one thread at a time."""
-    entry = CacheEntry(kernel, real, _processor())
+    entry = CacheEntry(kernel, real, processor())
     if not (code := entry.read()):
         entry.write(code := _translated(kernel, real))
     program = in_use[kernel, real] = Program(code.layout, MachineCode(code.content, code.entries))
@@ -72,7 +77,7 @@ def compiled(kernel: Kernel, real: np.dtype) -> Program:
 
 def _translated(kernel: Kernel, real: np.dtype) -> ObjectCode:
     module = ir.Module()
-    module.triple, module.data_layout = _processor().triple, str(_target().target_data)
+    module.triple, module.data_layout = processor().triple, str(_target().target_data)
     emitter = LlvmEmitter(module, real, _width(kernel, real))
     layout = lower(kernel.rewritten(Polynomials(real)), emitter)
     names = emitter.finish()
@@ -90,7 +95,7 @@ def _width(kernel: Kernel, real: np.dtype) -> int:
     if kernel.divergent:
         return 1
     heavy = real.itemsize == 8 or any(field.length > SHORT for field in kernel.nodes("field"))
-    halved = heavy and "+avx512f" not in _processor().features and not _calls(kernel.roots)
+    halved = heavy and "+avx512f" not in processor().features and not _calls(kernel.roots)
     return LANES // 2 if halved else LANES
 
 
@@ -108,7 +113,7 @@ def _object_code(module: ir.Module, level: int) -> bytes:
     with (
         binding.create_context() as context,
         binding.parse_assembly(str(module), context) as parsed,
-        _pass_builder(level) as builder,
+        pass_builder(level) as builder,
     ):
         parsed.verify()
         _passes(level)[0].run(parsed.get_function("advance_lanes"), builder)
@@ -118,11 +123,11 @@ def _object_code(module: ir.Module, level: int) -> bytes:
 @functools.cache
 def _passes(level: int) -> tuple[Any, Any]:
     """A pass manager and its builder. They are kept, since llvmlite never frees a pass manager."""
-    builder = _pass_builder(level)
+    builder = pass_builder(level)
     return builder.getFunctionPassManager(), builder
 
 
-def _pass_builder(level: int) -> Any:
+def pass_builder(level: int) -> Any:
     options = binding.create_pipeline_tuning_options(speed_level=level)
     options.loop_vectorization, options.slp_vectorization = True, False
     return binding.create_pass_builder(_target(), options)
@@ -135,7 +140,7 @@ class _Processor(NamedTuple):
 
 
 @functools.cache
-def _processor() -> _Processor:
+def processor() -> _Processor:
     """Set LLVM up, and describe this processor or the one that Numba's variables name."""
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
@@ -153,7 +158,7 @@ def _processor() -> _Processor:
 
 
 def _new_target() -> Any:
-    triple, name, features = _processor()
+    triple, name, features = processor()
     target = binding.Target.from_triple(triple)
     return target.create_target_machine(
         cpu=name,

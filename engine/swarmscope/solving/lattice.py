@@ -100,15 +100,17 @@ def closest_points(
     It fixes one entry after another, the best determined first, and keeps the best partial vectors
     (the K-best sphere decoder). Entries that the bounds hold are fixed before the rest.
     """
-    from scipy.optimize import lsq_linear
-
     units = np.linalg.norm(matrix, axis=0)
-    relaxed = lsq_linear(matrix / units, target, (low * units, high * units), "bvls")
-    spreads = np.linalg.norm(np.linalg.pinv(matrix / units), axis=1) / units
-    order = np.lexsort([-spreads, relaxed.active_mask != 0])
+    inverse = np.linalg.pinv(matrix / units) / units[:, None]
+    centre, held = np.linalg.lstsq(matrix / units, target, -1)[0] / units, np.zeros(len(low), bool)
+    if not ((low <= centre) & (centre <= high)).all():
+        from scipy.optimize import lsq_linear
+
+        relaxed = lsq_linear(matrix / units, target, (low * units, high * units), "bvls")
+        centre, held = relaxed.x / units, relaxed.active_mask != 0
+    order = np.lexsort([-np.linalg.norm(inverse, axis=1), held])
     # Around the bounded minimum, the pull of the bounds is a linear term that favours them.
-    centre = relaxed.x / units
-    pull = 2 * matrix.T @ (matrix @ centre - target) * (relaxed.active_mask != 0)
+    pull = 2 * matrix.T @ (matrix @ centre - target) * held
     upper = np.linalg.qr(matrix[:, order]).R
     centre, pull, low, high = centre[order], pull[order], low[order], high[order]
     points, costs = centre[None], np.zeros(1)

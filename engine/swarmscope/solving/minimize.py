@@ -25,6 +25,7 @@ from swarmscope.solving.budget import UNLIMITED, Budget
 from swarmscope.solving.calling.calls import ObjectiveStopped
 from swarmscope.solving.calling.plan import CallPlan
 from swarmscope.solving.calling.processes import is_serial
+from swarmscope.solving.optimize_result import OptimizeResult
 from swarmscope.solving.oracle import Mismatch, Oracle
 from swarmscope.solving.portfolio import Portfolio
 from swarmscope.solving.scipy_call import SciPyCall, with_scipys_positions
@@ -276,7 +277,6 @@ def _reported(
     so_far: Callable[[], "Solution"],
 ) -> Iterator[None]:
     """Report the progress of the search in a `with` block. An exception gets its `result`."""
-    from scipy.optimize import OptimizeResult
 
     def report() -> object:
         show_share(budget.progress, f"best {problem.sign * budget.best:.8g}")

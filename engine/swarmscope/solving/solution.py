@@ -18,13 +18,13 @@ from swarmscope.runs.evaluate import scale_of
 from swarmscope.solving.basins import MOST_BASINS, Basins, FoundBasin
 from swarmscope.solving.budget import Budget
 from swarmscope.solving.floors import Flaw
+from swarmscope.solving.optimize_result import OptimizeResult
 from swarmscope.solving.polish import MOST_VERIFIED
 from swarmscope.solving.searches import Searches
 from swarmscope.spaces.variables import Choice
 
 with collector_paused():
     import pandas as pd
-    from scipy.optimize import OptimizeResult
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

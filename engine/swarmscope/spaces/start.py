@@ -10,7 +10,7 @@ import numpy as np
 from swarmscope.errors import SwarmscopeError
 from swarmscope.spaces import Space
 
-_REJECTION_ROUNDS = 12
+_REJECTION_ROUNDS, _MOST_REJECTION_ROUNDS = 12, 40
 
 
 @dataclass(frozen=True)
@@ -130,7 +130,10 @@ class Start:
         low, high = self._bounds.T
         points = self._mean + self._std * rng.standard_normal(shape)
         rows, axes = np.nonzero(((points < low) | (points > high)) & ~self._uniform)
-        for _ in range(_REJECTION_ROUNDS):
+        for turn in range(_MOST_REJECTION_ROUNDS):
+            # A few more rounds for the last few draws cost far less than importing SciPy.
+            if not len(axes) or (turn >= _REJECTION_ROUNDS and len(axes) > points.size / 64):
+                break
             drawn = self._mean[axes] + self._std[axes] * rng.standard_normal(len(axes))
             points[rows, axes] = drawn
             outside = (drawn < low[axes]) | (drawn > high[axes])

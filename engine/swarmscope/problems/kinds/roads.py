@@ -14,6 +14,8 @@ _MOST_ASSIGNED = 1200
 """Beyond so many cities, the assignment problem may take more than a moment."""
 _GREEDY_ROUNDS = 12
 _CELLS = 2**21
+_FEW_PAIRS = 250_000
+"""So many pairs of cities are compared in far less time than it takes to import a k-d tree."""
 
 
 class Roads:
@@ -130,24 +132,23 @@ class Roads:
         """For each source, the `count` nearest targets in order. They may include itself."""
         count, rng = min(count, len(targets)), np.random.default_rng(0)
         if self.embedding:
-            from scipy.spatial import KDTree
-
             points = self.embedding.points - self.embedding.points[0]
             # The jitter parts cities that coincide.
             points = points / (abs(points).max() or 1) + 1e-12 * rng.random(points.shape)
+            norm = self.embedding.norm
+            if len(sources) * len(targets) <= _FEW_PAIRS:
+                offsets = points.T[:, sources, None] - points.T[:, None, targets]
+                return targets[_lowest(np.linalg.norm(offsets, norm, axis=0), count)]
+            from scipy.spatial import KDTree
+
             tree = KDTree(points[targets])
-            return targets[
-                tree.query(points[sources], range(1, count + 1), p=self.embedding.norm)[1]
-            ]
+            return targets[tree.query(points[sources], range(1, count + 1), p=norm)[1]]
         assert self.costs is not None
         table, found = self.costs.T if back else self.costs, []
         for rows in np.array_split(sources, max(len(sources) * len(targets) // _CELLS, 8)):
             # Each batch has its own order, which decides ties.
             shuffled = rng.permutation(targets)
-            costs = table[rows].take(shuffled, axis=1)
-            best = costs.argpartition(count - 1, axis=1)[:, :count]
-            order = np.take_along_axis(costs, best, 1).argsort(axis=1, kind="stable")
-            found.append(shuffled[np.take_along_axis(best, order, 1)])
+            found.append(shuffled[_lowest(table[rows].take(shuffled, axis=1), count)])
         return np.vstack(found)
 
     def _reduce(self, distances: np.ndarray) -> None:
@@ -172,6 +173,13 @@ class Roads:
         costs -= costs.min(axis=1, keepdims=True)
         costs -= costs.min(axis=0)
         self.costs = costs
+
+
+def _lowest(costs: np.ndarray, count: int) -> np.ndarray:
+    """The columns of each row's `count` lowest costs, in order."""
+    best = costs.argpartition(count - 1, axis=1)[:, :count]
+    order = np.take_along_axis(costs, best, 1).argsort(axis=1, kind="stable")
+    return np.take_along_axis(best, order, 1)
 
 
 def _loop(after: np.ndarray, first: int) -> np.ndarray:

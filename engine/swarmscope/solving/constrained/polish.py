@@ -48,13 +48,24 @@ class ConstrainedMinimum(PolishResult):
         return on_face & minimum.contains(along, values)
 
 
+def _independent(vectors: np.ndarray, least: float) -> list[int]:
+    """The rows that QR with pivoting picks, each longer than `least` across the earlier ones."""
+    left, picked = vectors.copy(), []
+    for _ in range(min(left.shape)):
+        lengths = np.hypot.reduce(left, axis=1, initial=0)
+        if not lengths[k := int(lengths.argmax())] > least:
+            break
+        picked.append(k)
+        left -= np.outer(left @ (unit := left[k] / lengths[k]), unit)
+        left[k] = 0
+    return picked
+
+
 class ActiveSet:
     """The constraints and bounds that hold a point firmly, and the directions that they leave."""
 
     def __init__(self, functions: Functions, at: Linearised, guess: np.ndarray) -> None:
         """`guess` has a descent's multipliers, which choose among dependent constraints."""
-        from scipy.linalg import qr
-
         gradient, slopes = at.jacobian[0] * at.lengths, at.jacobian[1:] * at.lengths
         sizes, reals = np.hypot.reduce(slopes, axis=1), ~functions.whole
         least = _WEAK * np.hypot.reduce(gradient * reals)
@@ -73,11 +84,10 @@ class ActiveSet:
         rows = np.flatnonzero(firm & slopes[:, loose].any(axis=1))
         matrix, basic = slopes[np.ix_(rows, loose)] / sizes[rows, None], loose[:0]
         if matrix.size:
-            upper, order = qr(matrix.T, mode="r", pivoting=True)
-            order = order[: (abs(upper.diagonal()) > _WEAK).sum()]
+            order = _independent(matrix, _WEAK)
             rows, matrix = rows[order], matrix[order]
         if matrix.size:
-            basic = loose[qr(matrix, mode="r", pivoting=True)[1][: len(rows)]]
+            basic = loose[_independent(matrix.T, 0.0)]
         self.free = np.setdiff1d(loose, basic)
         """The variables that can move, while the basic ones follow to keep the constraints."""
         square = slopes[np.ix_(rows, basic)] / sizes[rows, None]

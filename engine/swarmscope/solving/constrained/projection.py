@@ -2,13 +2,12 @@
 
 from typing import Any
 
-import numba
 import numpy as np
 
-from swarmscope.algorithms.core.host_code import compiled
+from swarmscope.backends.numba_functions import compiled, internal
 
 
-@numba.njit(fastmath={"reassoc", "contract"})
+@internal(fastmath={"reassoc", "contract"})
 def _dot(one: Any, other: Any, length: int) -> float:
     total = 0.0
     for i in range(length):
@@ -16,7 +15,7 @@ def _dot(one: Any, other: Any, length: int) -> float:
     return total
 
 
-@numba.njit
+@internal()
 def _append(basis: Any, upper: Any, k: int, row: Any, give: float) -> None:
     """Make a row, with its own further coordinate, column k of a QR factorisation."""
     new, length = basis[k], len(row) + k + 1
@@ -34,18 +33,30 @@ def _append(basis: Any, upper: Any, k: int, row: Any, give: float) -> None:
         new[i] /= upper[k, k]
 
 
-@compiled("(float64[:, :, ::1], float64[:, ::1], float64[:, ::1], float64[::1], float64[:, ::1])")
-def find_duals(rows: Any, offsets: Any, gradients: Any, give: Any, duals: Any) -> None:
-    """For each problem, set the zeroed `duals` to the multipliers of the least ½|w|² + g·w.
+def find_duals(
+    rows: np.ndarray, offsets: np.ndarray, gradients: np.ndarray, give: np.ndarray
+) -> np.ndarray:
+    """For each problem, the multipliers of the least ½|w|² + g·w.
 
     Its constraints are rows·w + offsets ≤ give²·duals, so they can always be met. The dual is a
     non-negative least-squares problem, solved by Lawson and Hanson's method. A call of SciPy's
     `nnls` for each would take most of the time of a solve.
     """
+    _, size, dim = rows.shape
+    duals, work = np.zeros(offsets.shape), np.zeros((2 * size + 3, dim + size))
+    _solve(rows, offsets, gradients, give, duals, work, np.zeros(size, np.int64))
+    return duals
+
+
+@compiled(
+    "float64[:, :, :], float64[:, :], float64[:, :], float64[:], float64[:, :], float64[:, :], "
+    "int64[:]"
+)
+def _solve(
+    rows: Any, offsets: Any, gradients: Any, give: Any, duals: Any, work: Any, active: Any
+) -> None:
     count, size, dim = rows.shape
-    basis, upper = np.zeros((size, dim + size)), np.zeros((size, size))
-    target, w, solved = np.zeros(dim + size), np.zeros(dim), np.zeros(size)
-    active = np.zeros(size, np.int64)
+    basis, upper, target, w, solved = work[:size], work[size:-3], work[-3], work[-2], work[-1]
     for p in range(count):
         own, n = duals[p], 0
         for _ in range(10 * size):

@@ -289,8 +289,7 @@ def _duals(
     rows: np.ndarray, offsets: np.ndarray, gradients: np.ndarray, give: np.ndarray
 ) -> np.ndarray:
     """Those of `find_duals`. They are NaN for a problem that is not finite."""
-    duals = np.zeros(offsets.shape)
-    find_duals(rows, offsets, gradients, give, duals)
+    duals = find_duals(rows, offsets, gradients, give)
     duals[~np.isfinite(offsets.sum(axis=1) + gradients.sum(axis=1) + rows.sum(axis=(1, 2)))] = (
         np.nan
     )

@@ -3,7 +3,6 @@
 import functools
 
 import numpy as np
-from scipy.sparse import coo_array
 
 from swarmscope.problems.kinds.graphs import Coloring
 from swarmscope.problems.problem import Problem
@@ -28,9 +27,9 @@ class ColoringSearch(SpecialisedSearch):
         super().__init__(problem, limits)
         assert isinstance(problem.instance, Coloring)
         self._edges, n = problem.instance.edges, problem.dim
-        ends = self._edges.ravel(), self._edges[:, ::-1].ravel()
-        graph = coo_array((np.ones(len(ends[0]), bool), ends), (n, n)).tocsr()
-        self._graph = graph.indptr.astype(np.int64), graph.indices.astype(np.int32)
+        pairs = np.sort(self._edges.astype(np.int64) @ [[n, 1], [1, n]], axis=None)
+        pairs = pairs[np.diff(pairs, prepend=-1) > 0]
+        self._graph = np.searchsorted(pairs, np.arange(n + 1) * n), (pairs % n).astype(np.int32)
         self._colors = problem.instance.useful_colors
 
     def energy(self, x: np.ndarray) -> float:
@@ -106,7 +105,7 @@ class _Chain:
         clashing = np.flatnonzero(own)
         vertices[tabu.CLASHING, : len(clashing)] = clashing
         vertices[tabu.PLACE, clashing] = np.arange(len(clashing))
-        self.state, self.idle = np.zeros(6, np.int64), 0
+        self.state, self.idle = np.zeros(tabu.STATE_SIZE, np.int64), 0
         self.state[tabu.LISTED] = len(clashing)
         self.state[[tabu.COUNT, tabu.FEWEST]] = own.sum() // 2
 

@@ -6,12 +6,12 @@ only noted, as reversals of ranges of indices, and the tour is changed once they
 """
 
 import math
-import random
 from typing import Any
 
 import numpy as np
 
-from swarmscope.algorithms.core.host_code import compiled, inlined
+from swarmscope.backends.numba_functions import compiled, inlined, internal
+from swarmscope.solving.specialised.splitmix import uniform
 
 DEPTH = 10
 """The most steps in one search."""
@@ -21,9 +21,10 @@ ORDER, PLACE, KEPT_ORDER, KEPT_PLACE, QUEUE, IS_QUEUED = range(6)
 """The rows of a search's `tour`. The queue holds the cities from which to search."""
 WAY, KEPT_WAY, FRONT, WAITING, EVALUATIONS, KICKS, NOTED, ORIGIN, STRIDE = range(9)
 """Its `state`. The tour runs along ORDER if WAY is 1, and against it if WAY is -1. The path's index
-i is at ORIGIN + STRIDE·i, before the NOTED reversals, whose ranges follow."""
+i is at ORIGIN + STRIDE·i, before the NOTED reversals, whose ranges follow, and then the
+random generator."""
 RANGES = STRIDE + 1
-STATE_SIZE = RANGES + 6 * DEPTH + 8
+STATE_SIZE = RANGES + 6 * DEPTH + 9
 
 
 @inlined
@@ -86,7 +87,7 @@ def _note(state: Any, low: int, high: int) -> None:
     state[NOTED] += 1
 
 
-@compiled(None, allocates=False)
+@internal()
 def _note_step(state: Any, step: Any) -> None:
     """Note a step, from the indices of t3 and t5 and the sides on which their roads are broken."""
     i3, way4, i5, way6 = step
@@ -103,7 +104,7 @@ def _note_step(state: Any, step: Any) -> None:
             _note(state, head, i3)
 
 
-@compiled(None, allocates=False)
+@internal()
 def _commit(tour: Any, state: Any) -> None:
     """Make the noted reversals, and queue the cities at their ends."""
     n, origin, stride = tour.shape[1], state[ORIGIN], state[STRIDE]
@@ -134,7 +135,7 @@ def _commit(tour: Any, state: Any) -> None:
     state[NOTED] = 0
 
 
-@compiled(None, allocates=False)
+@internal()
 def _search(
     roads: Any, near: Any, costs: Any, symmetric: bool, tour: Any, state: Any, t1: int, back: int
 ) -> Any:
@@ -207,20 +208,20 @@ def _search(
     return 0.0
 
 
-@compiled(None, allocates=False)
+@internal()
 def _kick(roads: Any, near: Any, tour: Any, state: Any, walk: int) -> Any:
     """Note a double bridge at four stops of a random walk. Returns what it adds to the length."""
     n = tour.shape[1]
-    city = int(random.random() * n)
+    city = int(uniform(state) * n)
     state[ORIGIN], state[STRIDE], state[NOTED] = tour[PLACE, city], state[WAY], 0
     a = b = c = 0
     while not a:
         for _ in range(walk):
-            city = near[0, city, int(random.random() * near.shape[2])]
+            city = near[0, city, int(uniform(state) * near.shape[2])]
         new = _index(tour, state, city)
         if not new * (new - b) * (new - c):
             # The walk has come back to one of its stops.
-            city = _city(tour, state, int(random.random() * min(n, 50)))
+            city = _city(tour, state, int(uniform(state) * min(n, 50)))
         else:
             # The three largest indices so far, in order.
             a, b, c = min(new, b), max(b, min(new, c)), max(new, c)
@@ -236,12 +237,15 @@ def _kick(roads: Any, near: Any, tour: Any, state: Any, walk: int) -> Any:
 
 
 @compiled(
-    "(Tuple((float64[:, ::1], float64[:, ::1], float64, float64, float64)), int32[:, :, ::1], "
-    "float64[:, :, ::1], boolean, int32[:, ::1], int64[::1], int64, int64, float64, int64)",
-    allocates=False,
+    "float64[:, :], float64[:, :], float64, float64, float64, int32[:, :, :], float64[:, :, :], "
+    "bool, int32[:, :], int64[:], int64, int64, float64, int64"
 )
 def improve(
-    roads: Any,
+    table: Any,
+    points: Any,
+    norm: float,
+    radius: float,
+    shift: float,
     near: Any,
     costs: Any,
     symmetric: bool,
@@ -257,7 +261,7 @@ def improve(
     The end of each kick's searches is kept or undone by a Metropolis test. If `walk`, the steps
     between a kick's cities, is 0, there are no kicks.
     """
-    random.seed(seed)
+    roads, state[-1] = (table, points, norm, radius, shift), seed
     n, growth = tour.shape[1], 0.0
     while True:
         while state[WAITING] and state[EVALUATIONS] < evaluations:
@@ -267,7 +271,7 @@ def improve(
             for back in range(2):
                 growth -= _search(roads, near, costs, symmetric, tour, state, city, back)
                 _commit(tour, state)
-        if growth <= -temperature * math.log(1 - random.random()):
+        if growth <= -temperature * math.log(1 - uniform(state)):
             source, target, state[KEPT_WAY] = ORDER, KEPT_ORDER, state[WAY]
         else:
             source, target, state[WAY] = KEPT_ORDER, ORDER, state[KEPT_WAY]
@@ -281,7 +285,15 @@ def improve(
         _commit(tour, state)
 
 
-@compiled("(int64[:, ::1], boolean, int64[::1])", allocates=False)
+@inlined
+def _root(parts: Any, city: int) -> Any:
+    while parts[city] != city:
+        parts[city] = parts[parts[city]]
+        city = parts[city]
+    return city
+
+
+@compiled("int64[:, :], bool, int64[:]")
 def follow(links: Any, symmetric: bool, order: Any) -> bool:
     """Write the cities in the order that their two links give. Returns whether that is one tour.
 
@@ -294,3 +306,15 @@ def follow(links: Any, symmetric: bool, order: Any) -> bool:
         order[k] = city
         before, city = city, links[city, 0 if symmetric and links[city, 1] == before else 1]
     return True
+
+
+@compiled("int64[:], int64[:], int64[:]")
+def join(ones: Any, others: Any, parts: Any) -> None:
+    """Label each city with the lowest of those that the roads from `ones` to `others` lead to."""
+    for city in range(len(parts)):
+        parts[city] = city
+    for k in range(len(ones)):
+        a, b = _root(parts, ones[k]), _root(parts, others[k])
+        parts[max(a, b)] = min(a, b)
+    for city in range(len(parts)):
+        parts[city] = parts[parts[city]]

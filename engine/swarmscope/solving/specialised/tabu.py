@@ -4,16 +4,18 @@
 are recoloured, and a vertex may not take back a colour for a while.
 """
 
-import random
 from typing import Any
 
-from swarmscope.algorithms.core.host_code import compiled, inlined
+from swarmscope.backends.numba_functions import compiled, inlined
+from swarmscope.solving.specialised.splitmix import uniform
 
 COLOR, BEST, CLASHING, PLACE, CHANGED = range(5)
 """The rows of `vertices`. CLASHING lists the vertices that clash, and PLACE is their places there,
 or -1. CHANGED lists those that were recoloured since the best colouring."""
 STEP, LISTED, COUNT, FEWEST, CHANGES, EVALUATIONS = range(6)
-"""The entries of `state`. COUNT is the number of clashes, and FEWEST that of the best colouring."""
+"""The entries of `state`. COUNT is the number of clashes, and FEWEST that of the best colouring.
+The random generator follows."""
+STATE_SIZE = EVALUATIONS + 2
 MOST_TRIED = 100
 """A step looks at no more vertices than this."""
 
@@ -33,7 +35,7 @@ def _relist(vertices: Any, state: Any, clashes: Any, v: int) -> None:
         vertices[PLACE, v] = -1
 
 
-@compiled("(int64[::1], int32[::1], int64[::1], int32[:, ::1], int32[::1])", allocates=False)
+@compiled("int64[:], int32[:], int64[:], int32[:, :], int32[:]")
 def color_greedily(starts: Any, others: Any, order: Any, clashes: Any, colors: Any) -> None:
     """Fill in `clashes`. A vertex whose colour is negative gets the first that clashes least."""
     for v in order:
@@ -47,9 +49,8 @@ def color_greedily(starts: Any, others: Any, order: Any, clashes: Any, colors: A
 
 
 @compiled(
-    "(int64[::1], int32[::1], int32[::1], int32[:, ::1], int32[:, ::1], int32[:, ::1], int64[::1], "
-    "boolean, int64, int64, int64)",
-    allocates=False,
+    "int64[:], int32[:], int32[:], int32[:, :], int32[:, :], int32[:, :], int64[:], "
+    "bool, int64, int64, int64"
 )
 def recolor(
     starts: Any,
@@ -69,7 +70,7 @@ def recolor(
     The neighbours of v are `others[starts[v]:starts[v + 1]]`. If it is `weighted`, a clashing edge
     gains weight whenever no move is an improvement, which drives the search out of deep minima.
     """
-    random.seed(seed)
+    state[-1] = seed
     n, k = clashes.shape
     colors = vertices[COLOR]
     while state[COUNT] and work > 0:
@@ -80,7 +81,7 @@ def recolor(
         state[EVALUATIONS] += tried * (k - 1)
         step = state[STEP] = state[STEP] + 1
         least, ties, vertex, new = 2**31, 0, -1, 0
-        first = int(random.random() * (listed - tried + 1))
+        first = int(uniform(state) * (listed - tried + 1))
         record = -(2**31) if weighted else state[FEWEST] - state[COUNT]
         for v in vertices[CLASHING, first : first + tried]:
             for color in range(k):
@@ -89,11 +90,11 @@ def recolor(
                     continue
                 if tabu[v, color] <= step or change < record:
                     least, ties = change, ties + 1 if change == least else 1
-                    if ties == 1 or random.random() * ties < 1:
+                    if ties == 1 or uniform(state) * ties < 1:
                         vertex, new = v, color
         work -= tried * k
         if weighted and least >= 0:
-            v = vertices[CLASHING, int(random.random() * listed)]
+            v = vertices[CLASHING, int(uniform(state) * listed)]
             for edge in range(starts[v], starts[v + 1]):
                 u = others[edge]
                 if colors[u] == colors[v] and weights[edge] < 10_000:
@@ -107,7 +108,7 @@ def recolor(
         if vertex < 0:
             continue
         old, colors[vertex] = colors[vertex], new
-        tabu[vertex, old] = step + 1 + int(random.random() * 10 + 0.6 * tried)
+        tabu[vertex, old] = step + 1 + int(uniform(state) * 10 + 0.6 * tried)
         for edge in range(starts[vertex], starts[vertex + 1]):
             u = others[edge]
             clashes[u, old] -= weights[edge]

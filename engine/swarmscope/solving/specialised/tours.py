@@ -5,8 +5,6 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from swarmscope.problems.kinds.roads import NEAR, Roads
 from swarmscope.problems.kinds.tsp import Tour
@@ -156,7 +154,7 @@ class _Chain:
         else:
             self.measure = (np.ascontiguousarray(roads.costs), empty, 0.0, 0.0, 0.0)
         costs = np.stack([roads.cost(everyone, near[0]), roads.cost(near[1], everyone)])
-        self._problem = self.measure, near, costs, roads.symmetric
+        self._problem = *self.measure, near, costs, roads.symmetric
         self.tour, self.state = np.zeros((6, n), np.int32), np.zeros(lk.STATE_SIZE, np.int64)
 
     @property
@@ -183,7 +181,7 @@ def merged(one: np.ndarray, other: np.ndarray, roads: Roads) -> np.ndarray:
     The roads that only one of them uses form connected parts, and each can be exchanged by itself
     if that leaves a single tour. This is partition crossover (Whitley, Hains and Howe, 2009).
     """
-    n, everyone = roads.n, np.arange(roads.n)
+    n = roads.n
     links = np.empty((2, n, 2), np.int64)
     for own, order in zip(links, (one, other), strict=True):
         own[order, 0], own[order, 1] = np.roll(order, 1), np.roll(order, -1)
@@ -192,14 +190,13 @@ def merged(one: np.ndarray, other: np.ndarray, roads: Roads) -> np.ndarray:
         differs &= links != links[::-1, :, ::-1]
     tours, cities, sides = np.nonzero(differs)
     ends = links[tours, cities, sides]
-    graph = coo_array((np.ones(len(ends), bool), (cities, ends)), (n, n))
-    count, parts = connected_components(graph, directed=False)
+    lk.join(cities.copy(), ends, parts := np.empty(n, np.int64))
     costs = roads.cost(cities, ends) * sides * (1 - 2 * tours)
-    gains = np.bincount(parts[cities], costs, count)
+    gains = np.bincount(parts[cities], costs, n)
     if gains.sum() > 0:
         links, gains, one = links[::-1], -gains, other
-    order, base = np.empty_like(everyone), links[0]
-    for part in np.argsort(-gains, kind="stable")[: np.count_nonzero(gains > 0)]:
+    order, base, better = np.empty(n, np.int64), links[0], np.flatnonzero(gains > 0)
+    for part in better[np.argsort(-gains[better], kind="stable")]:
         inside = np.flatnonzero(parts == part)
         before, base[inside] = base[inside], links[1, inside]
         if lk.follow(base, roads.symmetric, order):

@@ -129,8 +129,6 @@ class Fit(FitObjective):
             `rows`, `degrees_of_freedom`, and those that apply of `reduced_chi_square`, `p_value`,
             `reduced_deviance`, `residual_deviation` and `integration_error`.
         """
-        from scipy.special import chdtrc
-
         point, known = checked_point(x, self)[None], self._loss.known_noise
         value, found = np.sum(self.weighted_residuals(point) ** 2), self.uncertainty(x)
         freedom = self.rows - (found.rank or int(found.free.sum()))
@@ -138,6 +136,8 @@ class Fit(FitObjective):
         if self.loss == "poisson":
             name, more = "deviance", {"reduced_deviance": reduced}
         elif self.loss == "squared" and known:
+            from scipy.special import chdtrc
+
             chance = chdtrc(freedom, value) if freedom > 0 else np.nan
             name, more = "chi_square", {"reduced_chi_square": reduced, "p_value": chance}
         elif self.loss == "squared":
