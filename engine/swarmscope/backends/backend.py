@@ -24,6 +24,8 @@ LAUNCH_SECONDS = 0.05
 """The work that is queued at a time. It keeps Ctrl-C prompt, and a desktop's GPU responsive."""
 LOG_BYTES = 2**24
 """The reads that are queued at a time."""
+MANY_BLOCKS = 256
+"""A swarm of so many is large enough for its blocks to be taken in pairs."""
 REMEMBERED_KERNELS = 256
 ON_THE_CPU = "run on the CPU with the 'numba' backend"
 
@@ -146,8 +148,8 @@ class Backend(ABC):
         """It stays true if Ctrl-C cuts a wait short. Nothing may be queued until that is over."""
 
     @abstractmethod
-    def compile(self, kernel: Kernel) -> Program:
-        """Compile a kernel, or return the cached program of an equal one."""
+    def compile(self, kernel: Kernel, blocks: int) -> Program:
+        """Compile a kernel for a swarm of so many blocks, or return its cached program."""
 
     @abstractmethod
     def zeros(self, size: int, dtype: np.dtype) -> Array: ...

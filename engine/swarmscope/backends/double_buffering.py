@@ -1,12 +1,11 @@
 """Lets particles read each other as they were before a step, with no copy between steps."""
 
 import functools
-from collections.abc import Iterator, Sequence
 
 from swarmscope.backends.backend import REMEMBERED_KERNELS
 from swarmscope.graph import node as nodes
 from swarmscope.graph.kernel import Kernel
-from swarmscope.graph.loops import substitute
+from swarmscope.graph.loops import substitute, with_bodies
 from swarmscope.graph.node import Node
 
 EARLIER = "earlier "
@@ -20,7 +19,7 @@ def double_buffered(kernel: Kernel) -> tuple[Kernel, list[Node]]:
     It then reads those fields from their earlier copies and writes them whole, so the two arrays
     of each can trade places between steps. A kernel that changes fields in place stays as it is.
     """
-    names = set(_peer_names(kernel.roots))
+    names = {node.detail[0] for node in with_bodies(kernel.roots) if node.op == "peer"}
     doubled = [field for field in kernel.written if field.detail in names]
     if kernel.then or not doubled:
         return kernel, doubled
@@ -28,11 +27,3 @@ def double_buffered(kernel: Kernel) -> tuple[Kernel, list[Node]]:
     roots = iter(substitute(kernel.roots, earlier))
     updates = tuple((old, next(roots)) for old, _ in kernel.updates)
     return Kernel(updates, tuple(roots)), doubled
-
-
-def _peer_names(roots: Sequence[Node]) -> Iterator[str]:
-    for node in nodes.toposort(roots):
-        if node.op == "peer":
-            yield node.detail[0]
-        elif node.op == "loop":
-            yield from _peer_names([*node.detail.results, node.detail.running])

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from swarmscope.backends.backend import (
+    MANY_BLOCKS,
     Backend,
     Callback,
     Device,
@@ -20,7 +21,7 @@ from swarmscope.backends.backend import (
 )
 from swarmscope.backends.emitter import LANES, Buffer
 from swarmscope.backends.interrupts import handling_interrupts
-from swarmscope.backends.numba_compiler import compiled, in_use
+from swarmscope.backends.numba_compiler import compiled, gains_by_pairs, in_use
 from swarmscope.backends.numba_queue import CommandQueue, pool, worker
 from swarmscope.backends.numba_sharing import LONGEST_TRIED, SharingTrial
 from swarmscope.backends.numba_worker import island_buffers
@@ -53,12 +54,13 @@ class NumbaBackend(Backend):
         self._generations, self._sharing = 0, True
         """The queue's generations that count in the trial, and whether they are shared."""
 
-    def compile(self, kernel: Kernel) -> Program:
-        if program := in_use.get((kernel, self.real)):
-            return program
+    def compile(self, kernel: Kernel, blocks: int) -> Program:
         worker()
+        key = kernel, self.real, blocks >= MANY_BLOCKS and gains_by_pairs(kernel, self.real)
+        if program := in_use.get(key):
+            return program
         # Ctrl-C would be swallowed inside LLVM's callbacks, so the caller only waits.
-        return pool("compiler", 1).submit(compiled, kernel, self.real).result()
+        return pool("compiler", 1).submit(compiled, *key).result()
 
     def zeros(self, size: int, dtype: np.dtype) -> np.ndarray:
         try:

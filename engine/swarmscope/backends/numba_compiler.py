@@ -5,10 +5,11 @@ The emitter writes LLVM's own language, so Numba's type inference would only add
 
 import ctypes
 import functools
+import itertools
 import os
 import sys
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -24,14 +25,17 @@ from swarmscope.backends.numba_emitter import LlvmEmitter
 from swarmscope.graph.collector import collector_paused
 from swarmscope.graph.elementary import Polynomials
 from swarmscope.graph.kernel import Kernel
-from swarmscope.graph.node import Node, toposort
+from swarmscope.graph.loops import with_bodies
+from swarmscope.graph.node import Node
 
 _MOST_UNROLLED = 80
 """More numbers in short vectors cannot stay in registers, so unrolling would gain nothing."""
+_LONGEST_PAIRED, _MOST_PAIRED = 8, 2000
+"""The longest vector, and the most nodes, of a kernel that gains by taking two blocks at a time."""
 _ENTRY = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 8)
 
 in_use: "weakref.WeakValueDictionary[Any, Program]" = weakref.WeakValueDictionary()
-"""By kernel and precision. A program that is here needs no wait for the compiler's thread."""
+"""By the arguments of `compiled`. One that is here needs no wait for the compiler's thread."""
 
 
 class MachineCode:
@@ -66,19 +70,24 @@ def emitted(source: str) -> bytes:
 
 @functools.lru_cache(REMEMBERED_KERNELS)
 @collector_paused()
-def compiled(kernel: Kernel, real: np.dtype) -> Program:
-    """The kernel as a program, from the disk if it is there. Call this on one thread at a time."""
-    entry = CacheEntry(kernel, real, processor())
+def compiled(kernel: Kernel, real: np.dtype, paired: bool = False) -> Program:
+    """The kernel as a program, from the disk if it is there. Call this on one thread at a time.
+
+    A `paired` one takes two blocks together.
+    """
+    width = 2 * LANES if paired else _width(kernel, real)
+    entry = CacheEntry(kernel, real, (*processor(), str(width)))
     if not (code := entry.read()):
-        entry.write(code := _translated(kernel, real))
-    program = in_use[kernel, real] = Program(code.layout, MachineCode(code.content, code.entries))
+        entry.write(code := _translated(kernel, real, width))
+    program = Program(code.layout, MachineCode(code.content, code.entries))
+    in_use[kernel, real, paired] = program
     return program
 
 
-def _translated(kernel: Kernel, real: np.dtype) -> ObjectCode:
+def _translated(kernel: Kernel, real: np.dtype, width: int) -> ObjectCode:
     module = ir.Module()
     module.triple, module.data_layout = processor().triple, str(_target().target_data)
-    emitter = LlvmEmitter(module, real, _width(kernel, real), _has_avx512())
+    emitter = LlvmEmitter(module, real, width, _has_avx512())
     layout = lower(kernel.rewritten(Polynomials(real)), emitter)
     names = emitter.finish()
     short = sum(field.length for field in layout.fields if field.length <= SHORT)
@@ -92,23 +101,31 @@ def _width(kernel: Kernel, real: np.dtype) -> int:
     long fields it leaves the first cache. A black box gets whole blocks, so that its calls come in
     one order on every processor.
     """
-    if kernel.divergent:
-        return 1
+    if kernel.divergent or _has_avx512():
+        return 1 if kernel.divergent else LANES
     heavy = real.itemsize == 8 or any(field.length > SHORT for field in kernel.nodes("field"))
-    halved = heavy and not _has_avx512() and not _calls(kernel.roots)
-    return LANES // 2 if halved else LANES
+    calls = any(node.op == "call" for node in with_bodies(kernel.roots))
+    return LANES // 2 if heavy and not calls else LANES
+
+
+@functools.lru_cache(REMEMBERED_KERNELS)
+def gains_by_pairs(kernel: Kernel, real: np.dtype) -> bool:
+    """Whether it is faster on two blocks together, since one fills only two registers."""
+    if not _has_avx512() or real.itemsize == 8 or kernel.divergent or kernel.counts:
+        return False
+    every = [*itertools.islice(with_bodies([*kernel.written, *kernel.roots]), _MOST_PAIRED)]
+    return len(every) < _MOST_PAIRED and all(map(_suits_pairs, every))
+
+
+def _suits_pairs(node: Node) -> bool:
+    """Whether it is short, needs no block, and makes no particle wait for another."""
+    if node.op == "loop":
+        return node.detail.running.op == "const"
+    return node.length <= _LONGEST_PAIRED and node.op not in ("block", "peer", "call")
 
 
 def _has_avx512() -> bool:
     return "+avx512f" in processor().features
-
-
-def _calls(roots: Sequence[Node]) -> bool:
-    return any(
-        node.op == "call"
-        or (node.op == "loop" and _calls([*node.detail.results, node.detail.running]))
-        for node in toposort(roots)
-    )
 
 
 def _object_code(module: ir.Module, level: int) -> bytes:

@@ -1,5 +1,6 @@
 """LLVM vector code, with one particle in each lane. What all lanes share stays a scalar."""
 
+import math
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -10,7 +11,7 @@ from llvmlite import ir
 
 from swarmscope.backends.emitter import LANES, Buffer, Emitter, Value
 from swarmscope.backends.numba_builder import LlvmBuilder, Splat
-from swarmscope.backends.numba_entries import I64, add_entries
+from swarmscope.backends.numba_entries import I64, add_entry
 from swarmscope.backends.numba_vectors import I1, I32, Swapped, Vectors, varies
 from swarmscope.graph.node import BOOL, INT, REAL, DType
 from swarmscope.graph.operations import COMPARISONS, LIBRARY, root_half_bits
@@ -28,6 +29,8 @@ class _Region(NamedTuple):
     start: ir.Value
     stride: int
     """The distance between elements, if each is a row of lanes. 0 if each is one number for all."""
+    second: ir.Value | None = None
+    """Its start in the second block, for a field of a kernel that takes two."""
 
 
 def _element(value: Value) -> ir.Type:
@@ -48,12 +51,12 @@ def _filled(shape: ir.Type, number: Any) -> ir.Constant:
 
 
 class LlvmEmitter(Emitter):
-    """Writes the LLVM function that takes `width` particles of a block through a launch's steps.
+    """Writes the LLVM function that takes `width` particles through a launch's steps.
 
-    With a width of 1, every value is a scalar.
+    With a width of 1, every value is a scalar. With that of two blocks, every vector is private.
     """
 
-    longest_private = 4
+    longest_private: float = 4
     """Each element takes two registers or more, so longer vectors would only be spilled."""
 
     def __init__(self, module: ir.Module, real: np.dtype, width: int, mask_registers: bool) -> None:
@@ -76,27 +79,21 @@ class LlvmEmitter(Emitter):
         self._step, self._steps, self._lanes, self._first_lane = function.args[4:]
         self._loops: list[Any] = []
         self.particles = b.trunc(particles, I32)
-        self.block = b.trunc(self._block, I32)
-        first = b.add(b.mul(self.block, I32(LANES)), b.trunc(self._first_lane, I32))
+        self.block, other = b.trunc(self._block, I32), b.trunc(self._first_lane, I32)
+        first = b.mul(self.block, I32(LANES))
+        if width > LANES:
+            self.longest_private, self._second = math.inf, self._first_lane
+            second = b.mul(b.sub(other, I32(1)), I32(LANES))
+            later = ir.VectorType(I1, width)([lane >= LANES for lane in range(width)])
+            first = b.select(later, self._plain(second), self._plain(first))
+        else:
+            first = b.add(first, other)
         self.particle = b.add(self._plain(first), self._lane_numbers) if width > 1 else first
 
     def finish(self) -> list[str]:
         """End the function, add the entry points that call it, and return their names."""
         self._builder.ret_void()
-        return add_entries(self._advance_block())
-
-    def _advance_block(self) -> ir.Function:
-        """Add the function that calls this one for each part of a block that has particles."""
-        part, width = self._builder.function, I64(self._width)
-        whole = ir.Function(part.module, ir.FunctionType(ir.VoidType(), [I64] * 7), "advance_block")
-        whole.linkage = "internal"
-        b = LlvmBuilder(whole.append_basic_block())
-        with b.counting(I64(LANES // self._width)) as loop:
-            lane, (particles, block) = b.mul(loop.counter, width), whole.args[2:4]
-            with b.if_then(b.icmp_signed("<", b.add(b.mul(block, I64(LANES)), lane), particles)):
-                b.call(part, [*whole.args[:6], width, lane])
-        b.ret_void()
-        return whole
+        return [add_entry(self._builder.function, self._width)]
 
     def constant(self, value: Any, dtype: DType) -> Value:
         with np.errstate(over="ignore"):
@@ -162,6 +159,10 @@ class LlvmEmitter(Emitter):
             b.position_at_start(b.block)
             entry = b.gep(b.inttoptr(self._table, I64.as_pointer()), [I64(self.position(buffer))])
             start = b.inttoptr(b.load(entry), self._types[buffer.dtype].as_pointer())
+            if buffer.role == "field" and self._width > LANES:
+                size = I64(length * LANES)
+                one, two = (b.gep(start, [b.mul(k, size)]) for k in (self._block, self._second))
+                return _Region(one, LANES, two)
             if buffer.role == "field":
                 block = b.mul(self._block, I64(length * LANES))
                 return _Region(b.gep(start, [b.add(block, self._first_lane)]), LANES)
@@ -170,6 +171,9 @@ class LlvmEmitter(Emitter):
     def load(self, region: _Region, index: Value) -> Value:
         if varies(index):
             return self._gather(region.start, self._offsets(region, index))
+        if region.second:
+            halves = (self._builder.load(row, align=64) for row in self._rows(region, index))
+            return self._builder.shuffle_vector(*halves, self._lane_numbers)
         if region.stride:
             return self._builder.load(self._row(region, index), align=self._alignment)
         return self._builder.load(self._builder.gep(region.start, [index]))
@@ -179,6 +183,10 @@ class LlvmEmitter(Emitter):
         if varies(index):
             offsets = self._offsets(region, index)
             self._each_lane(lambda at, v: b.store(v, b.gep(region.start, [at])), [offsets, value])
+        elif region.second:
+            for first, row in zip((0, LANES), self._rows(region, index), strict=True):
+                lanes = ir.VectorType(I32, LANES)(list(range(first, first + LANES)))
+                b.store(b.shuffle_vector(value, value, lanes), row, align=64)
         else:
             if isinstance(value, ir.SelectInstr) and self._width < LANES:
                 # LLVM would use AVX's masked store, which is slow on many of AMD's processors.
@@ -252,9 +260,13 @@ class LlvmEmitter(Emitter):
 
     def _row(self, region: _Region, index: Value) -> Value:
         b, element = self._builder, region.start.type.pointee
-        row = ir.VectorType(element, self._width) if self._width > 1 else element
-        rows = b.bitcast(region.start, ir.ArrayType(row, region.stride // self._width).as_pointer())
+        width = min(self._width, region.stride)
+        row = ir.VectorType(element, width) if width > 1 else element
+        rows = b.bitcast(region.start, ir.ArrayType(row, region.stride // width).as_pointer())
         return b.gep(rows, [index, I32(0)])
+
+    def _rows(self, region: _Region, index: Value) -> list[Value]:
+        return [self._row(_Region(start, LANES), index) for start in (region.start, region.second)]
 
     def _offsets(self, region: _Region, index: Value) -> Value:
         index = self._plain(index)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from llvmlite import ir
 
+from swarmscope.backends.backend import MANY_BLOCKS
 from swarmscope.backends.numba_builder import LlvmBuilder
 from swarmscope.backends.numba_entries import ENTRY, I64
 
@@ -137,6 +138,9 @@ class _Worker:
         b = self._b
         blocks, tasks = b.sub(command.last, command.first), b.mul(command.shares, command.tasks)
         ends = [b.udiv(b.mul(k, blocks), tasks) for k in (task, b.add(task, I64(1)))]
+        # A kernel may take many blocks in pairs, and a single one would cost it as much.
+        mask = b.select(b.icmp_signed("<", blocks, I64(MANY_BLOCKS)), I64(-1), I64(-2))
+        ends = [b.select(b.icmp_signed("<", end, blocks), b.and_(end, mask), end) for end in ends]
         first, last = (b.add(command.first, end) for end in ends)
         numbers = command.particles, first, last, b.add(command.step, phase), command.steps
         entry = b.inttoptr(command.entry, ENTRY.as_pointer())

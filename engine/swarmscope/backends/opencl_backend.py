@@ -87,7 +87,7 @@ class OpenClBackend(Backend):
         """When the first command since the last wait was queued."""
         self._scratch: dict[Buffer, _Array] = {}
 
-    def compile(self, kernel: Kernel) -> Program:
+    def compile(self, kernel: Kernel, blocks: int) -> Program:
         with self._reporting(building=True), _building:
             program = _compile(kernel, self.real, self._context)
             if program not in self._kernels:

@@ -17,6 +17,8 @@ from swarmscope.graph.operations import ELEMENTWISE
 _IN_MEMORY = {"field", "argument", "table", "placeholder", "result"}
 _IN_MEMORY |= {"concat", "put", "reduce", "scan"}
 _SAME_FOR_ALL = {"const", "iota", "table", "argument", "step", "block", "particles"}
+_LONGEST_UNGUARDED = 8
+"""Writing a vector this short costs less than a branch that the processor often mispredicts."""
 
 
 class Sink(NamedTuple):
@@ -214,7 +216,11 @@ class _Planner:
             sink = Sink("store", old, (new,))
             if new in shuffled:
                 self._stored(new)
-            if old.length and self._users[old] == 1 and _seldom_changes(old, new):
+            if (
+                old.length > _LONGEST_UNGUARDED
+                and self._users[old] == 1
+                and _seldom_changes(old, new)
+            ):
                 guarded.append(ElementLoop(old.length, [sink], new.args[0]))
             else:
                 plain[old.length].append(sink)

@@ -314,7 +314,8 @@ class Swarm:
     def _load(self, kernel: Kernel) -> _Loaded:
         if not (loaded := self._loaded.get(kernel)):
             rewritten, doubled = double_buffered(kernel)
-            program, names = self.backend.compile(rewritten), {each.detail for each in doubled}
+            program = self.backend.compile(rewritten, self.blocks)
+            names = {each.detail for each in doubled}
             named = [
                 (b, EARLIER + b.name if b.role == "peer" and b.name in names else b.name)
                 for b in program.layout.buffers

@@ -99,6 +99,14 @@ def loop(
     return [result(whole, k) for k in range(len(state))]
 
 
+def with_bodies(roots: Sequence[Node]) -> Iterator[Node]:
+    """The nodes that the roots depend on, and those inside their loops."""
+    for node in nodes.toposort(roots):
+        yield node
+        if node.op == "loop":
+            yield from with_bodies([*node.detail.results, node.detail.running])
+
+
 @contextlib.contextmanager
 def within(body: Body) -> Iterator[None]:
     """A context for building loops inside this body, which gives them other placeholders."""
