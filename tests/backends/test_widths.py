@@ -36,7 +36,7 @@ LONG = ss.Problem("sum(atan(x)^2) + sum((x[1:] - x[:-1])^2)", (-2, 2), dim=19)
 )
 def test_half_blocks_give_the_numbers_of_whole_ones(positions, problem, algorithm):
     half, whole = (positions(width, problem, algorithm) for width in (16, 32))
-    np.testing.assert_allclose(half, whole, rtol=0, atol=1e-12)
+    np.testing.assert_array_equal(half, whole)
 
 
 @pytest.mark.skipif(not numba_compiler._has_avx512(), reason="Only AVX-512 takes pairs.")

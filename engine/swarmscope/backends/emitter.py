@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
-from swarmscope.graph.node import BOOL, INT, DType
+from swarmscope.graph.node import BOOL, INT, REAL, DType
 
 LANES = 32
 SHORT = 16
@@ -55,6 +55,10 @@ class Emitter(ABC):
     @abstractmethod
     def apply(self, op: str, dtype: DType, args: Sequence[Value]) -> Value:
         """Emit the operation `op`, one of `ELEMENTWISE`, with a result of that `dtype`."""
+
+    def fusible_product(self, x: Value, y: Value) -> Value:
+        """A product of reals that is used only once, so that a sum need not round it."""
+        return self.apply("mul", REAL, [x, y])
 
     def word(self, truth: Value) -> Value:
         """A truth value as the integer that holds it in memory: −1 or 0."""

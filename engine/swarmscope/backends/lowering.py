@@ -14,7 +14,7 @@ from swarmscope.backends.schedule import ElementLoop, Sink, periodic, schedule
 from swarmscope.graph import loops
 from swarmscope.graph import node as nodes
 from swarmscope.graph.kernel import Kernel
-from swarmscope.graph.node import BOOL, INT, DType, Node
+from swarmscope.graph.node import BOOL, INT, REAL, DType, Node
 
 
 @dataclass
@@ -61,7 +61,7 @@ def lower(kernel: Kernel, out: Emitter) -> MemoryLayout:
     for place in kept.values():
         memory.fill(place, 1, -1)
     with out.steps() as step:
-        block = _Block(memory, {**values, nodes.STEP: step}, places)
+        block = _Block(memory, {**values, nodes.STEP: step}, places, kernel.roots)
         for period, scalars in held.items():
             block.renew(period, scalars, kept)
         block.step(kernel)
@@ -131,9 +131,14 @@ class _Block:
     """Lowers a kernel's step, or a loop's pass. Scalars have values, and vectors have places."""
 
     def __init__(
-        self, memory: _Memory, values: Mapping[Node, Value], places: Mapping[Node, _Place]
+        self,
+        memory: _Memory,
+        values: Mapping[Node, Value],
+        places: Mapping[Node, _Place],
+        roots: Sequence[Node],
     ) -> None:
         self._memory, self._out = memory, memory.out
+        self._uses = Counter([*roots, *(arg for n in nodes.toposort(roots) for arg in n.args)])
         self._places = dict(places)
         self._values = dict(values)
         self._values.update({n: memory.load(place) for n, place in places.items() if not n.length})
@@ -195,6 +200,8 @@ class _Block:
                 return index
             case "broadcast":
                 return args[0]
+            case "mul" if node.dtype is REAL and self._uses[node] == 1:
+                return out.fusible_product(*args)
             case "peer":
                 name, aligned = node.detail
                 buffer = Buffer("peer", node.dtype, name)
@@ -305,10 +312,11 @@ class _Block:
         places = {name: self._places[arg] for name, arg in captured.items() if arg.length}
         places.update(zip(body.carried, (self._places[part] for part in state), strict=True))
         updates = [(a, b) for a, b in zip(body.carried, body.results, strict=True) if a is not b]
+        roots = [*body.results, body.running]
         with self._out.repeat(body.count) as counter:
             if body.limit:
                 self._out.leave_unless(self._out.apply("lt", BOOL, [counter, values[body.limit]]))
-            block = _Block(self._memory, {**values, body.counter: counter}, places)
+            block = _Block(self._memory, {**values, body.counter: counter}, places, roots)
             if body.running in body.carried:
                 # A flag in the state is known before the pass, which is then saved.
                 self._out.leave_unless(block._values[body.running])

@@ -78,6 +78,8 @@ class LlvmEmitter(Emitter):
         self._table, self._black_box, particles, self._block = function.args[:4]
         self._step, self._steps, self._lanes, self._first_lane = function.args[4:]
         self._loops: list[Any] = []
+        self._factors: dict[int, tuple[Value, Value]] = {}
+        """Of each `fusible_product`, by its id."""
         self.particles = b.trunc(particles, I32)
         self.block, other = b.trunc(self._block, I32), b.trunc(self._first_lane, I32)
         first = b.mul(self.block, I32(LANES))
@@ -102,6 +104,8 @@ class LlvmEmitter(Emitter):
 
     def apply(self, op: str, dtype: DType, args: Sequence[Value]) -> Value:
         b = self._builder
+        if op in ("add", "sub", "neg") and any(id(arg) in self._factors for arg in args):
+            return self._fused(op, args)
         if any(map(varies, args)):
             if op == "mulhi" or (op == "mul" and dtype is INT and _is_large(args[1])):
                 return self._vectors.product(args[0], args[1], high=op == "mulhi")
@@ -121,7 +125,7 @@ class LlvmEmitter(Emitter):
         if op in _INTRINSICS:
             return self._intrinsic(_INTRINSICS[op], args)
         if real and op in _ARITHMETIC:
-            return getattr(b, _ARITHMETIC[op])(*args, flags=["contract"])
+            return getattr(b, _ARITHMETIC[op])(*args)
         match op:
             case "where":
                 return b.select(*args)
@@ -135,6 +139,28 @@ class LlvmEmitter(Emitter):
             case "exponent" | "mantissa" | "exp2i":
                 return self._exponent_bits(op, args[0])
         return getattr(b, _ON_WORDS.get(op, op))(*args)
+
+    def fusible_product(self, x: Value, y: Value) -> Value:
+        product = super().fusible_product(x, y)
+        self._factors[id(product)] = x, y
+        return product
+
+    def _fused(self, op: str, args: Sequence[Value]) -> Value:
+        """Emit a sum or a difference that holds a product, or a product's negative.
+
+        LLVM could fuse them, but its choice, and so the rounding, would depend on the width.
+        """
+        place = 0 if id(args[0]) in self._factors else 1
+        x, y = self._factors[id(args[place])]
+        if op == "neg":
+            return self.fusible_product(self._builder.fneg(x), y)
+        parts = [x, y, args[1 - place]]
+        if op == "sub":
+            negated = 0 if place else 2
+            parts[negated] = self._builder.fneg(parts[negated])
+        return self._intrinsic(
+            "fmuladd", [*map(self._plain, parts)] if any(map(varies, parts)) else parts
+        )
 
     def word(self, truth: Value) -> Value:
         if self._mask_registers or not varies(truth):
