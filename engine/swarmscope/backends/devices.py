@@ -56,7 +56,12 @@ def devices(*, unusable: bool = False, refresh: bool = False) -> list[Device]:
 def cpu() -> Device:
     """The device of the Numba backend."""
     name = f"Numba, {threads()} threads" if threads() > 1 else "Numba, 1 thread"
-    return Device(name, "numba", "cpu", True, psutil.virtual_memory().total)
+    return Device(name, "numba", "cpu", True, _host_memory())
+
+
+@functools.cache
+def _host_memory() -> int:
+    return psutil.virtual_memory().total
 
 
 def named(backend: str | Device) -> Device:

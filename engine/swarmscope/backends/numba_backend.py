@@ -134,10 +134,11 @@ class NumbaBackend(Backend):
             self._generations += phases
             shares = shares if self._sharing else 1
         buffers: list[int] = []
+        each = LANES * self._threads
         used, counts, addresses = [program, arrays, odd], None, self._addresses
         for buffer in program.layout.buffers:
             if buffer.role == "scratch":
-                array = other = self._scratch_for(buffer, program)
+                array = other = self._own(buffer, program.layout.scratch[buffer.dtype] * each)
                 gap = array.nbytes // self._threads
                 used.append(array)
             elif buffer.role == "counts":
@@ -146,8 +147,8 @@ class NumbaBackend(Backend):
                 shares = min(shares, 1 + (last - first) * LANES * steps // (2 * size))
                 array = other = arrays[buffer]
                 if shares > 1:
-                    array = other = self.zeros(size * shares, array.dtype)
-                    counts = array.reshape(shares, size), arrays[buffer]
+                    array = other = self._own(buffer, size * shares)
+                    counts = addresses[id(array)][0], shares, arrays[buffer], array
                 gap = arrays[buffer].nbytes
                 used.append(array)
             else:
@@ -165,10 +166,9 @@ class NumbaBackend(Backend):
             buffers, shares = island_buffers(buffers, island, last), min(shares, count)
         self._open_queue().add(entry, buffers, used, phases, shares)
         if counts:
-            for own in counts[0]:
-                self._add(
-                    "total", (0, 0, own.size, 0, 0), _address(own), _address(counts[1]), counts
-                )
+            source, copies, total, _ = counts
+            numbers = 0, 0, total.size, 0, copies
+            self._add("total", numbers, source, addresses[id(total)][0], counts)
 
     def _enqueue_series(self, series: Series, step: int) -> None:
         queue = self._open_queue()
@@ -212,9 +212,8 @@ class NumbaBackend(Backend):
             self._queue = CommandQueue(self._threads)
         return self._queue
 
-    def _scratch_for(self, buffer: Buffer, program: Program) -> np.ndarray:
-        """Memory with an equal part for each thread."""
-        size = program.layout.scratch[buffer.dtype] * LANES * self._threads
+    def _own(self, buffer: Buffer, size: int) -> np.ndarray:
+        """Memory of at least that size, which launches use in turn and divide among threads."""
         if buffer not in self._scratch or self._scratch[buffer].size < size:
             self._scratch[buffer] = self.zeros(size, buffer.dtype.numpy(self.real))
         return self._scratch[buffer]

@@ -222,12 +222,14 @@ def _islands(entry: ir.Function) -> None:
 
 
 def _total(entry: ir.Function) -> None:
-    """Add the 32-bit counters of one buffer to those of another."""
-    table, _, _, first, last, _, _ = entry.args
+    """Add so many `copies` of some 32-bit counters to another buffer's, and clear them."""
+    table, _, _, first, last, _, copies = entry.args
     b = LlvmBuilder(entry.append_basic_block())
     addresses = b.inttoptr(table, ir.IntType(32).as_pointer().as_pointer())
     source, target = (b.load(b.gep(addresses, [I64(k)])) for k in range(2))
-    with b.counting(last, first) as cell:
-        part, whole = (b.gep(counters, [cell.counter]) for counters in (source, target))
+    with b.counting(copies) as copy, b.counting(last, first) as cell:
+        part = b.gep(source, [b.add(b.mul(copy.counter, last), cell.counter)])
+        whole = b.gep(target, [cell.counter])
         b.store(b.add(b.load(part), b.load(whole)), whole)
+        b.store(ir.IntType(32)(0), part)
     b.ret_void()

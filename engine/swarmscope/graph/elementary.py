@@ -93,6 +93,23 @@ def _exp2i(n: Any) -> Any:
     return elementwise("exp2i", n.to(INT))
 
 
+def _least(node: Node, depth: int = 6) -> float:
+    """A number that no element is below, as a glance at the graph shows. NaN is below none."""
+    if node.op in ("const", "table"):
+        least = node.detail if node.op == "const" else nodes.table_values(node).min()
+        return float(least) if least == least else -math.inf
+    if node.op in ("abs", "sqrt") or (node.op == "mul" and node.args[0] is node.args[1]):
+        return 0.0
+    if depth and node.op in ("add", "mul", "div", "reduce") and node.detail in (None, "add"):
+        parts = [_least(arg, depth - 1) for arg in node.args]
+        if node.op == "add" and min(parts) >= 0:
+            return max(parts)
+        # A divisor of −0 would give −inf.
+        if min(parts) >= 0 and (node.op != "div" or parts[1] > 0):
+            return 0.0
+    return -math.inf
+
+
 class Polynomials:
     """A rewriting rule that replaces elementary functions by polynomials, in one precision.
 
@@ -207,16 +224,19 @@ class Polynomials:
         return (x > 0) & ((x < float(self._limits.tiny)) | (x > float(self._limits.max) / 8))
 
     def _log(self, x: Any) -> tuple[Any, Any]:
+        largest = float(self._limits.max)
+        if _least(x.node) > float(self._limits.tiny):
+            return np.where(x <= largest, self._log_of_normal(x), x), None
         denormal, digits = x < float(self._limits.tiny), self._limits.nmant
         n, rest = self._log_parts(np.where(denormal, x * 2.0**digits, x))
         value = _fma(n - np.where(denormal, float(digits), 0.0), math.log(2), rest)
         edge = np.where(x == 0, -np.inf, x * np.inf + np.inf)
-        return np.where((x > 0) & (x < np.inf), value, edge), None
+        return np.where((x > 0) & (x <= largest), value, edge), None
 
     def _log1p(self, x: Any) -> tuple[Any, Any]:
         rounded = 1 + x
-        value, usual = self._log(rounded)[0], (rounded > 0) & (rounded < np.inf)
-        return np.where(usual, value + (x - (rounded - 1)) / rounded, value), None
+        value = self._log(rounded)[0]
+        return np.where(abs(value) < np.inf, value + (x - (rounded - 1)) / rounded, value), None
 
     def _lgamma(self, x: Any) -> tuple[Any, Any]:
         """Stirling's series, at x + 8 if x is small. Its error there is absolute, not relative."""

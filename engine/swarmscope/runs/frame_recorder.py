@@ -37,6 +37,8 @@ from swarmscope.runs.verification import confirmed_best
 from swarmscope.runs.views import fitted_view
 
 _BANDS = {"best_q25": 0.25, "best_median": 0.5, "best_q75": 0.75}
+_GATHERING_SECONDS = 0.1
+"""For so long, queued rows wait to be added up together. Each holds all that came with it."""
 
 
 class _QueuedRow(NamedTuple):
@@ -90,6 +92,10 @@ class FrameRecorder(Recorder):
         on_host = stepper.plan.black_box or stepper.swarm.repeats > 1 or len(extras) > len(_BANDS)
         self.queues = not (watched or on_host) and (defers or not has_target(stepper))
         self._queued: list[_QueuedRow] = []
+        self._timed = 0
+        """How many of those have been waited for, and so know their seconds."""
+        self._row_now: _QueuedRow | None = None
+        """The latest of them, while the swarm is still as it was then."""
         self._swarms: tuple[SwarmRecord, ...] = ()
         self._queued_swarms: tuple[SwarmRecord, ...] = ()
         self._reduced_at = 0
@@ -112,7 +118,7 @@ class FrameRecorder(Recorder):
         return int(min(self.history.due, reduce_due, self._diagnostics.tracker.due))
 
     def observe(self) -> bool:
-        self._reading = None
+        self._reading = self._row_now = None
         if recorded := self.stepper.step == self.history.due:
             self._record()
         elif self.stepper.step == self._reduced_at + self._reducer.longest_gap:
@@ -126,17 +132,16 @@ class FrameRecorder(Recorder):
     def settle(self) -> None:
         super().settle()
         self._diagnostics.tracker.settle()
-        if self._queued:
-            with uninterrupted():
-                queued, self._queued = self._queued, []
-                for row in queued:
-                    row.clocks["seconds"] = self.stepper.seconds_at(row.clocks["step"])
-                    self._add_row(self._measurement(row))
+        for row in self._queued[self._timed :]:
+            row.clocks["seconds"] = self.stepper.seconds_at(row.clocks["step"])
+        self._timed = len(self._queued)
+        if self.stepper.seconds > _GATHERING_SECONDS:
+            self._add_queued_rows()
         self._swarms += settled(self._queued_swarms, self.stepper.scale.dim)
         self._queued_swarms = ()
 
     def changed(self) -> None:
-        self._reading = self._measured = None
+        self._reading = self._measured = self._row_now = None
         self._diagnostics.changed()
         if not self.stepper.step:
             # Moves that were accepted in a pilot run do not count.
@@ -269,7 +274,7 @@ class FrameRecorder(Recorder):
     def _record(self) -> None:
         stepper, temperature = self.stepper, self.stepper.temperature
         if self.queues:
-            queued = self._queue_row()
+            queued = self._row_now = self._queue_row()
             stats = queued.stats
         else:
             reading = self._read() if self._deferred is None else self._reduce()
@@ -283,6 +288,13 @@ class FrameRecorder(Recorder):
             self._queued.append(queued)
         else:
             self._add_row(reading)
+
+    def _add_queued_rows(self) -> None:
+        if self._queued:
+            with uninterrupted():
+                queued, self._queued, self._timed = self._queued, [], 0
+                for row in queued:
+                    self._add_row(self._measurement(row))
 
     def _add_row(self, reading: _Measurement) -> None:
         stats, row = reading.stats, reading.row
@@ -302,7 +314,8 @@ class FrameRecorder(Recorder):
     def _reduce(self) -> _Measurement:
         """Measure the swarm's statistics now, without the distance to the target."""
         self.settle()
-        return self._measurement(self._queue_row())
+        self._add_queued_rows()
+        return self._measurement(self._row_now or self._queue_row())
 
     def _queue_row(self) -> _QueuedRow:
         stepper, self._reduced_at = self.stepper, self.stepper.step

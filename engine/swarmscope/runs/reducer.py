@@ -22,7 +22,7 @@ from swarmscope.spaces.moves import divided
 
 _BLOCKS = {"numba": 16, "opencl": 2048}
 """The most blocks of workers. They do not follow the number of threads, so that no sum does."""
-_FEWEST_CPU_ROUNDS = 32
+_FEWEST_CPU_ROUNDS = 256
 """The host reads every worker's sums, which takes it as long as so many rounds take the worker."""
 _COMBINING_BLOCKS = 32
 """More blocks of workers are themselves reduced, because their sums are slow to read."""

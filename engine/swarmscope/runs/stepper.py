@@ -243,7 +243,7 @@ class Stepper:
     def leader(self, repeat: int = 0) -> tuple[int, float]:
         """The particle that has a repeat's lowest energy so far, and that energy."""
         bests = self.swarm.read(self.kernels.best, repeat=repeat)
-        leader = int(np.nan_to_num(bests, nan=np.inf).argmin())
+        leader = int(np.fmin(bests, np.inf).argmin())
         return leader, float(bests[leader])
 
     def best_point(self, particle: int, repeat: int = 0) -> np.ndarray:

@@ -49,4 +49,4 @@ def settled(records: tuple[SwarmRecord, ...], dim: int) -> tuple[SwarmRecord, ..
 
     An unread one holds all that was fetched with it, which is too much if points are long.
     """
-    return tuple(map(replace, records)) if dim > KEPT_VARIABLES else records
+    return tuple(map(replace, records)) if dim * _FEWEST > _NUMBERS else records

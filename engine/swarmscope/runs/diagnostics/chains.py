@@ -160,10 +160,11 @@ class Tracker:
         return math.inf if end is None else max(end, self._origin + third)
 
     def _take_snapshot(self) -> None:
-        kept = self._snapshots = [each for each in self._snapshots if each.step >= self._first]
+        first = self._first
+        kept = self._snapshots = [each for each in self._snapshots if each.step >= first]
         age = self._stepper.step - self._origin
         spaced = not kept or age >= _SNAPSHOT_GROWTH * (kept[-1].step - self._origin)
-        if spaced and self._first < math.inf:
+        if spaced and first < math.inf:
             kept.append(SwarmSnapshot.of(self._stepper))
 
     def _restart(self) -> None:

@@ -74,12 +74,10 @@ def deferred_divergence(
     """Queue the copies from which KL and TV are measured when they are first read."""
     algorithm, size, x = stepper.algorithm, stepper.plan.particles, stepper.kernels.x
     scale = stepper.scale
-    target = Lazy[BinnedTarget | str | None](
-        partial(_target, stepper.scale, algorithm, temperature)
-    )
+    target: Lazy[BinnedTarget | str | None] = Lazy(partial(_target, scale, algorithm, temperature))
     counted = None
     if _is_small(stepper):
-        points = Lazy[np.ndarray](stepper.swarm.read_later(x))
+        points: Lazy[np.ndarray] = Lazy(stepper.swarm.read_later(x))
     elif isinstance(target.value, BinnedTarget):
         points = Lazy(_sample(stepper, target.value))
         counted = reducer.histogram_later(x, range(stepper.scale.dim), target.value.grid)
