@@ -59,3 +59,15 @@ def test_powers_are_too_and_keep_cs_special_cases(launch, real):
     inputs = {x: bases, y: exponents.astype(real)}
     [found] = launch(ss.devices()[0], [(Tracer(x) ** Tracer(y)).node], inputs, real)
     check(found, np.power, list(inputs.values()), 3 + np.nan_to_num(abs(exponents)).clip(0, 16))
+
+
+@pytest.mark.parametrize("real", [np.float32, np.float64])
+def test_logarithms_whose_checks_are_left_out_need_none(launch, real):
+    x, given = Tracer(nodes.field("x")), arguments(real, 3)
+    square = x * x
+    sure = [1 + square, 0.5 + abs(x) / 3, 2 + 3 * np.sqrt(x)]
+    unsure = [1e-310 + square, 1 - square, 1 + -2 * square, 1 + 1 / np.sqrt(x), 1 + x * abs(x)]
+    roots = [each.node for inner in sure + unsure for each in (inner, np.log(inner))]
+    found = launch(ss.devices()[0], roots, {x.node: given}, real)
+    for inner, values in zip(found[::2], found[1::2], strict=True):
+        check(values, np.log, [inner], 2)
