@@ -2,12 +2,18 @@
 
 import copy
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from swarmscope.algorithms.core import Algorithm
-from swarmscope.algorithms.core.census import ranking
-from swarmscope.algorithms.core.refitting import Generation, HostRanking, RefittedAlgorithm, counts
+from swarmscope.algorithms.core.refitting import (
+    Generation,
+    HostStage,
+    HostView,
+    RefittedAlgorithm,
+    counts,
+)
 from swarmscope.algorithms.core.tables import Stage, Table
 from swarmscope.backends.backend import Array, Series
 from swarmscope.backends.emitter import Buffer
@@ -53,7 +59,7 @@ class Refitter:
                 self._workers[stage.table].run(stage.kernel, step, peers=self._arrays)
             else:
                 for repeat, rng in enumerate(rngs):
-                    self._rank(stage, repeat, rng)
+                    self._fill(stage, step, repeat, rng)
 
     def read(self, name: str, repeat: int = 0) -> np.ndarray:
         """A column of a table, or one of the particles' fields that the refit reads."""
@@ -110,14 +116,9 @@ class Refitter:
             array = self._arrays[each.detail] = swarm.array(each)
             self._lookups[Buffer("lookup", each.dtype, each.detail)] = array
 
-    def _rank(self, stage: HostRanking, repeat: int, rng: np.random.Generator) -> None:
-        fields, workers = stage.table.fields, self._workers[stage.table]
-        values = self.read(stage.values.detail, repeat).reshape(workers.particles, -1)
-        depth = self.read(stage.depth.detail, repeat)[0] if stage.depth else 1
-        count = depth * self.algorithm.ranked()
-        order = ranking(values[:, :depth].ravel(), count, rng)
-        ranks = np.full(values.shape, count, np.int32)
-        ranks[np.divmod(order, max(depth, 1))] = np.arange(count)
-        workers.write(fields["rank"], ranks, 0, repeat)
-        if "order" in fields:
-            workers.write(fields["order"], order, 0, repeat)
+    def _fill(self, stage: HostStage, step: int, repeat: int, rng: np.random.Generator) -> None:
+        swarm, read = self._swarm, partial(self.read, repeat=repeat)
+        elapsed = step - swarm.arguments["began"]
+        view = HostView(read, swarm.particles, self.algorithm.ranked(), elapsed, rng)
+        for name, rows in stage.columns(view).items():
+            self._workers[stage.table].write(stage.table.fields[name], rows, 0, repeat)

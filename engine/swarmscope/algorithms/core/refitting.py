@@ -15,7 +15,7 @@ import numpy as np
 
 from swarmscope.algorithms.core.algorithm import Algorithm
 from swarmscope.algorithms.core.arguments import argument, whole_argument
-from swarmscope.algorithms.core.census import Census
+from swarmscope.algorithms.core.census import Census, ranking
 from swarmscope.algorithms.core.objective import Objective
 from swarmscope.algorithms.core.peers import BatchIndex
 from swarmscope.algorithms.core.settings import known
@@ -34,12 +34,23 @@ _STREAM = -2
 """Of the random numbers. No step draws from it."""
 
 
-class HostRanking(NamedTuple):
-    """The stage of a large swarm's refit in which the host fills in the table of `ranks`."""
+class HostView(NamedTuple):
+    """What a `HostStage` knows of one repeat."""
+
+    read: Callable[[str], np.ndarray]
+    """Copies a column of a table or of the particles."""
+    particles: int
+    ranked: int
+    elapsed: int
+    rng: np.random.Generator
+
+
+class HostStage(NamedTuple):
+    """A stage in which the host fills in a table, since a kernel would be slower at that size."""
 
     table: Table
-    values: Node
-    depth: Node | None
+    columns: Callable[[HostView], dict[str, np.ndarray]]
+    """Gives the first rows of some columns."""
 
 
 class Sample(NamedTuple):
@@ -69,19 +80,19 @@ class Generation:
         self.widths = argument("widths", dim)
         self.particles, self.ranked = whole_argument("particles"), whole_argument("ranked")
         self.elapsed = Tracer(nodes.STEP) - argument("began")
-        self._batch = BatchIndex(repeated, "workers")
-        self.worker, self.rng = self._batch.particle, self._batch.random(stream=_STREAM).shared
-        self.stages: list[Stage | HostRanking] = []
+        self.batch = BatchIndex(repeated, "workers")
+        self.worker, self.rng = self.batch.particle, self.batch.random(stream=_STREAM).shared
+        self.stages: list[Stage | HostStage] = []
         self.fields: dict[str, Node] = {}
         """The particles' fields that the stages read."""
 
     def table(self, rows: Rows = int, /, **examples: Any) -> Table:
         """A new table, by default with a row for each particle. `examples` declare its columns."""
-        return Table(rows, self._batch, self.stages).declare(**examples)
+        return Table(rows, self.batch, self.stages).declare(**examples)
 
     def column(self, name: str, length: int = 0) -> Column:
         """A real field of the particles, such as "x", "value" or "memory noise"."""
-        return Column(self.fields.setdefault(name, nodes.field(name, REAL, length)), self._batch)
+        return Column(self.fields.setdefault(name, nodes.field(name, REAL, length)), self.batch)
 
     def read(self, column: Column, particle: Any = None, element: Any = None) -> Any:
         """Read a column that has a row for each particle, quicker than by indexing it.
@@ -90,7 +101,7 @@ class Generation:
         with its own number.
         """
         field, number = column.field, self.worker if particle is None else particle
-        who = self._batch.repeat * ((self.particles + BLOCK - 1) & -BLOCK) + number
+        who = self.batch.repeat * ((self.particles + BLOCK - 1) & -BLOCK) + number
         whole = Tracer(nodes.iota(field.length)) if field.length else 0
         index = lift(whole if element is None else element, INT).node
         length = nodes.const(field.length or 1, INT)
@@ -116,7 +127,7 @@ class Generation:
         """
         table = self.table(rank=np.zeros(values.field.length or (), int))
         if self._large:
-            self.stages.append(HostRanking(table, values.field, depth.field if depth else None))
+            self.stages.append(HostStage(table, functools.partial(_ranks, values, depth, order)))
             return table.declare(order=0) if order else table
 
         def turn(particle: Any, k: Any) -> Any:
@@ -157,7 +168,7 @@ class Generation:
             return Sample(np.nan_to_num(point), ordered(height), place)
 
         def add_particle(turn: Any, total: Any) -> list[Any]:
-            particle = (self._batch.block * rounds + turn) * BLOCK + lane
+            particle = (self.batch.block * rounds + turn) * BLOCK + lane
             each = sample(np.where(particle - lane < self.particles, particle, lane))
             return [total + np.where(particle < self.particles, terms(each), 0.0)]
 
@@ -191,7 +202,7 @@ class Generation:
             return self.table(rows).update(**dict(zip(like, sums, strict=True)))
         count = whole_argument("shares")
         size = divided(self.particles + count - 1, count)[0]
-        share = divided(self._batch.block, lift(padded // BLOCK, INT))[0]
+        share = divided(self.batch.block, lift(padded // BLOCK, INT))[0]
         first, names = share * size, [f"shares of {name}" for name in like]
         parts = summed(
             self.worker - share * padded, first, np.minimum(self.particles - first, size)
@@ -228,6 +239,16 @@ def counts(particles: int) -> dict[str, int]:
 def ordered(value: Any) -> Any:
     """A traced value with inf in place of NaN."""
     return np.where(value == value, value, np.inf)
+
+
+def _ranks(column: Column, depth: Column | None, order: bool, host: HostView) -> dict[str, Any]:
+    """The columns of `Generation.ranks`, by sorting."""
+    values = host.read(column.field.detail).reshape(host.particles, -1)
+    used = host.read(depth.field.detail)[0] if depth else 1
+    best = ranking(values[:, :used].ravel(), used * host.ranked, host.rng)
+    ranks = np.full(values.shape, len(best), np.int32)
+    ranks[np.divmod(best, used) if used > 1 else (best, 0)] = np.arange(len(best))
+    return {"rank": ranks} | ({"order": best} if order else {})
 
 
 def _nested(inner: Any, outer: Any, state: list[Any], advance: Callable[..., Any]) -> list[Any]:

@@ -38,15 +38,23 @@ class Column:
 
     def __matmul__(self, vector: Any) -> Any:
         """The product of the square matrix in the first rows with a vector."""
-        size = self.field.length
-        rows, together = Tracer(nodes.iota(size)), _TOGETHER if size > BLOCK else 1
+        return product(lambda k: self[Tracer(nodes.iota(self.field.length)), k], vector)
 
-        def add(turn: Any, total: Any) -> list[Any]:
-            columns = (turn * together + k for k in range(together))
-            return [sum((self[rows, k] * vector[k] for k in columns), total)]
 
-        rest = (self[rows, k] * vector[k] for k in range(size - size % together, size))
-        return repeat(size // together, [sum(rest, np.zeros(size))], add)[0]
+def product(column: Callable[[Any], Any], vector: Any, wanted: Any = True) -> Any:
+    """The product of a square matrix, whose columns `column(k)` gives, with a vector.
+
+    Unless it is `wanted`, which all the particles must agree on, it takes no time and means nothing.
+    """
+    size = vector.size
+    together = _TOGETHER if size > BLOCK else 1
+
+    def add(turn: Any, total: Any) -> list[Any]:
+        places = (turn * together + k for k in range(together))
+        return [sum((column(k) * vector[k] for k in places), total)]
+
+    rest = (column(k) * vector[k] for k in range(size - size % together, size))
+    return repeat(np.where(wanted, size // together, 0), [sum(rest, np.zeros(size))], add)[0]
 
 
 class Stage(NamedTuple):

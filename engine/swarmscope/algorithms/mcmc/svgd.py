@@ -1,24 +1,21 @@
 """Stein variational gradient descent (Liu and Wang, 2016)."""
 
-import functools
 import math
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
-from swarmscope.algorithms.core import Algorithm, Census, Objective, Particle, Rule, known, setting
-from swarmscope.algorithms.core.blas import one_blas_thread_for
-from swarmscope.algorithms.core.metric import MOST_CORRELATED, LearnedMetric
+from swarmscope.algorithms.core import Objective, Particle, Rule, known, setting
+from swarmscope.algorithms.core.refitting import Generation, RefittedAlgorithm
 from swarmscope.algorithms.core.settings import STEP_SIZES
-from swarmscope.algorithms.mcmc.logit_transform import shifted, unbounded
+from swarmscope.algorithms.mcmc import svgd_whitening
+from swarmscope.algorithms.mcmc.logit_transform import shifted
 from swarmscope.algorithms.mcmc.sampler import temperature_setting
 from swarmscope.graph.random import Random
 from swarmscope.problems.scale import Scale, rounded
 from swarmscope.spaces.moves import wrapped
 
-_SAMPLE, _PAIRED = 1024, 128
-"""The whitening is worked out from at most so many particles, and the median from so many."""
 _LONGEST = 2.0
 """The longest direction, in the swarm's standard deviations."""
 _NUDGE = 1e-3
@@ -26,7 +23,7 @@ _NUDGE = 1e-3
 
 
 @dataclass(frozen=True, kw_only=True)
-class SVGD(Algorithm):
+class SVGD(RefittedAlgorithm):
     """Stein variational gradient descent, which arranges the particles to stand for exp(−f/T).
 
     Each particle follows a kernel-weighted mean of the others' gradients, and is repelled by them.
@@ -56,7 +53,7 @@ class SVGD(Algorithm):
     title = "SVGD"
     short_name = "svgd"
     samples = needs_gradient = True
-    independent = has_accept_test = mixes = False
+    has_accept_test = mixes = False
 
     step_size: float = setting(
         0.5,
@@ -110,9 +107,10 @@ class SVGD(Algorithm):
         step_size = self.step_size * gain
         f.show.numbers(η=step_size, h=f.lookup("median", 0) * self.bandwidth)
         share = step_size / np.maximum(np.max(abs(direction)) / _LONGEST, 1.0)
+        whitening = svgd_whitening.Whitening(f.dim, f.batch, f.particles)
 
         def moved_by(whitened: Any) -> Any:
-            return shifted(here.x, LearnedMetric(f).shift(whitened), f)
+            return shifted(here.x, whitening.shift(whitened), f.bounds)
 
         # Copies would move alike for ever.
         parts = has_copy & (known(self.temperature) > 0)
@@ -136,7 +134,7 @@ class SVGD(Algorithm):
         """The whitened drift and repulsion, and whether another particle is at the same point."""
 
         def row(name: str, who: Any) -> Any:
-            return f.lookup(name, who * f.dim + f.axes)
+            return self.column(name, f, f.dim)[who]
 
         own, offset = row("position", f.particle), row("offset", f.particle)
         count = np.minimum(self.batch_size, f.particles)
@@ -167,82 +165,5 @@ class SVGD(Algorithm):
         least = np.where(self.batch_size < f.particles, 0.05, 1e-6)
         return np.clip(gain * np.where(agreement < 0, 0.5, 1.15), least, 1e6)
 
-    def shared(self, scale: Scale, mean: np.ndarray, std: np.ndarray) -> dict[str, Any]:
-        free = np.isinf(scale.energy.bounds).all(axis=1)
-        return {"bounds": scale.energy.bounds, "lengths": np.where(free, scale.widths, 1.0) / 10}
-
-    def stage_steps(self, shared: dict[str, Any]) -> int | None:
-        return 1
-
-    def regroup(self, shared: dict[str, Any], census: Census) -> None:
-        x, temperature = census.read("x"), known(self.temperature)
-        with np.errstate(all="ignore"), one_blas_thread_for(x.size * census.dim):
-            y, gradient = unbounded(x, census.read("gradient"), shared["bounds"], temperature)
-            sound = np.isfinite(census.read("value") + y.sum(axis=1) + gradient.sum(axis=1))
-            some = np.flatnonzero(sound)[:_SAMPLE]
-            dense = 1 < census.dim <= min(MOST_CORRELATED, len(some) / 2)
-
-            y = np.where(sound[:, None], y - (y[some].mean(axis=0) if len(some) else 0), 0.0)
-            scales = _spread(y[some], dense=False)[0]
-            scales = np.where(scales > 0, scales, shared["lengths"])
-            factors, axes = _spread(y[some] / scales, dense)
-            factors = np.maximum(factors, 1e-7) if dense else np.ones(census.dim)
-            position = _stretched(y / scales, 1 / factors, axes)
-            # A finite gradient, as deep in a funnel's neck, may overflow once it is scaled.
-            gradient = np.where(sound[:, None], np.clip(gradient * scales, -1e150, 1e150), 0.0)
-            gradient = _stretched(gradient, factors, axes)
-
-            # Whitened, the gradients' spread is f's curvature. It is T once the target is reached.
-            curvatures, principal = _spread(gradient[some], dense)
-            steps = 1 / np.maximum(curvatures, max(temperature, 1e-12 * curvatures.max(), 1e-100))
-            descent = np.clip(_stretched(-gradient, steps, principal), -1e15, 1e15)
-            offset = _stretched(position, temperature * steps, principal)
-        census.offer(
-            position=position,
-            descent=descent,
-            offset=offset,
-            weight=sound.astype(float),
-            median=np.array([_median_distance(position[some[:_PAIRED]])]),
-            bounded=np.isfinite(shared["bounds"]).T.astype(float),
-            **_metric_arrays(scales, factors, axes),
-        )
-
-
-def _metric_arrays(
-    scales: np.ndarray, factors: np.ndarray, axes: np.ndarray | None
-) -> dict[str, np.ndarray]:
-    """What a `LearnedMetric` reads, to undo the whitening."""
-    rank = np.array([0 if axes is None else len(axes)], float)
-    directions = np.zeros(len(scales)) if axes is None else axes
-    arrays = {"scales": scales, "factors": factors, "directions": directions, "rank": rank}
-    return {f"metric {name}": array for name, array in arrays.items()}
-
-
-def _spread(rows: np.ndarray, dense: bool) -> tuple[np.ndarray, np.ndarray | None]:
-    """The rows' standard deviations along their principal axes, and those. None is the identity."""
-    if not len(rows):
-        return np.zeros(rows.shape[1]), None
-    rows = (rows - rows.mean(axis=0)) / np.sqrt(len(rows))
-    if not dense:
-        return np.hypot.reduce(rows, axis=0, initial=0.0), None
-    _, lengths, axes = np.linalg.svd(rows, full_matrices=False)
-    return lengths, axes
-
-
-def _stretched(rows: np.ndarray, factors: np.ndarray, axes: np.ndarray | None) -> np.ndarray:
-    return rows * factors if axes is None else (rows @ axes.T * factors) @ axes
-
-
-def _median_distance(points: np.ndarray) -> float:
-    """The median distance between distinct points, or 1 if there are none."""
-    squares = np.einsum("ij,ij->i", points, points)
-    squared = (squares[:, None] + squares - 2 * points @ points.T).take(_pairs(len(points)))
-    squared = squared[squared > 1e-12]
-    middle = len(squared) // 2
-    return float(np.sqrt(np.partition(squared, middle)[middle])) if squared.size else 1.0
-
-
-@functools.lru_cache(4)
-def _pairs(count: int) -> np.ndarray:
-    """The flat indices of a square matrix's elements above its diagonal."""
-    return np.flatnonzero(~np.tri(count, dtype=bool))
+    def refit(self, swarm: Generation) -> None:
+        svgd_whitening.refit(swarm, self.temperature)
