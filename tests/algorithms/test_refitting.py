@@ -5,8 +5,11 @@ from functools import partial
 
 import numpy as np
 import pytest
+from scipy.linalg import sqrtm
+from scipy.spatial.distance import pdist
 
 import swarmscope as ss
+from swarmscope.algorithms.core.principal_axes import MOST_ROTATED
 from swarmscope.algorithms.core.refitting import MOST_RANKED
 from swarmscope.backends.devices import open_backend
 from swarmscope.runs.options import RunOptions
@@ -141,6 +144,50 @@ def test_cmaes_learns_a_turned_bowl_whose_condition_number_is_1e14():
     np.testing.assert_allclose(result.best_x, 0.3, atol=1e-7)
 
 
+def whitened_by_numpy(x, gradients, temperature):
+    """The squared distances, and the moves that ∇f and T·x stand for, by matrix square roots."""
+    root = sqrtm(np.cov(x.T, bias=True))
+    curvatures, axes = np.linalg.eigh(sqrtm(root @ np.cov(gradients.T, bias=True) @ root))
+    steps = root @ (axes / np.maximum(curvatures, temperature)) @ axes.T
+    white = np.linalg.solve(root, (x - x[0]).T).T
+    return pdist(white), -gradients @ root @ steps.T, temperature * white @ steps.T
+
+
+def whitens_as_numpy_does(dim, particles, **options):
+    problem = ss.Problem("sum(x^4) + sum(x)^2", dim=dim)
+    rng = np.random.default_rng(0)
+    start = rng.normal(size=(particles, dim)) @ (np.eye(dim) + 0.3) / 3
+    start = start[start[:, 0].argsort()]
+    stepper = begun(ss.SVGD(temperature=0.5), problem, start=start, precision="float64", **options)
+    for _ in range(3):
+        x, gradients = (stepper.swarm.read(stepper.kernels.state[n]) for n in ("x", "gradient"))
+        distances, descents, offsets = whitened_by_numpy(x, gradients, 0.5)
+        stepper.advance(1)
+        position, *moves = map(stepper.refitter.read, ("position", "descent", "offset"))
+        np.testing.assert_allclose(pdist(position), distances, rtol=1e-3)
+        unwhitening = np.linalg.lstsq(position, x - x[0])[0]
+        for found, wanted in zip(moves, (descents, offsets), strict=True):
+            np.testing.assert_allclose(found @ unwhitening, wanted, atol=2e-3 * abs(wanted).max())
+        median = np.sort(distances)[len(distances) // 2]
+        [found] = stepper.refitter.read("median")
+        assert found == pytest.approx(median, rel=1e-3 if particles <= 32 else 0.1)
+
+
+@pytest.mark.parametrize("particles", [31, MOST_RANKED + 1])
+def test_svgd_whitens_as_numpy_does(backend, particles):
+    whitens_as_numpy_does(3, particles, backend=backend)
+
+
+def test_svgd_whitens_many_variables_as_numpy_does():
+    whitens_as_numpy_does(MOST_ROTATED + 1, 60)
+
+
+def test_in_float32_svgd_finds_a_ridge_that_is_10000_times_as_long_as_it_is_wide():
+    ridge = ss.Problem("(x + y)^2/2 + (10000(x - y))^2/2")
+    x, y = ss.run(ridge, ss.SVGD(), steps=300, seed=0, precision="float32").positions.T
+    assert [np.std(x + y), 10_000 * np.std(x - y)] == pytest.approx([1, 1], abs=0.05)
+
+
 @pytest.mark.parametrize("particles", [45, MOST_RANKED + 1])
 def test_truncation_ranks_the_swarm_before_each_generation(backend, particles):
     stepper = begun(TRUNCATION(particles=particles), backend=backend)
@@ -164,14 +211,14 @@ def test_a_refit_does_not_depend_on_units(kind):
     np.testing.assert_allclose(means[1:], [means[0]] * 2, atol=1e-8)
 
 
-@pytest.mark.parametrize("kind", [ss.CrossEntropy, ss.MPPI, ss.CMAES, TRUNCATION])
+@pytest.mark.parametrize("kind", [ss.CrossEntropy, ss.MPPI, ss.CMAES, ss.SVGD, TRUNCATION])
 def test_a_small_swarms_steps_never_wait_for_the_host(backend, kind, monkeypatch):
     stepper = begun(kind(particles=45), backend=backend)
     for name in "read", "write":
         monkeypatch.setattr(stepper.swarm.backend, name, lambda *_: pytest.fail("It waited."))
     stepper.advance(20)
     monkeypatch.undo()
-    assert stepper.bests()[0] < 1e-2
+    assert stepper.step == 20 and stepper.bests()[0] < (0.1 if kind is ss.SVGD else 1e-2)
 
 
 def test_ties_favour_no_part_of_the_start():

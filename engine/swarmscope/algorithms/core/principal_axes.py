@@ -145,7 +145,7 @@ def _orthonormal(axes: Any, n: int) -> Any:
 
 
 def _jacobi(matrix: Any, axes: Any, n: int, wanted: Any) -> list[Any]:
-    """Diagonalise a flat symmetric matrix by Jacobi's rotations, and turn the rows of `axes` too."""
+    """Diagonalise a flat symmetric matrix by Jacobi's rotations, which turn `axes` too."""
     each: Any = Tracer(nodes.iota(n))
     firsts, seconds = (lift(places, INT) for places in np.triu_indices(n, 1))
 

@@ -44,7 +44,7 @@ class Column:
 def product(column: Callable[[Any], Any], vector: Any, wanted: Any = True) -> Any:
     """The product of a square matrix, whose columns `column(k)` gives, with a vector.
 
-    Unless it is `wanted`, which all the particles must agree on, it takes no time and means nothing.
+    Unless it is `wanted`, alike for all the particles, it takes no time and means nothing.
     """
     size = vector.size
     together = _TOGETHER if size > BLOCK else 1

@@ -118,7 +118,7 @@ class SVGD(RefittedAlgorithm):
         x = moved_by(share * direction + noise)
         # On a bound, or where f is not finite, a particle has no direction.
         guided, lost = f.lookup("weight", f.particle) > 0, here.value == np.inf
-        origin = np.where(lost, f.genes(f.anyone(rng)), here.x)
+        origin = np.where(lost, self.column("point", f, f.dim)[f.anyone(rng)], here.x)
         scattered = origin + np.where(lost, rng.uniform() ** 4, _NUDGE) * (f.random(rng) - origin)
         x = np.where(guided, x, scattered)
         for name, force in ("drift", drift), ("repulsion", direction):

@@ -17,7 +17,7 @@ from swarmscope.graph.tracer import lift
 from swarmscope.spaces.moves import divided
 
 _PAIRS = 512
-"""The median distance is that of at most so many pairs of particles."""
+"""The median distance is that of all the pairs of particles, or of so many random ones."""
 _LARGEST = 1e15
 """Squares of this add up in float32."""
 
@@ -42,9 +42,9 @@ class Whitening:
 def refit(swarm: Generation, temperature: Any) -> None:
     """Trace the columns that SVGD's step reads.
 
-    Each particle has a whitened "position", and a "weight" that is 0 if it has no direction. Its
-    "descent" and its "offset" are −∇f and T times the position, divided by f's curvature. The
-    "median" is that of the distances between positions.
+    Each particle has its "point", a whitened "position", and a "weight" that is 0 if it has no
+    direction. Its "descent" and its "offset" are −∇f and T times the position, divided by f's
+    curvature. The "median" is that of the distances between positions.
     """
     n, begun, bounds = swarm.dim, swarm.elapsed > 0, TracedBounds(swarm.dim, "some")
     whitening = Whitening(n, swarm.batch, swarm.particles)
@@ -58,9 +58,8 @@ def refit(swarm: Generation, temperature: Any) -> None:
     # A finite gradient, as deep in a funnel's neck, may overflow once it is scaled.
     gradient = _limited(gradient / units["height"] * whitening.scales)
     y, gradient = (np.where(sound, each, 0.0) for each in (_limited(y), gradient))
-    rows = swarm.table().update(
-        position=y, descent=gradient, offset=whitening.axes.along(y, begun), weight=1.0 * sound
-    )
+    rows, turned = swarm.table(), whitening.axes.along(y, begun)
+    rows.update(point=x, position=y, descent=gradient, offset=turned, weight=1.0 * sound)
     whitening.axes.fit(swarm, rows.column("offset"), rows.column("weight"), units["origin"])
 
     gradient = _limited(whitening.axes.stretched(rows.own("descent"), whitening.lengths))
@@ -106,7 +105,12 @@ def _units(swarm: Generation, last: Whitening, temperature: Any, bounds: TracedB
 def _median_distance(swarm: Generation, positions: Column, weights: Column) -> None:
     """Trace the "median" distance between distinct points, which is 1 if there are none."""
     count, pair = swarm.particles, swarm.worker
+    few, rng = (count - 1.0) * count <= 2 * _PAIRS, swarm.batch.random().lasting
     gap, first = divided(pair, count)
+    gap, first = (
+        np.where(few, gap, rng.integer(count - 1)),
+        np.where(few, first, rng.integer(count)),
+    )
     second = divided(first + gap + 1, count)[1]
     squared = np.sum((positions[first] - positions[second]) ** 2)
     exists = (2.0 * pair < (count - 1.0) * count) & (weights[first] * weights[second] > 0)
