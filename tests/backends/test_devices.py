@@ -40,11 +40,14 @@ UNDER_OCLGRIND = """
 import numpy as np
 from dataclasses import replace
 import swarmscope as ss
+from swarmscope.backends import opencl_backend
 from swarmscope.backends.devices import open_backend
 from swarmscope.backends.swarm import Swarm
 from swarmscope.graph import node as nodes
 from swarmscope.graph.kernel import Kernel
 
+# Oclgrind misses a kernel's zeros in a buffer that has taken the address of a smaller one.
+opencl_backend._FEWEST_FILLED = 2**30
 [device] = ss.devices()[1:]
 small = ss.Problem("sin(x) + y^2 + x^2"), "float32"
 long = ss.Problem("sum((x[1:] - x[:-1])^2) + max(cumsum(x))", (-1, 1), dim=19), "float64"
