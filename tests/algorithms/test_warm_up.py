@@ -108,3 +108,16 @@ def test_many_directions_are_applied_exactly_and_a_steady_metric_is_seldom_updat
     white = np.linalg.solve(root, result.positions.T)
     np.testing.assert_allclose(np.cov(white), np.eye(dim), atol=0.13)
     assert len(updates) <= 12
+
+
+def test_a_swarm_that_falls_by_very_unequal_amounts_has_not_settled():
+    rng = np.random.default_rng(0)
+    inputs = 100 * rng.normal(size=(100, 5))
+    observed = inputs.sum(axis=1) + rng.normal(size=100)
+    problem = ss.Problem(
+        lambda x: np.sum((inputs @ x[:5] - observed) ** 2) / np.exp(2 * x[5]) / 2 + 100 * x[5],
+        dim=6,
+    )
+    for seed in range(12):
+        result = ss.run(problem, ss.HMC(particles=64, leapfrog_steps=3), steps=200, seed=seed)
+        assert np.ptp(result.values) < 20, seed

@@ -284,10 +284,12 @@ class WarmUp:
             return False
         tolerance = 0.05 + (1.5 + math.sqrt(2 * math.log(2 * len(scales) + 2))) / math.sqrt(count)
         rows = slice(None) if count == len(sound) else sound
-        # f is one column, and the most likely to drift.
-        return not (
-            _drifts(value[rows, None], now.value[rows, None], tolerance)
-            or _drifts(x[rows], now.x[rows], tolerance)
+        value, latest = value[rows, None], now.value[rows, None]
+        # One huge fall would hide the others' in a mean square, so f's signs are tested too.
+        return (
+            _is_steady(np.sign(latest - value), tolerance)
+            and not _drifts(value, latest, tolerance)
+            and not _drifts(x[rows], now.x[rows], tolerance)
         )
 
     def _offer(self, census: Census, pooled: float | None) -> None:
@@ -310,14 +312,14 @@ def _median(values: np.ndarray) -> float:
 
 
 def _drifts(before: np.ndarray, after: np.ndarray, tolerance: float) -> bool:
-    """Whether the mean change in a column, or in its distance from the mean, is above the
-    `tolerance`, as a share of the root mean square change."""
-
-    def is_steady(changes: np.ndarray) -> bool:
-        squares = np.einsum("ij,ij->j", changes, changes)
-        return bool((np.einsum("ij->j", changes) ** 2 <= tolerance**2 * len(after) * squares).all())
-
-    if not is_steady(after - before):
+    """Whether a column, or its distance from the mean, has changed more one way than the other."""
+    if not _is_steady(after - before, tolerance):
         return True
     middle = np.einsum("ij->j", after) / len(after)
-    return not is_steady(abs(after - middle) - abs(before - middle))
+    return not _is_steady(abs(after - middle) - abs(before - middle), tolerance)
+
+
+def _is_steady(changes: np.ndarray, tolerance: float) -> bool:
+    """Whether each column's mean is within that share of its root mean square."""
+    squares = np.einsum("ij,ij->j", changes, changes)
+    return bool((np.einsum("ij->j", changes) ** 2 <= tolerance**2 * len(changes) * squares).all())
