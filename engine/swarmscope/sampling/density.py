@@ -156,7 +156,7 @@ class Density:
     def points(self, z: np.ndarray) -> np.ndarray:
         """The free variables of any array of z: the user's values, or `gibbs` coordinates."""
         with np.errstate(all="ignore"):
-            x = self._transform.constrained(z)[0]
+            x = self._transform.points(z)
         if self.gibbs or not self.problem.space.declared:
             return x
         whole = self.problem.space.embed(x.reshape(-1, self.dim))

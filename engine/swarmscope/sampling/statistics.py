@@ -133,22 +133,26 @@ def _series(x: np.ndarray, kept: np.ndarray | None) -> tuple[np.ndarray, ...]:
     squared relative error of its variance, going by the differences between chains.
     """
     # With the chains last in memory, sums over the draws are quick.
-    values = np.ascontiguousarray(x.transpose(2, 0, 1))
+    values = x.transpose(2, 0, 1).copy()
     some = values.reshape(len(values), -1) if kept is None else values[:, kept]
     some = np.sort(some[:, :: some.shape[1] // 1000 * 2 + 1], axis=1)
     low, middle, high = (some[:, some.shape[1] * k // 6, None, None] for k in (1, 3, 5))
-    scaled = (values - middle) / (high - low)
-    tamed = scaled.astype(np.float32)
-    tamed /= np.sqrt(1 + abs(tamed))
-
-    def centred(rows: np.ndarray) -> np.ndarray:
-        if kept is None:
-            return rows - rows.mean(axis=(1, 2), keepdims=True)
-        return np.where(kept, rows - rows.mean(axis=(1, 2), keepdims=True, where=kept), 0)
-
-    squares = centred(scaled) ** 2
+    # The work is done in place, since fresh memory of this size costs more than the arithmetic.
+    values -= middle
+    values /= high - low
+    series = np.empty((2 * len(values), *values.shape[1:]), np.float32)
+    tamed, spare = np.split(series, 2)
+    tamed[:] = values
+    np.add(np.abs(tamed, out=spare), 1, out=spare)
+    tamed /= np.sqrt(spare, out=spare)
+    np.square(tamed, out=spare)
+    for rows in values, series:
+        rows -= rows.mean(axis=(1, 2), keepdims=True, where=True if kept is None else kept)
+        if kept is not None:
+            rows[:, ~kept] = 0
+    squares = np.square(values, out=values)
     counts = np.full(x.shape[1], len(x)) if kept is None else kept.sum(axis=0)
     shares = (totals := squares.sum(axis=1)) / (total := totals.sum(axis=1))[:, None]
     kurtosis = counts.sum() * np.einsum("ijk,ijk->i", squares, squares) / total**2
     scatter = ((shares - counts / counts.sum()) ** 2).sum(axis=1)
-    return centred(np.concatenate([tamed, tamed * tamed])).swapaxes(1, 2), kurtosis, scatter
+    return series.swapaxes(1, 2), kurtosis, scatter

@@ -29,7 +29,12 @@ class BoundsTransform:
         """The point x and log |dx/dz|, for a traced vector or for NumPy rows."""
         if not len(self._bounded):
             return z, 0.0
-        own = z[..., self._bounded]
+        x, log_jacobian = self._of_bounded(z[..., self._bounded])
+        if len(self._others):
+            x = np.concatenate([x, z[..., self._others]], axis=-1)[..., self._order]
+        return x, np.sum(log_jacobian, axis=-1)
+
+    def _of_bounded(self, own: Any) -> tuple[Any, Any]:
         growth = np.exp(own)
         above = (
             np.where(self._enclosing, np.expm1(own), growth) if self._enclosing.any() else growth
@@ -40,10 +45,13 @@ class BoundsTransform:
             x, log_jacobian = above / below, log_jacobian - 2 * np.log(below)
         else:
             x, log_jacobian = above / self._over_a, log_jacobian - 2 * np.log(self._over_a)
-        x = np.clip(self._anchor + self._sign * x, *self._bounds[self._bounded].T)
-        if len(self._others):
-            x = np.concatenate([x, z[..., self._others]], axis=-1)[..., self._order]
-        return x, np.sum(log_jacobian, axis=-1)
+        return np.clip(self._anchor + self._sign * x, *self._bounds[self._bounded].T), log_jacobian
+
+    def points(self, z: np.ndarray) -> np.ndarray:
+        """The x of `constrained` alone, which is quicker for many rows."""
+        x = z.copy()
+        x[..., self._bounded] = self._of_bounded(z[..., self._bounded])[0]
+        return x
 
     def unconstrained(self, points: np.ndarray) -> np.ndarray:
         """The z of each row of `points`. One on a bound is moved a little way inside."""
