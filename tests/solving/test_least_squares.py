@@ -304,3 +304,12 @@ def test_it_goes_on_longer_while_the_residuals_show_a_pattern():
 def test_a_stopped_search_polishes_what_it_has():
     found = ss.minimize(fit("y ~ A*exp(-k*x)", {"x": U, "y": np.exp(-U)}), callback=lambda _: True)
     assert found.success and found.x == pytest.approx([1, 1]) and found.nfev < 1000
+
+
+def test_a_second_wave_is_read_off_the_residuals_within_the_first_round():
+    t = np.linspace(0, 10, 300)
+    y = 2 * np.sin(1.7 * t + 1) + np.sin(23 * t - 2)
+    problem = ss.problems.fit("y ~ a*sin(u*t + p) + b*sin(v*t + q)", {"t": t, "y": y})
+    for seed in range(3):
+        history = ss.minimize(problem, seed=seed).history
+        assert history["evaluations"][history["best"] < 1e-6].min() < 2000

@@ -22,7 +22,7 @@ from swarmscope.backends.numba_compiler import MachineCode, emitted, pass_builde
 from swarmscope.backends.numba_queue import pool
 
 _BARE = {"_nrt": False, "error_model": "numpy"}
-_C_LIBRARY = re.compile(r"llvm\..*|asin|mem(cpy|move|set)")
+_C_LIBRARY = re.compile(r"llvm\..*|asin|floor|log|sqrt|mem(cpy|move|set)")
 
 
 class _Parameter(NamedTuple):
@@ -48,6 +48,15 @@ def internal(**options: Any) -> Callable[[Any], Any]:
 
 
 inlined = internal(forceinline=True)
+
+
+@internal(fastmath={"reassoc", "contract"})
+def dot_product(one: Any, other: Any, length: int) -> float:
+    """That of the first elements of two vectors, for compiled functions. NumPy's needs SciPy."""
+    total = 0.0
+    for i in range(length):
+        total += one[i] * other[i]
+    return total
 
 
 def compiled(signature: str) -> Callable[[Any], Any]:

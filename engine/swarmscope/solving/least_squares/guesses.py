@@ -97,10 +97,18 @@ class Guesses:
         return np.where(self._rng.random(len(sizes)) < _NEGATIVE, -sizes, sizes)
 
     def _any_of(self, *options: np.ndarray | float, n: int) -> np.ndarray:
-        return np.choose(self._rng.integers(len(options), size=n), np.broadcast_arrays(*options))
+        table = np.empty((len(options), n))
+        for row, option in enumerate(options):
+            table[row] = option
+        return table[self._indices(len(options), n), np.arange(n)]
+
+    def _indices(self, size: int, n: int) -> np.ndarray:
+        """Random indices. For so few, `Generator.integers` takes several times as long."""
+        return (size * self._rng.random(n)).astype(int)
 
     def _by_pattern(self, draw: Callable[[Pattern], np.ndarray], n: int) -> np.ndarray:
-        return self._any_of(*map(draw, self.patterns[-30:]), n=n) if self.patterns else np.ones(n)
+        drawn = [*map(draw, self.patterns[-30:])] or [np.ones(n)]
+        return self._any_of(*drawn, n=n) if drawn[1:] else drawn[0]
 
     def _bumps(self, pattern: Pattern, n: int) -> tuple[np.ndarray, np.ndarray]:
         """The two ends of bumps, which are drawn by their sizes."""
@@ -109,7 +117,7 @@ class Guesses:
         return values[first], values[first + pattern.widths[k] - 1]
 
     def _any_value(self, values: np.ndarray, n: int) -> np.ndarray:
-        return values[self._rng.integers(len(values), size=n)]
+        return values[self._indices(len(values), n)]
 
     def _place(self, n: int) -> np.ndarray:
         def draw(pattern: Pattern) -> np.ndarray:
@@ -185,11 +193,14 @@ class Guesses:
         low, high = self._low[self._cells[1]], self._high[self._cells[1]]
         origin, even = np.clip(0, low, high), low + (high - low) * self._rng.random(n)
         near = origin + (even - origin) * self._between(1e-4, 1, n) ** self._any_of(1, 4, n=n)
+        within = self._any_of(even, even, near, n=n)
+        if np.isfinite(even).all():
+            return within
         distance = self._any_of(abs(self._any_decade(n)), self._width(n), n=n)
         beyond = np.where(
             high < np.inf, high - distance, np.where(low > -np.inf, low, 0) + distance
         )
-        return np.where(np.isfinite(even), self._any_of(even, even, near, n=n), beyond)
+        return np.where(np.isfinite(even), within, beyond)
 
     def _near_start(self, n: int) -> np.ndarray:
         assert self._start is not None

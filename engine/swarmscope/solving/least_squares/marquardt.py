@@ -7,7 +7,7 @@ Only the nonlinear parameters are damped, and the linear ones are solved for aft
 import numpy as np
 
 from swarmscope.solving.least_squares import linear
-from swarmscope.solving.least_squares.linear import dot, norm, reciprocal
+from swarmscope.solving.least_squares.linear import dot, norm, reciprocal, without_nan
 from swarmscope.solving.least_squares.objective import Objective, finite
 
 _FIRST_DAMPING, _MOST_DAMPING = 1e-2, 1e8
@@ -65,7 +65,9 @@ class Descents:
         residuals, columns = objective.linearised(x)
         self.value[k] = value = finite(dot(residuals, residuals))
         residuals[value == np.inf] = 0
-        self.lengths[k] = lengths = linear.normalise(columns)
+        inwards = 1.0 * (x <= objective.parameters.low) - (x >= objective.parameters.high)
+        lengths, triangle, shares = linear.factor(columns, -residuals, inwards)
+        self.lengths[k] = lengths
         rounding = objective.rounding(x, lengths)
         self.error[k] = 4 * rounding * (rounding + np.sqrt(value / objective.size)) + 4e-15 * value
         best = k[finite(value + self.error[k]).argmin()]
@@ -76,16 +78,11 @@ class Descents:
             objective.budget.record(
                 objective.parameters.reduced(self.x[best]), float(self.value[best])
             )
-        low, high = x <= objective.parameters.low, x >= objective.parameters.high
-        if (low | high).any():
-            slopes = dot(columns, residuals[:, None])
-            columns[(low & (slopes > 0)) | (high & (slopes < 0))] = 0
-        triangle, shares = linear.triangulate(columns, -residuals)
         self._triangle[k], self._shares[k], self.promise[k] = triangle, shares, dot(shares, shares)
         block, lengths = triangle[:, count:, count:], lengths[:, count:]
         # A parameter whose effect is fading keeps some of its damping, or it would run away.
         scales = np.maximum(norm(block.swapaxes(1, 2)) * lengths, self._scales[k] / 2)
-        left, singular, right = np.linalg.svd(block * np.nan_to_num(lengths / scales)[:, None])
+        left, singular, right = np.linalg.svd(block * without_nan(lengths / scales)[:, None])
         self._scales[k], self._singular[k], self._right[k] = scales, singular, right
         self._along[k] = np.einsum("nij,ni->nj", left, shares[:, count:])
 
@@ -107,21 +104,22 @@ class Descents:
 
         if (poor := np.flatnonzero(before - value < expected / 2)).size:
             # Many a curved valley is straight in the parameters' logarithms.
-            ratios = np.nan_to_num(moves[poor] / x[poor]).clip(-8, 8)
+            ratios = without_nan(moves[poor] / x[poor]).clip(-8, 8)
             prefer(poor, *self._tried(x[poor] * np.exp(ratios)))
         if count and (poor := poor[expected[poor] < self.error[k[poor]]]).size:
             # Within rounding, correcting the linear parameters beats solving for them afresh.
             rows, lengths = self._triangle[k[poor], :count], self.lengths[k[poor]]
             rest = shares[poor] - dot(rows, (moves[poor] * lengths)[:, None])
-            corrections = linear.back_substitute(rows[:, :, :count], rest)
+            corrections = linear.solve(rows[:, :, :count].swapaxes(1, 2), rest)[0]
             moves[poor, :count] = corrections * reciprocal(lengths[:, :count])
-            others = self.objective.parameters.inside(np.nan_to_num(x[poor] + moves[poor]))
+            others = self.objective.parameters.inside(without_nan(x[poor] + moves[poor]))
             prefer(poor, others, self.objective.values(others))
         gain = before - value
         better, ratio = gain > 0, gain / expected
         # A step that is too short to show above rounding says nothing against longer ones.
         timid = (expected < self.error[k]) & (self._growth[k] == 4) & (damping > 1e-30)
-        eased = np.select([abs(ratio - 1) < 0.02, ratio > 0.7, ratio > 0.25], [0.02, 0.2, 0.7], 2)
+        eased = np.where(ratio > 0.7, 0.2, np.where(ratio > 0.25, 0.7, 2))
+        eased[abs(ratio - 1) < 0.02] = 0.02
         factor = np.where(timid, 1e-4, np.where(better, eased, self._growth[k]))
         # Damping that is far below every singular value has no effect.
         least = np.min(singular, axis=1, initial=1, where=singular > 0) ** 2 * ~(better | timid) / 8
@@ -133,7 +131,7 @@ class Descents:
             self._linearise(moved)
 
     def _tried(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        points = self.objective.parameters.inside(np.nan_to_num(points))
+        points = self.objective.parameters.inside(without_nan(points))
         if self.objective.eliminated:
             return self.objective.projected(points)
         return points, self.objective.values(points)

@@ -38,7 +38,7 @@ class Parameters:
 
     def embed(self, points: np.ndarray) -> np.ndarray:
         """The points as the problem takes them, with its fixed variables."""
-        whole = np.tile(self._fixed, (len(points), 1))
+        whole = self._fixed[None].repeat(len(points), axis=0)
         whole[:, self.indices] = points
         return whole
 
@@ -119,7 +119,7 @@ class Objective:
         """The residuals, and the (n, d, m) columns of their Jacobian."""
         self.budget.spend(len(points) * (1 + 2 * self.black_box * self.parameters.dim))
         residuals, jacobian = self.model.linearised(self.parameters.embed(points), self.rows)
-        columns = np.moveaxis(jacobian, -1, 0)[self.parameters.indices].swapaxes(0, 1)
+        columns = jacobian.transpose(2, 0, 1)[self.parameters.indices].swapaxes(0, 1)
         return self.weighted(residuals), self.weighted(columns)
 
     def basis(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 _BUMPS_OF_A_WIDTH, _FREQUENCIES = 3, 8
+_WAVE_SHARE = 0.25
 _MOST_CELLS = 2**17
 _UNEVEN_CELLS, _MOST_UNEVEN_CELLS = 256, 2**15
 """For each gap and in all, where uneven gaps can show waves that are shorter than themselves."""
@@ -61,6 +62,12 @@ class Pattern:
         variance = r @ r / len(r)
         bumpy = self._gains[self.widths > 1].max(initial=0) > (2 * chance + 8) * variance
         return not (self.correlation > 2.5 or bumpy or self._spectrum[1] > 5 * variance)
+
+    @property
+    def is_wave(self) -> bool:
+        """Whether one frequency stands above noise, with a large share of the squares."""
+        r = self._residuals
+        return bool(self._spectrum[1] > (r @ r) * max(5 / len(r), _WAVE_SHARE / 2))
 
     @cached_property
     def _spectrum(self) -> tuple[np.ndarray, float]:

@@ -33,7 +33,7 @@ class Screening:
         if not self._has_terms and len(order) >= 4:
             self.terms = _terms_of(objective, points[order[: max(count // 25, 4)]])
             self._has_terms = True
-        starts = max((32 if for_rivals else 8) * count // _GUESSES, 2)
+        starts = max((48 if for_rivals else 8) * count // _GUESSES, 2)
         self._guesses.reward(kinds[order[: max(count // 50, 1)]])
         # The best guesses are often alike, so others join them.
         others = self._rng.permutation(order[4 : max(len(order) * starts // 40, starts)])

@@ -137,6 +137,7 @@ class FitSearch:
         for number in itertools.count():
             before, is_sure = self._minima.ends[:1], fruitless >= self._patience()
             self._round(number, is_sure)
+            self._polish_best()
             ends = self._minima.ends
             gained = ends and not (before and before[0].ties_with(ends[0]))
             fruitless = 0 if gained else fruitless + 1
@@ -169,6 +170,7 @@ class FitSearch:
         points, values = objective.projected(given)
         points = np.where(values[:, None] < np.inf, points, given)[values.argsort()[:8]]
         self._descend(objective, points, [_GIVEN] * len(points), 100)
+        self._polish_best()
 
     def _round(self, number: int, for_rivals: bool) -> None:
         """Descend from fresh guesses, and from the best fits with a part moved elsewhere.
@@ -193,6 +195,25 @@ class FitSearch:
             points = np.vstack([tuned, points])
         methods = [_MOVED] * (len(points) - len(fresh)) + [_FRESH] * len(fresh)
         self._descend(objective, points, methods)
+        if not for_rivals:
+            self._add_waves(self._subset(size))
+
+    def _add_waves(self, objective: Objective) -> None:
+        """While that improves a new best fit, give a term the frequency that is in its residuals.
+
+        This precedes the polish, which is slow where a wave is missing and two terms share another.
+        """
+        for _ in self._screening.terms[1:]:
+            if not self._minima.ends or (best := self._minima.ends[0]).result:
+                return
+            left = self._patterns(self._all.residuals(best.x[None])[0])
+            waves = [each.frequencies[0] for each in left[:3] if each.is_wave]
+            tuned = [x for wave in waves for x in self._screening.tuned(objective, best.x, wave)]
+            if not tuned:
+                return
+            self._descend(objective, np.array(tuned), [_MOVED] * len(tuned))
+            if self._minima.ends[0].ties_with(best):
+                return
 
     def _note(self, x: np.ndarray) -> None:
         """Evaluate a point over all the rows, so that there is an answer however soon."""
@@ -219,7 +240,6 @@ class FitSearch:
             descents = self._run(objective, points, near, steps)
             minima.keep(minima.ends + minima.ended(descents, hits))
         self._latest = self._latest[:0]
-        self._polish_best()
 
     def _run(self, objective: Objective, points: np.ndarray, near: bool, steps: int) -> Descents:
         if near and self._model.loss == "poisson":

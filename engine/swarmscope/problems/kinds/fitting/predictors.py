@@ -134,6 +134,7 @@ class FormulaPredictor(RowPredictor):
         return CompiledFunction(graph_of(self._formula, self._names))
 
 
+@functools.cache
 def leaf(k: int) -> Node:
     """What stands for the k-th name in one row's graph."""
     return nodes.argument(f"row {k}")
@@ -160,7 +161,7 @@ def evaluated(
     second = {leaf(k): column for k, column in enumerate(values.T, len(first))}
     found = _evaluator(graph, tuple(wanted)).outer(first, second, (len(points), len(values)))
     found[1:][np.isnan(found[1:])] = 0
-    return found[0], np.moveaxis(found[1:], 0, -1)
+    return found[0], found[1:].transpose(1, 2, 0)
 
 
 @functools.lru_cache(64)
