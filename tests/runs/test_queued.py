@@ -87,13 +87,13 @@ def test_ctrl_c_among_generations_leaves_each_value_with_its_point(backend, monk
 def test_a_generation_is_one_launch_and_neither_it_nor_a_row_waits(opencl, fast_device, kind):
     found = {}
     ss.run(SPACE, kind(particles=70), steps=3, seed=0, backend=opencl)
-    for steps in 30, 430:
+    for steps in 40, 440:
         with counted() as found[steps]:
             result = ss.run(SPACE, kind(particles=70), steps=steps, seed=0, backend=opencl)
         rows = len(result.history)
         assert steps + rows < found[steps].launches < steps + rows + 8
         assert found[steps].copies < 5 * rows
-    assert found[30].waits == found[430].waits < rows / 3
+    assert found[40].waits == found[440].waits < rows / 3
 
 
 def test_particles_are_fetched_when_they_are_read(opencl, fast_device):

@@ -37,8 +37,6 @@ from swarmscope.runs.verification import confirmed_best
 from swarmscope.runs.views import fitted_view
 
 _BANDS = {"best_q25": 0.25, "best_median": 0.5, "best_q75": 0.75}
-_GATHERING_SECONDS = 0.1
-"""For so long, queued rows wait to be added up together. Each holds all that came with it."""
 
 
 class _QueuedRow(NamedTuple):
@@ -84,7 +82,8 @@ class FrameRecorder(Recorder):
         self._reducer.compile(stepper.problem.space.discrete)
         extras = [*getattr(stepper.problem.model, "scored", ()), *_BANDS]
         self.history = History(run_schedule(stepper.plan), extras)
-        self._diagnostics = Diagnostics(stepper)
+        self._brief = not watched and stepper.plan.is_brief
+        self._diagnostics = Diagnostics(stepper, self._brief)
         defers = not watched and can_wait(stepper)
         self._deferred: list[LazyStats] | None = [] if defers else None
         self._watched = watched
@@ -135,7 +134,8 @@ class FrameRecorder(Recorder):
         for row in self._queued[self._timed :]:
             row.clocks["seconds"] = self.stepper.seconds_at(row.clocks["step"])
         self._timed = len(self._queued)
-        if self.stepper.seconds > _GATHERING_SECONDS:
+        # Rows are quicker to add up together, but each holds all that was fetched with it.
+        if not self._brief:
             self._add_queued_rows()
         self._swarms += settled(self._queued_swarms, self.stepper.scale.dim)
         self._queued_swarms = ()

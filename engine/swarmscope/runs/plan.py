@@ -23,6 +23,7 @@ from swarmscope.runs.suitability import variable_notes, why_unsuited
 _TEMPERATURE_PROBES = 64
 _DEFAULT_SECONDS, _OPERATIONS_A_SECOND = 1.0, 1e10
 """A discrete or costly run with no limit is sized for that time, by a count and not a clock."""
+_BRIEF_SECONDS = 0.2
 _COSTLY, _DIVERGENT_STEP = 20_000, 300
 _ROUNDS = 600
 """A race spreads a discrete search over about so many rounds, so that it can be watched."""
@@ -142,6 +143,19 @@ class RunPlan:
     def fixed_steps(self) -> int | None:
         """The steps that the run will take, if they are known."""
         return None if self.until_converged else self.steps
+
+    @property
+    def is_brief(self) -> bool:
+        """Whether the run will take all its steps, too soon for anyone to interrupt it."""
+        if (
+            self.black_box
+            or self.options.max_seconds
+            or self.kernels.counted
+            or not self.fixed_steps
+        ):
+            return False
+        work = self.particles * self.step_cost * (self.energy.cost + 10 * self.energy.dim + 10)
+        return work * self.fixed_steps < _BRIEF_SECONDS * _OPERATIONS_A_SECOND
 
     @property
     def tentative_float32(self) -> bool:

@@ -82,11 +82,13 @@ class Chains:
 class Tracker:
     """Collects a sampler's `Chains`, and snapshots of its swarm, on a schedule of steps."""
 
-    def __init__(self, stepper: Stepper, draws: int | None) -> None:
+    def __init__(self, stepper: Stepper, draws: int | None, judged_once: bool) -> None:
         """Choose how many chains to track, and start them.
 
-        A run to a known limit keeps about `draws` of each chain; no run keeps twice as many.
+        A run to a known limit keeps about `draws` of each chain; no run keeps twice as many. One
+        that is `judged_once`, at its end, skips the snapshots that would be too early by then.
         """
+        self._earliest_used = (stepper.last_step or 0) / 3 if judged_once else 0
         self._stepper = stepper
         self._draws = draws or (PARTS if stepper.plan.fixed_steps else _ENDLESS_DRAWS)
         fitting = _NUMBERS_PER_DRAW // stepper.scale.dim
@@ -161,11 +163,13 @@ class Tracker:
 
     def _take_snapshot(self) -> None:
         first = self._first
-        kept = self._snapshots = [each for each in self._snapshots if each.step >= first]
-        age = self._stepper.step - self._origin
-        spaced = not kept or age >= _SNAPSHOT_GROWTH * (kept[-1].step - self._origin)
+        self._snapshots = [each for each in self._snapshots if each.step >= first]
+        step, age = self._stepper.step, self._snapshot_step - self._origin
+        spaced = self._snapshot_step < first or step - self._origin >= _SNAPSHOT_GROWTH * age
         if spaced and first < math.inf:
-            kept.append(SwarmSnapshot.of(self._stepper))
+            self._snapshot_step = step
+            if step >= self._earliest_used:
+                self._snapshots.append(SwarmSnapshot.of(self._stepper))
 
     def _restart(self) -> None:
         stepper = self._stepper
@@ -173,7 +177,7 @@ class Tracker:
         end = 0 if stepper.plan.until_converged else stepper.last_step or 0
         self._stride = max(-((stepper.step - end) // self._draws), 1)
         self._snapshots, self._positions, self._energies, self._queued = [], [], [], []
-        self._chains = None
+        self._chains, self._snapshot_step = None, -1
         samples = stepper.asked.samples_from is not None
         self.due: float = stepper.step + self._stride if samples else math.inf
         """The step of the next draw."""

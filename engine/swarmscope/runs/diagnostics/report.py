@@ -30,9 +30,10 @@ class DiagnosticsReport:
 class Diagnostics:
     """Tracks a few chains during a run, and keeps statistics for each row of its history."""
 
-    def __init__(self, stepper: Stepper) -> None:
+    def __init__(self, stepper: Stepper, judged_once: bool) -> None:
+        """A run that is `judged_once` is examined only at its last step."""
         self._stepper = stepper
-        self.tracker = Tracker(stepper, stepper.plan.options.draws)
+        self.tracker = Tracker(stepper, stepper.plan.options.draws, judged_once)
         self.latest: DiagnosticsReport | None = None
         self._rows: list[LazyStats] = []
 
