@@ -95,6 +95,7 @@ class Tracker:
         self._count = min(max(fitting, _FEWEST_CHAINS), _MOST_CHAINS)
         self._chains: Chains | None = None
         self._snapshots: list[SwarmSnapshot] = []
+        self._snapshot_step = -1
         self._positions: list[np.ndarray] = []
         self._energies: list[np.ndarray] = []
         self._queued: list[tuple[Later, Later]] = []
