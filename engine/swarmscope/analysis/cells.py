@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+_BUCKETS = 4096
+
 
 class Split(NamedTuple):
     """The cells `parents`, each cut into a lattice of this `shape` of equal cells."""
@@ -53,22 +55,21 @@ class Cells:
         within, inside = np.empty(points.shape), np.ones(points.shape[1], bool)
         cells = np.zeros(points.shape[1], np.intp)
         for axis, (line, x) in enumerate(zip(self._edges, points, strict=True)):
-            inside &= (x >= line[0]) & (x <= line[-1])
-            place = np.searchsorted(line[1:-1], x, "right")
-            within[axis] = np.clip(x, line[0], line[-1]) - line[place]
-            within[axis] /= line[place + 1] - line[place]
+            clipped = np.fmin(np.fmax(x, line[0], dtype=float), line[-1])
+            inside &= clipped == x
+            place = _places(line, clipped)
+            within[axis] = (clipped - line.take(place)) / np.diff(line).take(place)
             cells = cells * (len(line) - 1) + place
         active = np.flatnonzero(inside) if self._splits else cells[:0]
-        while active.size:
-            first, stride, *shape = self._links[:, cells[active]]
-            deeper = first > 0
-            active, flat = active[deeper], 0
-            for axis, pieces in enumerate(side[deeper] for side in shape):
-                scaled = within[axis, active] * pieces
+        while (active := active[self._links[0].take(cells.take(active)) > 0]).size:
+            first, stride, *shape = self._links.take(cells.take(active), axis=1)
+            flat = 0
+            for own, pieces in zip(within, shape, strict=True):
+                scaled = own.take(active) * pieces
                 place = np.minimum(scaled.astype(np.intp), pieces - 1)
-                within[axis, active], flat = scaled - place, flat * pieces + place
-            cells[active] = first[deeper] + flat * stride[deeper]
-        return np.where(inside, self.ranks[cells], -1), within
+                own[active], flat = scaled - place, flat * pieces + place
+            cells[active] = first + flat * stride
+        return np.where(inside, self.ranks.take(cells), -1), within
 
     @cached_property
     def _links(self) -> np.ndarray:
@@ -78,6 +79,25 @@ class Cells:
             links[0, parents] = first + np.arange(len(parents))
             links[1:, parents] = np.array([len(parents), *shape])[:, None]
         return links
+
+
+def _places(edges: np.ndarray, x: np.ndarray) -> np.ndarray:
+    """The interval between `edges` that holds each of `x`, which lie within the first and the last.
+
+    A binary search is slow on many unsorted points. So the line is cut into equal buckets, and
+    only points in a bucket that holds an edge are searched for.
+    """
+    inner, span = edges[1:-1], edges[-1] - edges[0]
+    if len(x) < _BUCKETS or not 1e-300 < span < np.inf:
+        return inner.searchsorted(x, "right")
+    of_edges, of_points = (
+        ((at - edges[0]) * (_BUCKETS / span)).astype(np.intp) for at in (inner, x)
+    )
+    held = np.bincount(of_edges, minlength=_BUCKETS + 1)
+    places = np.where(held, -1, held.cumsum()).take(of_points)
+    unsure = np.flatnonzero(places < 0)
+    places[unsure] = inner.searchsorted(x.take(unsure), "right")
+    return places
 
 
 @lru_cache(64)

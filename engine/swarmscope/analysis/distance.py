@@ -51,7 +51,12 @@ class _Merging:
 
     def runs(self, cells: np.ndarray) -> np.ndarray:
         """The run of each of these places along the curve. −1 stands for the outside."""
-        return (self.starts.searchsorted(cells, "right") - 1) % len(self.mass)
+        if len(cells) < self.starts[-1] // 8:
+            return (self.starts.searchsorted(cells, "right") - 1) % len(self.mass)
+        # For many, a table is quicker than a search. Its ends serve the last run and the outside.
+        sizes = np.diff(self.starts, prepend=-1, append=self.starts[-1] + 1)
+        table = np.repeat(np.arange(-1, len(self.starts)) % len(self.mass), sizes)
+        return table.take(cells + 1, mode="clip")
 
     def crowded(self, counts: np.ndarray, particles: int) -> np.ndarray:
         """The runs with far more particles than exact samples would ever put there."""

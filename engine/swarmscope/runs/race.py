@@ -29,6 +29,8 @@ from swarmscope.runs.views import free_axes
 
 _SECONDS_BETWEEN_DISTANCES = 0.2
 """Numbers cannot be read faster, and measuring KL takes as long as the rest of a frame."""
+_SHARE_FOR_DISTANCES = 0.1
+"""A large swarm's are measured less often, so that those frames take this share of the time."""
 _PACE = Setting(above=0)
 
 
@@ -156,7 +158,7 @@ class Race:
         self._view: View | None = None
         self._explaining = False
         self._wanted: dict[int | None, Any] = {}
-        self._measured_at = 0.0
+        self._distances_due = 0.0
         self._recent: deque[tuple[float, int]] = deque()
         self._thread = threading.Thread(target=self._serve, name="race", daemon=True)
         self._thread.start()
@@ -469,8 +471,7 @@ class Race:
     def _publish(self) -> None:
         self._stop_at_limits()
         began = time.perf_counter()
-        hurried = not self._paused and began < self._measured_at + _SECONDS_BETWEEN_DISTANCES
-        self._measured_at = self._measured_at if hurried else began
+        hurried = not self._paused and began < self._distances_due
         frames = tuple(each.recorder.frame(self._view, hurried=hurried) for each in self._runners)
         if self._explaining:
             pairs = zip(frames, self._runners, strict=True)
@@ -478,6 +479,9 @@ class Race:
         now = time.perf_counter()
         work = sum(f.step * (f.algorithm.particles or 0) * f.repeats for f in frames)
         self._pacer.published(now - began)
+        if not hurried:
+            gap = max(_SECONDS_BETWEEN_DISTANCES, (now - began) / _SHARE_FOR_DISTANCES)
+            self._distances_due = began + min(gap, 5 * _SECONDS_BETWEEN_DISTANCES)
         self._recent.append((now, work))
         while len(self._recent) > 2 and self._recent[1][0] < now - 1:
             self._recent.popleft()
