@@ -43,9 +43,13 @@ def arrows(moves):
     return {part.name: part.points[:, -1] - part.points[:, 0] for part in moves.parts}
 
 
-@pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
-def test_the_foreseen_end_is_the_next_position_and_the_run_is_unchanged(kind):
-    told, untold = (begun(bowl(b=0.9), kind(particles=40)) for _ in range(2))
+@pytest.mark.parametrize(
+    "algorithm",
+    [*(kind(particles=40) for kind in KINDS.values()), ss.TemperedSMC(particles=5000, moves=2)],
+    ids=[*KINDS, "large smc"],
+)
+def test_the_foreseen_end_is_the_next_position_and_the_run_is_unchanged(algorithm):
+    told, untold = (begun(bowl(b=0.9), algorithm) for _ in range(2))
     for _ in range(9):
         moves = next_moves(told.stepper)
         assert (moves.start == places(told)[:5]).all()

@@ -188,6 +188,30 @@ def test_in_float32_svgd_finds_a_ridge_that_is_10000_times_as_long_as_it_is_wide
     assert [np.std(x + y), 10_000 * np.std(x - y)] == pytest.approx([1, 1], abs=0.05)
 
 
+def test_smc_resamples_a_large_swarm_by_its_weights_and_reads_only_a_sample(backend, monkeypatch):
+    count, problem = 40_001, ss.Problem("x^2 + 0 sqrt(x + 1)")
+    sampler = ss.TemperedSMC(particles=count, temperature=0.1, moves=1)
+    options = {"start": ss.Normal(0, 1), "precision": "float64", "backend": backend}
+    stepper, moved = begun(sampler, problem, **options), []
+    stepper.advance(1)
+    [x], values = (each.T for each in swarm(stepper))
+    device = stepper.swarm.backend
+    read, write = device.read, device.write
+    monkeypatch.setattr(device, "read", lambda *a: moved.append(a[2] - a[1]) or read(*a))
+    monkeypatch.setattr(device, "write", lambda *a: moved.append(a[2].size) or write(*a))
+    stepper.advance(1)
+    assert sum(moved) < count / 2
+    [shared] = stepper.shared
+    weights = np.nan_to_num(np.exp((1 - shared["a"]) * x**2 / 2 - shared["β"] * values))
+    assert weights.sum() ** 2 / (weights @ weights) / np.isfinite(values).sum() == pytest.approx(
+        0.5, abs=0.03
+    )
+    # Systematic resampling gives any range of particles its expected copies, to within one.
+    copies = np.bincount(stepper.refitter.read("ancestor"), minlength=count)
+    assert np.ptp(np.cumsum(copies - count * weights / weights.sum())) < 1.01
+    assert not copies[weights == 0].any()
+
+
 @pytest.mark.parametrize("particles", [45, MOST_RANKED + 1])
 def test_truncation_ranks_the_swarm_before_each_generation(backend, particles):
     stepper = begun(TRUNCATION(particles=particles), backend=backend)

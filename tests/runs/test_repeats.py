@@ -35,6 +35,15 @@ def test_a_repeat_is_the_run_with_its_seed(problem, algorithm, backend):
         assert repeat.history["mean"][-1] == pytest.approx(alone.values.mean(), rel=1e-12)
 
 
+@pytest.mark.parametrize("kind", [ss.TemperedSMC, ss.CMAES, ss.SVGD])
+def test_a_large_repeat_is_the_run_with_its_seed(kind):
+    swarm = kind(particles=4500)
+    for seed, repeat in zip(SEEDS, run_repeats(WELLS, swarm, SEEDS, steps=12), strict=True):
+        alone = ss.run(WELLS, swarm, seed=seed, steps=12)
+        assert (repeat.together, repeat.best) == (3, alone.best_value)
+        assert repeat.history["mean"][-1] == pytest.approx(alone.values.mean(), rel=1e-6)
+
+
 def test_launches_that_would_not_fit_are_split(monkeypatch):
     whole = [*run_repeats(CUT, ss.SimulatedAnnealing(), SEEDS, max_evaluations=2000)]
     monkeypatch.setattr(plan, "_MOST_NUMBERS", 9000)

@@ -1,6 +1,5 @@
 """Gives an algorithm's host code, such as `regroup`, access to a running swarm."""
 
-from collections.abc import Iterator
 from typing import Protocol
 
 import numpy as np
@@ -33,15 +32,13 @@ class SteppedSwarm(Protocol):
     @property
     def finished(self) -> bool: ...
 
-    def chunks(self) -> list[tuple[int, int]]: ...
-
 
 class SwarmCensus(Census):
     """The `Census` of one repeat of a stepper's swarm. Real values are read as float64."""
 
     def __init__(self, stepper: SteppedSwarm, repeat: int = 0) -> None:
         self._swarm, self._x, self._repeat = stepper.swarm, stepper.kernels.x, repeat
-        self._chunks, self._refitter = stepper.chunks, stepper.refitter
+        self._refitter = stepper.refitter
         self._fields = {"best": stepper.kernels.best, **stepper.kernels.state}
         self.names, self.age = self._fields.keys(), stepper.step - stepper.changed_at
         problem = stepper.problem
@@ -53,11 +50,6 @@ class SwarmCensus(Census):
 
     def read(self, name: str, count: int | None = None) -> np.ndarray:
         return _widened(self._swarm.read(self._fields[name], 0, count, repeat=self._repeat))
-
-    def pieces(self, name: str) -> Iterator[tuple[slice, np.ndarray]]:
-        for first, count in self._chunks():
-            values = self._swarm.read(self._fields[name], first, count, repeat=self._repeat)
-            yield slice(first, first + count), _widened(values)
 
     def points(self, particles: np.ndarray) -> np.ndarray:
         return _widened(self._swarm.take(self._x, particles, self._repeat))

@@ -15,6 +15,7 @@ from swarmscope.graph.loops import substitute
 from swarmscope.graph.node import Node
 from swarmscope.problems.scale import Scale
 from swarmscope.runs.census import SwarmCensus
+from swarmscope.runs.refitter import Refitter
 from swarmscope.runs.stepper import Stepper
 
 
@@ -43,15 +44,18 @@ class DryRun:
     def regroup(self) -> np.ndarray | None:
         """Run `regroup` on a copy, if it is due. Returns the points that it learnt from, if any."""
         stepper, shared = self._stepper, self._stepper.shared[0]
-        if refitter := stepper.refitter:
-            self._lookups |= refitter.foreseen(stepper.step % ERA, copy.deepcopy(stepper.rngs))
+        refitter = stepper.refitter
+        if refitter and not stepper.algorithm.resamples:
+            self._lookups |= self._foreseen(refitter, {})
             self._arguments |= stepper.swarm.arguments
             return refitter.algorithm.elite(_DryRunCensus(stepper))
         stage = stepper.algorithm.stage_steps(shared)
         if not stage or stepper.elapsed % stage:
             return None
         census = _DryRunCensus(stepper)
-        self._ancestors = stepper.algorithm.regroup(_copied(shared), census)
+        self._ancestors = stepper.algorithm.regroup(shared := _copied(shared), census)
+        if refitter and "request" in shared:
+            self._ancestors = self._foreseen(refitter, shared)["ancestor"]
         self._lookups |= census.offered
         self._arguments |= {f"size of {name}": each.size for name, each in census.offered.items()}
         self._inputs = {node: v for node, v in self._inputs.items() if node.op != "field"}
@@ -78,6 +82,11 @@ class DryRun:
             rows.append(found[: len(roots)])
             state = found[len(roots) :]
         return [np.stack(each, axis=1) for each in zip(*rows, strict=True)]
+
+    def _foreseen(self, refitter: Refitter, shared: dict[str, Any]) -> dict[str, np.ndarray]:
+        """The tables after a refit in which the first repeat has this shared state."""
+        rngs = copy.deepcopy(self._stepper.rngs)
+        return refitter.foreseen(self._stepper.step % ERA, rngs, [shared, *({} for _ in rngs[1:])])
 
     def _evaluated(self, roots: Sequence[Node], inputs: dict[Node, Any]) -> list[np.ndarray]:
         return Evaluator(roots, self._real)(inputs, self._count)

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -20,6 +21,8 @@ from swarmscope.backends.emitter import Buffer
 from swarmscope.backends.swarm import Swarm
 from swarmscope.graph.node import INT, Node
 
+Generators = Sequence[np.random.Generator]
+States = Sequence[dict[str, Any]]
 _KEY = Buffer("lookup", INT, "key")
 
 
@@ -41,8 +44,8 @@ class Refitter:
         self.algorithm = algorithm
         self._linked = None
 
-    def refit(self, step: int, rngs: Sequence[np.random.Generator]) -> None:
-        """Queue the refit before a step. Each repeat's generator breaks a large swarm's ties."""
+    def refit(self, step: int, rngs: Generators, shared: States) -> None:
+        """Queue the refit before a step, given each repeat's generator and shared state."""
         if self._linked is not self._swarm.backend:
             self._link()
             self._offer()
@@ -58,8 +61,12 @@ class Refitter:
             if isinstance(stage, Stage):
                 self._workers[stage.table].run(stage.kernel, step, peers=self._arrays)
             else:
-                for repeat, rng in enumerate(rngs):
-                    self._fill(stage, step, repeat, rng)
+                for repeat, own in enumerate(zip(rngs, shared, strict=True)):
+                    self._fill(stage, step, repeat, *own)
+
+    def array(self, name: str) -> Array:
+        """The device's array for a column, after a `refit`."""
+        return self._arrays[name]
 
     def read(self, name: str, repeat: int = 0) -> np.ndarray:
         """A column of a table, or one of the particles' fields that the refit reads."""
@@ -68,7 +75,7 @@ class Refitter:
         [field] = (each for each in self._read if each.detail == name)
         return self._swarm.read(field, repeat=repeat)
 
-    def foreseen(self, step: int, rngs: Sequence[np.random.Generator]) -> dict[str, np.ndarray]:
+    def foreseen(self, step: int, rngs: Generators, shared: States) -> dict[str, np.ndarray]:
         """The step's lookups as `refit` would leave them, worked out on a copy."""
         self._link()
         self._offer()
@@ -77,7 +84,7 @@ class Refitter:
         trial._link()
         for name in self._tables:
             backend.copy(self._arrays[name], trial._arrays[name])
-        trial.refit(step, rngs)
+        trial.refit(step, rngs, shared)
         arrays = ((name, trial._arrays[name]) for name in self._tables)
         return {name: backend.read(array, 0, array.size) for name, array in arrays}
 
@@ -108,6 +115,8 @@ class Refitter:
 
     def _offer(self) -> None:
         """Let the step look the tables up."""
+        if self.algorithm.resamples:
+            return
         self._swarm.lookups |= {b: a for b, a in self._lookups.items() if b.name in self._tables}
         self._swarm.set(self._sizes)
 
@@ -116,9 +125,9 @@ class Refitter:
             array = self._arrays[each.detail] = swarm.array(each)
             self._lookups[Buffer("lookup", each.dtype, each.detail)] = array
 
-    def _fill(self, stage: HostStage, step: int, repeat: int, rng: np.random.Generator) -> None:
+    def _fill(self, stage: HostStage, step: int, repeat: int, *own: Any) -> None:
         swarm, read = self._swarm, partial(self.read, repeat=repeat)
         elapsed = step - swarm.arguments["began"]
-        view = HostView(read, swarm.particles, self.algorithm.ranked(), elapsed, rng)
+        view = HostView(read, swarm.particles, self.algorithm.ranked(), elapsed, *own)
         for name, rows in stage.columns(view).items():
             self._workers[stage.table].write(stage.table.fields[name], rows, 0, repeat)

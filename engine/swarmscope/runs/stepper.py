@@ -202,8 +202,8 @@ class Stepper:
                 stage = self._stage_steps()
             if stage:
                 steps = min(steps, stage - self.elapsed % stage)
-            if self.refitter:
-                self.refitter.refit(step, self.rngs)
+            if self.refitter and not self.algorithm.resamples:
+                self.refitter.refit(step, self.rngs, self.shared)
                 steps = 1
             self.swarm.run(self.kernels.step, step, steps)
             self.step += steps
@@ -359,10 +359,15 @@ class Stepper:
             else None
             for k, shared in enumerate(self.shared)
         ]
-        if any(ancestors is not None for ancestors in found):
+        refitter = self.refitter if any("request" in each for each in self.shared) else None
+        if refitter:
+            refitter.refit(self.step % ERA, self.rngs, self.shared)
+            self.swarm.backend.copy(refitter.array("ancestor"), self.swarm.array(ANCESTOR))
+        if refitter or any(ancestors is not None for ancestors in found):
             for k, ancestors in enumerate(found):
-                chosen = np.arange(plan.particles) if ancestors is None else ancestors
-                self.swarm.write(ANCESTOR, chosen, 0, k)
+                if ancestors is not None or not refitter:
+                    chosen = np.arange(plan.particles) if ancestors is None else ancestors
+                    self.swarm.write(ANCESTOR, chosen, 0, k)
             self.swarm.run(self._resampling)
             if algorithm.independent:
                 self.swarm.release_peers()

@@ -28,7 +28,7 @@ class HostCMAES:
         """Learn from a generation's normal `noise` and its `values`."""
         self._swarm.write(self._fields["memory noise"], noise)
         self._swarm.write(self._fields["memory tried"], values)
-        self._refitter.refit(self._step, [self._rng])
+        self._refitter.refit(self._step, [self._rng], [{}])
         self._step += 1
         [self.mean], [self.stopped], rows = map(self._refitter.read, ("mean", "stopped", "axes"))
         self.axes = rows[:-2].T if len(rows) > 3 else np.diag(rows[0])

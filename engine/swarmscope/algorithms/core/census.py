@@ -1,7 +1,7 @@
 """The swarm as an algorithm's host code sees it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 
 import numpy as np
 
@@ -62,10 +62,6 @@ class Census(ABC):
         numpy.ndarray
             A number or a row for each particle.
         """
-
-    @abstractmethod
-    def pieces(self, name: str) -> Iterator[tuple[slice, np.ndarray]]:
-        """Yield what `read` gives a few megabytes at a time, each with its slice of the swarm."""
 
     @abstractmethod
     def points(self, particles: np.ndarray) -> np.ndarray:

@@ -17,7 +17,7 @@ from swarmscope.algorithms.core.discrete import DiscreteObjective, InPlaceObject
 from swarmscope.algorithms.core.fields import ANCESTOR, BEST, EVENTS, VALUE
 from swarmscope.algorithms.core.objective import KernelSpec, Objective, Particle
 from swarmscope.algorithms.core.peers import ISLANDS, BatchIndex
-from swarmscope.algorithms.core.refitting import MOST_RANKED, Generation, RefittedAlgorithm
+from swarmscope.algorithms.core.refitting import Generation, RefittedAlgorithm
 from swarmscope.graph import node as nodes
 from swarmscope.graph.kernel import Kernel
 from swarmscope.graph.node import INT, REAL, Node
@@ -96,7 +96,7 @@ def traced_refit(
     """Trace the stages that come before each of an algorithm's steps, if it has any."""
     if not isinstance(algorithm, RefittedAlgorithm):
         return None
-    sizes = dim, algorithm.depth(particles, dim), particles > MOST_RANKED, repeated
+    sizes = dim, algorithm.depth(particles, dim), particles > algorithm.large_above, repeated
     traced = _refit(type(algorithm), algorithm.shape, *sizes)
     return traced if traced.stages else None
 

@@ -9,7 +9,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -43,6 +43,7 @@ class HostView(NamedTuple):
     ranked: int
     elapsed: int
     rng: np.random.Generator
+    shared: dict[str, Any]
 
 
 class HostStage(NamedTuple):
@@ -76,7 +77,7 @@ class Generation:
     """
 
     def __init__(self, dim: int, depth: int, large: bool, repeated: bool) -> None:
-        self.dim, self.depth, self._large = dim, depth, large
+        self.dim, self.depth, self.large = dim, depth, large
         self.widths = argument("widths", dim)
         self.particles, self.ranked = whole_argument("particles"), whole_argument("ranked")
         self.elapsed = Tracer(nodes.STEP) - argument("began")
@@ -126,7 +127,7 @@ class Generation:
             a `depth`, only the ranks below `ranked` are sure to be exact.
         """
         table = self.table(rank=np.zeros(values.field.length or (), int))
-        if self._large:
+        if self.large:
             self.stages.append(HostStage(table, functools.partial(_ranks, values, depth, order)))
             return table.declare(order=0) if order else table
 
@@ -197,7 +198,7 @@ class Generation:
 
             return _nested(count, depth, zeros, add)
 
-        if not self._large:
+        if not self.large:
             sums = summed(self.worker, 0, self.particles)
             return self.table(rows).update(**dict(zip(like, sums, strict=True)))
         count = whole_argument("shares")
@@ -260,9 +261,15 @@ def _nested(inner: Any, outer: Any, state: list[Any], advance: Callable[..., Any
 
 @dataclass(frozen=True, kw_only=True)
 class RefittedAlgorithm(Algorithm):
-    """The base of algorithms that `refit` some tables to the swarm before each step."""
+    """The base of algorithms that `refit` some tables to the swarm before each step.
+
+    One that `resamples` refits only once its `regroup` has left a "request" in the shared state.
+    The column "ancestor" then says which particle each one copies.
+    """
 
     independent = False
+    large_above: ClassVar[int] = MOST_RANKED
+    """The refit of a swarm of more particles is traced as `large`."""
 
     @abstractmethod
     def refit(self, swarm: Generation) -> None:

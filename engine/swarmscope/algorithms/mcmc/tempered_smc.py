@@ -6,16 +6,20 @@ from typing import Any, Self
 
 import numpy as np
 
-from swarmscope.algorithms.core import Algorithm, Census, Objective, Particle, Rule, known, setting
+from swarmscope.algorithms.core import Census, Objective, Particle, Rule, known, setting
 from swarmscope.algorithms.core.metric import LearnedMetric
 from swarmscope.algorithms.core.moves import WALK_ACCEPTANCE, metropolis_accept
+from swarmscope.algorithms.core.refitting import Generation, HostStage, RefittedAlgorithm
+from swarmscope.algorithms.core.resampling import ancestors_of, traced_ancestor
 from swarmscope.algorithms.mcmc.metric_estimate import MetricEstimate
 from swarmscope.algorithms.mcmc.sampler import temperature_setting
 from swarmscope.graph.random import Random
 from swarmscope.problems.scale import Scale
 
-_BISECTED = 4096
-"""The next temperature is chosen from at most so many particles."""
+_SAMPLE = 4096
+"""The next temperature is chosen from so many particles. Kernels resample a larger swarm."""
+_HEAVIEST = 60.0
+"""The most by which a particle's log weight may exceed those of the sample."""
 _LAST_STAGES = 3
 """Stages of moves that are kept for the target itself."""
 _WIDENING = 0.6
@@ -24,7 +28,7 @@ swarm would have no variance."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class TemperedSMC(Algorithm):
+class TemperedSMC(RefittedAlgorithm):
     """Sequential Monte Carlo with adaptive tempering, which samples exp(−f/T).
 
     It carries the swarm from the initial density exp(−R) to the target, through exp(−a·R − β·f).
@@ -51,7 +55,7 @@ class TemperedSMC(Algorithm):
     title = "Tempered SMC"
     short_name = "smc"
     samples = resamples = begins_again = True
-    independent = False
+    large_above = _SAMPLE
 
     temperature: float | None = temperature_setting()
     effective_share: float = setting(
@@ -139,33 +143,32 @@ class TemperedSMC(Algorithm):
 
     def _next_stage(self, shared: dict[str, Any], census: Census) -> np.ndarray | None:
         """Tune the walk, advance the tempering, and return any ancestors from resampling."""
-        excess = census.read("accepted").mean() - WALK_ACCEPTANCE
+        excess = census.read("accepted", _SAMPLE).mean() - WALK_ACCEPTANCE
         shared["gain"] = min(max(shared["gain"] * math.exp(3 * excess), 1e-9), 1e3)
         a, beta, goal = shared["a"], shared["β"], min(self._inverse_temperature(), 1e30)
         arrived = a == 0 and beta == goal
         shared["settled"] = arrived and (excess > -0.08 or shared["gain"] == 1e-9)
         shared["end"] = census.step
-        if arrived or not (finite := np.isfinite(rise := census.read("value"))).any():
+        if arrived or not (finite := np.isfinite(values := _sampled_values(census))).any():
             return None
-        least = rise.min(initial=np.inf, where=finite)
+        least, reference = values[finite].min(), census.read("reference", len(values))
         # A swarm that began again after the deadline has as long as the first had.
         deadline = known(self.deadline)
         late = census.step - census.elapsed > deadline
         hurry = self.temperature and (census.elapsed if late else census.step) >= deadline
         # Far in the initial density's tail, a stage would move the swarm by only its own width.
-        remote = a * np.median(census.read("reference", _BISECTED)) > census.dim + 4
+        remote = a * np.median(reference[:_SAMPLE]) > census.dim + 4
         a_goal, goal = (_WIDENING * a, _WIDENING * beta) if remote and not hurry else (0.0, goal)
         with np.errstate(all="ignore"):
-            for rows, reference in census.pieces("reference"):
-                own = (goal - beta) * (rise[rows] - least) + (a_goal - a) * reference
-                rise[rows] = np.where(finite[rows], np.minimum(own, 1e300), np.inf)
-        share = 1.0 if hurry else self._next_share(rise[finite][:_BISECTED])
+            rise = (goal - beta) * (values - least) + (a_goal - a) * reference
+            rise = np.where(finite, np.minimum(rise, 1e300), np.inf)
+        share = 1.0 if hurry else self._next_share(rise[finite][:_SAMPLE])
         shared["a"], shared["β"] = (
             a_goal + (a - a_goal) * (1 - share),
             goal if share == 1 else beta + share * (goal - beta),
         )
 
-        ancestors = _systematic(_weights(rise, share, rise), census.rng.random())
+        ancestors = ancestors_of(_weights(rise, share), offset := census.rng.random())
         sample = census.read("x", 1024)
         spread = sample[ancestors[ancestors < len(sample)]]
         if len(spread) > 8 and (spread.std(axis=0) > 0).all():
@@ -173,7 +176,29 @@ class TemperedSMC(Algorithm):
             metric.note_bounds(spread)
             metric.learn_from_moves(offsets := spread - spread.mean(axis=0))
             metric.match_size(offsets)
-        return ancestors
+        if len(values) == self.particles:
+            return ancestors
+        changes = share * (goal - beta), share * (a_goal - a)
+        shared["request"] = np.array([[1, least, *changes, share * rise.min(), offset]])
+        return None
+
+    def refit(self, swarm: Generation) -> None:
+        """Resample a swarm that is larger than the sample, as `_next_stage` has requested."""
+        if not swarm.large:
+            return
+        table = swarm.table(1, request=np.zeros(6))
+        swarm.stages.append(
+            HostStage(table, lambda host: {"request": host.shared.pop("request", np.zeros((1, 6)))})
+        )
+        wanted, least, beta_change, a_change, lowest, offset = table["request"]
+
+        def weight(particles: Any) -> Any:
+            value, reference = (swarm.column(n)[particles] for n in ("value", "memory reference"))
+            rise = beta_change * (value - least) + a_change * reference
+            return np.where(np.isfinite(value), np.exp(np.minimum(lowest - rise, _HEAVIEST)), 0.0)
+
+        ancestor = traced_ancestor(swarm, weight, offset)
+        swarm.table().update(ancestor=np.where(wanted > 0, ancestor, swarm.worker))
 
     def _inverse_temperature(self) -> float:
         return 1 / self.temperature if self.temperature else math.inf
@@ -194,20 +219,12 @@ class TemperedSMC(Algorithm):
         return math.exp(low)
 
 
-def _weights(rise: np.ndarray, share: float, out: np.ndarray | None = None) -> np.ndarray:
+def _sampled_values(census: Census) -> np.ndarray:
+    """The values of the first particles; or of all, if few of those are finite."""
+    values = census.read("value", _SAMPLE)
+    return values if 4 * np.isfinite(values).sum() > len(values) else census.read("value")
+
+
+def _weights(rise: np.ndarray, share: float) -> np.ndarray:
     """The importance weights exp(−share·rise), scaled so that the largest is 1."""
-    out = np.subtract(rise, rise.min(), out=out)
-    out *= -share
-    return np.exp(out, out=out)
-
-
-def _systematic(weights: np.ndarray, offset: float) -> np.ndarray:
-    """Systematic resampling: the ancestor of each particle. It overwrites `weights`."""
-    ends, count = np.cumsum(weights, out=weights), len(weights)
-    ends *= count / ends[-1]
-    ends -= offset
-    places = np.ceil(ends, out=ends).astype(np.int32)
-    # A place's ancestor is the number of particles whose copies end at or before it.
-    ended = np.zeros(count + 1, np.int32)
-    np.add.at(ended, places[: places.searchsorted(places[-1])], np.int32(1))
-    return np.cumsum(ended[:count], out=ended[:count])
+    return np.exp(share * (rise.min() - rise))
