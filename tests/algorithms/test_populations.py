@@ -9,6 +9,9 @@ import pytest
 import swarmscope as ss
 from swarmscope import problems
 from swarmscope.algorithms.core.bounds import box_transform, inverse_box_transform
+from swarmscope.runs.options import RunOptions
+from swarmscope.runs.plan import RunPlan
+from swarmscope.runs.stepper import Stepper
 
 run = functools.partial(ss.run, seed=0)
 LINE = ss.Problem("a*x + 0y", params={"a": 1})
@@ -125,3 +128,16 @@ def test_a_large_swarms_ties_are_broken_at_random():
     start = np.column_stack([np.zeros(20_000), np.linspace(0, 1, 20_000)])
     mean = run(LINE, ss.CrossEntropy(), steps=1, start=start).frame.published["mean"]
     assert mean[1] == pytest.approx(0.5, abs=4 / np.sqrt(12 * 3000))
+
+
+@pytest.mark.parametrize("particles", [1, 45, 9001])
+@pytest.mark.parametrize("formula", ["x^2 + y^2", "floor(x) + 0*y", "sqrt(x - 0.99) + y"])
+def test_the_global_leader_has_the_lowest_best(backend, particles, formula):
+    options = RunOptions(steps=3, seed=0, backend=backend)
+    swarm = ss.ParticleSwarm(particles=particles, topology="global")
+    stepper = Stepper(RunPlan(ss.Problem(formula, (-1, 1)), swarm, options))
+    stepper.begin()
+    for _ in range(3):
+        leader = stepper.swarm.read(stepper.kernels.best).argmin()
+        stepper.advance(1)
+        assert stepper.refitter.read("leader")[0] == leader

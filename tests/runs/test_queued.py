@@ -16,6 +16,7 @@ import swarmscope as ss
 from swarmscope.backends import backend as queues
 from swarmscope.backends import swarm as swarms
 from swarmscope.backends.numba_sharing import SharingTrial
+from swarmscope.runs.repeats import run_repeats
 
 sys.path.append(str(Path(__file__).parents[2] / "benchmarks"))
 from traffic import counted, without_clock
@@ -163,3 +164,15 @@ def test_islands_that_take_several_steps_each_give_the_same_swarm(monkeypatch, p
     assert not unused
     np.testing.assert_array_equal(together, apart)
     assert not run(0, topology="ring")[1]
+
+
+@pytest.mark.parametrize("algorithm", [ss.ULA(particles=70), ss.ParticleSwarm(topology="global")])
+def test_a_study_does_not_wait_for_its_rows(opencl, fast_device, algorithm):
+    def records(steps):
+        return [*run_repeats(SPACE, algorithm, [1, 2, 3], steps=steps, backend=opencl)]
+
+    records(3)
+    with counted() as traffic:
+        history = records(400)[0].history
+    assert traffic.waits < len(history["step"]) / 3
+    assert (np.diff(history["seconds"]) > 0).all()

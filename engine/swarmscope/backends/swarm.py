@@ -204,8 +204,12 @@ class Swarm:
 
     def read_repeats(self, field: Node) -> np.ndarray:
         """A scalar field, with a row for each repeat."""
-        values = self.backend.read(self.array(field), 0, self.blocks * LANES)
-        return values.reshape(self.repeats, -1)[:, : self.particles].copy()
+        return self.read_repeats_later(field)()
+
+    def read_repeats_later(self, field: Node) -> Later:
+        """Queue the copy that `read_repeats` would make now."""
+        read = self.backend.read_later(self.array(field), Pieces(0, self.blocks * LANES))
+        return lambda: read().reshape(self.repeats, -1)[:, : self.particles]
 
     def compile(self, kernel: Kernel) -> Program:
         return self._load(kernel).program

@@ -10,6 +10,7 @@ import numpy as np
 
 from swarmscope.algorithms import Algorithm
 from swarmscope.algorithms.core.fields import VALUE
+from swarmscope.backends.backend import Later
 from swarmscope.errors import DeviceError
 from swarmscope.problems.problem import Problem
 from swarmscope.problems.python_files.faults import described
@@ -22,6 +23,9 @@ from swarmscope.runs.record import RunRecord
 from swarmscope.runs.runner import Recorder, Runner
 from swarmscope.runs.stepper import Stepper
 from swarmscope.runs.verification import confirmed_best
+
+_MOST_QUEUED_BLOCKS = 2**15
+"""Of particles, in all the rows that wait to be added up together."""
 
 
 def run_repeats(
@@ -74,8 +78,12 @@ class RepeatsRecorder(Recorder):
         """By repeat, the latest best energy that was scored, and its scores."""
         names = *CLOCKS, "best", "mean", *self._scored
         self._columns: dict[str, list[np.ndarray]] = {name: [] for name in names}
-        """Each cell has an entry for each repeat."""
+        """Each part has some rows, with an entry for each repeat."""
         self._error: str | None = None
+        self.queues = not (stepper.plan.black_box or self._scored)
+        self._queued: list[tuple[dict[str, Any], Later, Later]] = []
+        """For each row that is still to be added, its clocks, and the copies of the particles' best
+        energies and present ones."""
 
     @property
     def due(self) -> int:
@@ -86,16 +94,25 @@ class RepeatsRecorder(Recorder):
             self._record()
         return recorded
 
+    def settle(self) -> None:
+        super().settle()
+        if self._queued:
+            for clocks, *_ in self._queued:
+                clocks["seconds"] = self.stepper.seconds_at(clocks["step"])
+            self._add_rows()
+
     def fail(self, error: Exception) -> None:
         """End every repeat with this error. A black box keeps the best of its calls so far."""
         self._error = described(error)
         if self.stepper.plan.black_box:
             self._record()
+        self.settle()
 
     def records(self) -> Iterator[RunRecord]:
         """Yield a `RunRecord` for each repeat in the launch, numbered from 0."""
         stepper, plan, problem = self.stepper, self.stepper.plan, self.stepper.problem
-        tables = {n: np.reshape(cells, (-1, len(plan.seeds))) for n, cells in self._columns.items()}
+        none = np.empty((0, len(plan.seeds)))
+        tables = {name: np.concatenate(parts or [none]) for name, parts in self._columns.items()}
         used = stepper.algorithm
         for k, seed in enumerate(plan.seeds):
             history = {name: table[:, k].copy() for name, table in tables.items()}
@@ -123,20 +140,31 @@ class RepeatsRecorder(Recorder):
             )
 
     def _record(self) -> None:
+        stepper, read = self.stepper, self.stepper.swarm.read_repeats_later
+        self._queued.append((stepper.clocks, read(stepper.kernels.best), read(VALUE)))
+        self._due = self._schedule.after(stepper.step)
+        if not self.queues:
+            self._add_rows()
+        elif len(self._queued) * stepper.swarm.blocks > _MOST_QUEUED_BLOCKS:
+            self.settle()
+
+    def _add_rows(self) -> None:
         stepper, sign = self.stepper, self.stepper.problem.sign
-        bests, values = stepper.bests(), stepper.swarm.read_repeats(VALUE).astype(float)
+        (clocks, *reads), self._queued = zip(*self._queued, strict=True), []
+        each_best, values = (np.array([read() for read in each]) for each in reads)
+        bests, values = stepper.bests(each_best).astype(float), values.astype(float)
         finite = np.isfinite(stepper.reported(values))
         with np.errstate(all="ignore"):
-            means = (values / finite.sum(axis=1, keepdims=True)).sum(axis=1, where=finite)
-        clocks = stepper.clocks | {"seconds": stepper.seconds / len(bests)}
-        row = {name: np.full(len(bests), now) for name, now in clocks.items()}
-        row["best"] = np.where(bests < math.inf, sign * bests.astype(float), math.nan)
-        row["mean"] = np.where(finite.any(axis=1), sign * means, math.nan)
+            means = (values / finite.sum(axis=2, keepdims=True)).sum(axis=2, where=finite)
+        repeats = values.shape[1]
+        rows = {name: np.tile([[now[name]] for now in clocks], repeats) for name in CLOCKS}
+        rows["seconds"] = rows["seconds"] / repeats
+        rows["best"] = np.where(bests < math.inf, sign * bests, math.nan)
+        rows["mean"] = np.where(finite.any(axis=2), sign * means, math.nan)
         for name in self._scored:
-            row[name] = np.array([self._score(name, k, best) for k, best in enumerate(bests)])
-        for name, cells in self._columns.items():
-            cells.append(row[name])
-        self._due = self._schedule.after(stepper.step)
+            rows[name] = np.array([[self._score(name, *each) for each in enumerate(bests[0])]])
+        for name, parts in self._columns.items():
+            parts.append(rows[name])
 
     def _score(self, name: str, repeat: int, best: float) -> float:
         model, (scored, scores) = self.stepper.problem.model, self._scores.get(repeat, (None, {}))

@@ -233,12 +233,12 @@ class Stepper:
         """The algorithm with its unset settings chosen for a run of that many steps."""
         return replace(self.asked, particles=self.plan.particles).fitted(self.scale, steps)
 
-    def bests(self) -> np.ndarray:
-        """Each repeat's lowest energy so far."""
+    def bests(self, each: np.ndarray | None = None) -> np.ndarray:
+        """Each repeat's lowest energy so far, or from copies of `each` particle's."""
+        each = self.swarm.read_repeats(self.kernels.best) if each is None else each
         if self.plan.black_box:
-            return np.array([self.function.best_energy])
-        bests = self.swarm.read_repeats(self.kernels.best)
-        return self.reported(np.fmin.reduce(bests, axis=1, initial=np.inf))
+            return np.full(each.shape[:-1], self.function.best_energy)
+        return self.reported(np.fmin.reduce(each, axis=-1, initial=np.inf))
 
     def leader(self, repeat: int = 0) -> tuple[int, float]:
         """The particle that has a repeat's lowest energy so far, and that energy."""

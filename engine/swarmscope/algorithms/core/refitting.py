@@ -219,6 +219,33 @@ class Generation:
             **dict(zip(like, repeat(count, zeros, add_share), strict=True))
         )
 
+    def lowest(self, values: Column) -> Any:
+        """The particle whose number in a column is lowest, or the first among equals.
+
+        Each worker finds it among its share, and the kernel that uses it compares the workers'.
+        """
+        workers = whole_argument("summing blocks") * BLOCK
+
+        def lower(who: Any, value: Any, leader: Any, least: Any) -> list[Any]:
+            wins = (value < least) | ((value == least) & (who < leader))
+            return [np.where(wins, who, leader), np.where(wins, value, least)]
+
+        def visit(turn: Any, *best: Any) -> list[Any]:
+            who = turn * workers + self.worker
+            exists = who < self.particles
+            read = np.where(who - (who & BLOCK - 1) < self.particles, who, who & BLOCK - 1)
+            return lower(who, np.where(exists, self.read(values, read), np.nan), *best)
+
+        none, rounds = (
+            [lift(0, INT), lift(np.inf)],
+            divided(self.particles + workers - 1, workers)[0],
+        )
+        names = [f"{name} {len(self.stages)}" for name in ("leaders", "lowest")]
+        table = self.table(lambda particles: counts(particles)["summing blocks"] * BLOCK)
+        table.update(**dict(zip(names, repeat(rounds, none, visit), strict=True)))
+        leaders, lowest = map(table.column, names)
+        return repeat(workers, none, lambda k, *best: lower(leaders[k], lowest[k], *best))[0]
+
     def any_point(self) -> Any:
         """The position of one of the particles, with 0 for NaN."""
         return np.nan_to_num(self.column("x", self.dim)[0])

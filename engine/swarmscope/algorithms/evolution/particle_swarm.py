@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from swarmscope.algorithms.core import Algorithm, Census, Objective, Particle, Rule, setting
+from swarmscope.algorithms.core import Objective, Particle, Rule, setting
+from swarmscope.algorithms.core.refitting import Generation, RefittedAlgorithm
 from swarmscope.algorithms.core.settings import share_setting
 from swarmscope.graph.node import INT
 from swarmscope.graph.random import Random
@@ -25,7 +26,7 @@ def _pull(towards: str) -> Any:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ParticleSwarm(Algorithm):
+class ParticleSwarm(RefittedAlgorithm):
     """Particle swarm optimisation: each particle is pulled to its own and its leader's best point.
 
     Its velocity follows v ← w·v + c₁·r₁·(own best − x) + c₂·r₂·(leader's best − x).
@@ -47,7 +48,6 @@ class ParticleSwarm(Algorithm):
 
     title = "Particle swarm"
     short_name = "pso"
-    independent = False
     has_accept_test = False
 
     inertia: float = share_setting(
@@ -119,8 +119,7 @@ class ParticleSwarm(Algorithm):
             others = f.several(rng, _INFORMANTS, islands=True)
         return f.best_of([f.me, *others], by="best")
 
-    def stage_steps(self, shared: dict[str, Any]) -> int | None:
-        return 1 if self.topology == "global" else None
-
-    def regroup(self, shared: dict[str, Any], census: Census) -> None:
-        census.offer(leader=np.array([census.read("best").argmin()]))
+    def refit(self, swarm: Generation) -> None:
+        if self.shape == "global":
+            leader = swarm.lowest(swarm.column("best"))
+            swarm.table(1).update(leader=leader)
