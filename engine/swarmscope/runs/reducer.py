@@ -40,7 +40,7 @@ class SwarmStats:
 
     best: float
     leader: int
-    """The particle that has the best."""
+    """The first particle that has the best."""
     mean: float
     finite: int
     diverged: int
@@ -128,10 +128,11 @@ class Reducer:
         events = self._events + (wrapped[1:] - wrapped[:-1]).sum(axis=2).cumsum(axis=0)
         self._queued, self._wrapped, self._events = [], wrapped[-1:], events[-1]
         finite, diverged = wholes[:, 1:3].sum(axis=2).T
-        winners = np.arange(rows), 0, reals[:, 0].argmin(axis=1)
+        bests = reals[:, 0].min(axis=1)
+        leaders = np.where(reals[:, 0] == bests[:, None], wholes[:, 0], 2**31 - 1).min(axis=1)
         means = (reals[:, 1].astype(float) / np.maximum(finite, 1)[:, None]).sum(axis=1)
         means = np.where(finite, means * (self._rounds * self._combining_rounds), np.nan)
-        columns = reals[winners], wholes[winners], means, finite, diverged, events
+        columns = bests, leaders, means, finite, diverged, events
         for place, *totals, counts in zip(places, *(c.tolist() for c in columns), strict=True):
             place.append(SwarmStats(*totals, dict(zip(EVENTS, counts, strict=True))))  # type: ignore[call-arg]
 
@@ -229,7 +230,7 @@ def _summing(best: Any, leader: Any, value: Any, counted: Sequence[Any]) -> Kern
     exists, begun = _visit()[1], Tracer(nodes.STEP) > 0
     reals, wholes = Tracer(_REALS), Tracer(_WHOLES)
     best = np.where(exists & (best < np.inf), best, np.inf)
-    keep = begun & (reals[0] <= best)
+    keep = begun & ((reals[0] < best) | ((reals[0] == best) & (wholes[0] <= leader)))
     # Dividing first keeps a sum of huge values from overflowing.
     share = np.where(exists, value / whole_argument("rounds"), 0.0)
     counted = [np.where(exists, count, 0) for count in counted]
