@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -123,23 +124,25 @@ class MergedTarget:
         self._grid, self._cells = target.grid, target.refined and target.refined.cells
         self._merging = _merging(target.refined or target.on_grid, particles)
 
-    def distance(
-        self, points: np.ndarray, *, diverged: int, independent: bool, looks_inside: bool
-    ) -> Distance | None:
-        """`distance` for all the (n, k) particles.
+    def distances(
+        self, swarms: np.ndarray, diverged: np.ndarray, *, independent: bool, looks_inside: bool
+    ) -> list[Distance | None]:
+        """`distance` for each of some swarms, which are given whole as (swarms, n, k).
 
-        It is None if some cells are crowded and it `looks_inside` those, which takes the target.
+        One is None if some cells are crowded and it `looks_inside` those, which takes the target.
         """
+        (count, particles, dim), merging = swarms.shape, self._merging
+        points, size = swarms.reshape(-1, dim), len(merging.mass)
         if self._cells:
             places = self._cells.locate(points.T)[0]
         else:
-            places = places_on_curve(self._grid.bins)[self._grid.locate(points)]
-        merging = self._merging
-        counts = np.bincount(merging.runs(places), minlength=len(merging.mass))
-        counts[-1] += len(points) - len(places)
-        if looks_inside and not diverged and merging.crowded(counts, len(points)).any():
-            return None
-        return _between_runs(counts, merging, diverged, independent)
+            cells = self._grid.locate(points)
+            places = np.where(cells < 0, -1, places_on_curve(self._grid.bins).take(cells))
+        runs = merging.runs(places).reshape(count, -1) + size * np.arange(count)[:, None]
+        counts = np.bincount(runs.ravel(), minlength=count * size).reshape(count, size)
+        unsure = merging.crowded(counts, particles).any(axis=1) & (diverged == 0) & looks_inside
+        found = _between_runs(counts, merging, diverged, independent)
+        return [None if skip else each for skip, each in zip(unsure.tolist(), found, strict=True)]
 
 
 def excess_kl(samples: np.ndarray, target: BinnedTarget) -> tuple[np.ndarray, float]:
@@ -168,7 +171,7 @@ def _scored(
     sample: Callable[[], np.ndarray] | None,
 ) -> Distance:
     """The distance, from the counts in the merged cells."""
-    found = _between_runs(counts, merging, diverged, independent)
+    [found] = _between_runs(counts[None], merging, diverged, independent)
     if sample and not diverged and merging.crowded(counts, int(counts.sum())).any():
         more_kl, more_tv = _within_runs(counts, merging, partition, sample())
         return replace(found, kl=found.kl + more_kl, tv=min(found.tv + more_tv, 1.0))
@@ -176,16 +179,19 @@ def _scored(
 
 
 def _between_runs(
-    counts: np.ndarray, merging: _Merging, diverged: int, independent: bool
-) -> Distance:
-    particles = int(counts.sum())
-    counts[-1] = max(counts[-1] - diverged, 0)
+    counts: np.ndarray, merging: _Merging, diverged: Any, independent: bool
+) -> list[Distance]:
+    """The distance for each row of counts. The `diverged` are taken out of its last."""
+    particles = int(counts[0].sum())
+    counts[:, -1] = np.maximum(counts[:, -1] - diverged, 0)
     shares = counts / particles
-    tv = min(float(np.abs(shares - merging.mass).sum() + diverged / particles) / 2, 1.0)
-    kl = math.inf if diverged else max(float(merging.excess_kl(shares)), 0.0)
-    if not independent:
-        return Distance(kl, None, tv, None)
-    return Distance(kl, 3 * merging.noise.kl_deviation, tv, merging.noise.tv_mean)
+    tvs = np.minimum((abs(shares - merging.mass).sum(axis=1) + diverged / particles) / 2, 1.0)
+    kls = np.where(diverged, math.inf, np.maximum(merging.excess_kl(shares), 0.0))
+    kl_floor, tv_floor = None, None
+    if independent:
+        kl_floor, tv_floor = 3 * merging.noise.kl_deviation, merging.noise.tv_mean
+    pairs = zip(kls.tolist(), tvs.tolist(), strict=True)
+    return [Distance(kl, kl_floor, tv, tv_floor) for kl, tv in pairs]
 
 
 def _within_runs(

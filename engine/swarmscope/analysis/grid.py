@@ -33,17 +33,19 @@ class Grid:
 
     def count(self, points: np.ndarray) -> "Histogram":
         """The histogram of (n, axes) points. It uses their own precision, as a device does."""
-        cells = self.locate(points)
-        counts = np.bincount(cells, minlength=math.prod(self.bins)).reshape(self.bins)
-        return Histogram(self, counts, len(points) - len(cells))
+        counts = np.bincount(self.locate(points) + 1, minlength=math.prod(self.bins) + 1)
+        return Histogram(self, counts[1:].reshape(self.bins), int(counts[0]))
 
     def locate(self, points: np.ndarray) -> np.ndarray:
-        """The flat index of the cell of each of those (n, axes) points that are in one."""
+        """The flat index of the cell of each of (n, axes) points, or −1 if it is in none."""
         per_unit = [n / (b - a) for n, a, b in zip(self.bins, self.low, self.high, strict=True)]
-        low, high, scale = np.array([self.low, self.high, per_unit], points.dtype)
-        inside = points[((points >= low) & (points <= high)).all(axis=1)]
-        places = ((inside - low) * scale).astype(np.intp)
-        return np.ravel_multi_index(tuple(places.T), self.bins, "clip")
+        limits = np.array([self.low, self.high, per_unit], points.dtype).T
+        cells, inside = np.zeros(len(points), np.intp), np.ones(len(points), bool)
+        for x, (low, high, scale), bins in zip(points.T, limits, self.bins, strict=True):
+            clipped = np.fmin(np.fmax(x, low), high)
+            inside &= clipped == x
+            cells = cells * bins + np.minimum(((clipped - low) * scale).astype(np.intp), bins - 1)
+        return np.where(inside, cells, -1)
 
 
 @dataclass(frozen=True, eq=False)

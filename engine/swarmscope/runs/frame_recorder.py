@@ -15,8 +15,8 @@ from swarmscope.backends.interrupts import uninterrupted
 from swarmscope.runs.census import SwarmCensus
 from swarmscope.runs.diagnostics.distances import (
     DISTANCES,
+    DeferredDistances,
     can_wait,
-    deferred_divergence,
     has_target,
     measured,
 )
@@ -85,7 +85,7 @@ class FrameRecorder(Recorder):
         self._brief = not watched and stepper.plan.is_brief
         self._diagnostics = Diagnostics(stepper, self._brief)
         defers = not watched and can_wait(stepper)
-        self._deferred: list[LazyStats] | None = [] if defers else None
+        self._deferred = DeferredDistances(stepper, self._reducer) if defers else None
         self._watched = watched
         # These need the host at every row.
         on_host = stepper.plan.black_box or stepper.swarm.repeats > 1 or len(extras) > len(_BANDS)
@@ -195,8 +195,8 @@ class FrameRecorder(Recorder):
             row | self._scores(stats) | self._bands(), best_value, problem.sign
         )
         if self._deferred is not None:
-            rows = [*self._deferred[: len(history["step"]) - 1], LazyStats(reading.distance.copy)]
-            history = LazyColumns(history, rows, DISTANCES)
+            earlier = self._deferred.rows()[: len(history["step"]) - 1]
+            history = LazyColumns(history, [*earlier, LazyStats(reading.distance.copy)], DISTANCES)
         return Frame(
             problem=problem,
             algorithm=stepper.algorithm,
@@ -280,7 +280,7 @@ class FrameRecorder(Recorder):
             reading = self._read() if self._deferred is None else self._reduce()
             stats = Lazy(reading.stats)
         if self._deferred is not None:
-            self._deferred.append(deferred_divergence(stepper, temperature, stats, self._reducer))
+            self._deferred.add(temperature, stats)
         self._diagnostics.record(stats, temperature)
         self._queued_swarms += swarm_records(stepper, self._watched)
         self.history.move_on()

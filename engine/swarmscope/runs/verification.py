@@ -76,7 +76,9 @@ class Verifier:
 
     @property
     def _tentative(self) -> bool:
-        return self._stepper.plan.tentative_float32 and self._stepper.precision == "float32"
+        return (
+            self._stepper.plan.tentative_float32 and self._stepper.swarm.backend.real == np.float32
+        )
 
     def _take(self, count: int) -> None:
         stepper, swarm = self._stepper, self._stepper.swarm

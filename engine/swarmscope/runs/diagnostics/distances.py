@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import fields
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -68,34 +68,81 @@ def can_wait(stepper: Stepper) -> bool:
     return _is_small(stepper) or _octaves(stepper.fitted(None)) == 1
 
 
-def deferred_divergence(
+class DeferredDistances:
+    """For each row of a history, the copies from which KL and TV are measured when first read."""
+
+    def __init__(self, stepper: Stepper, reducer: Reducer) -> None:
+        self._stepper, self._reducer = stepper, reducer
+        self._rows: list[LazyStats] = []
+        self._batch: _Batch | None = None
+
+    def add(self, temperature: float, now: Lazy[SwarmStats]) -> None:
+        """Queue the copies for a row."""
+        stepper = self._stepper
+        if not _is_small(stepper):
+            return self._rows.append(_counted_later(stepper, temperature, now, self._reducer))
+        if not (self._batch and self._batch.takes(temperature)):
+            self._batch = _Batch(stepper, temperature)
+        return self._rows.append(self._batch.add(stepper.swarm.read_later(stepper.kernels.x), now))
+
+    def rows(self) -> list[LazyStats]:
+        """Those so far. Reading them needs nothing that is queued later."""
+        self._batch = None
+        return self._rows
+
+
+class _Batch:
+    """Copies of a small swarm at one temperature, which are quicker to measure together."""
+
+    def __init__(self, stepper: Stepper, temperature: float) -> None:
+        self._scale, self._algorithm = stepper.scale, stepper.algorithm
+        self._temperature, self._particles = temperature, stepper.plan.particles
+        self._copies: list[tuple[Later, Lazy[SwarmStats]]] = []
+        self._found: list[dict[str, Any]] = []
+
+    def takes(self, temperature: float) -> bool:
+        size = len(self._copies) * self._particles * self._scale.dim
+        return temperature == self._temperature and size < _MOST_KEPT
+
+    def add(self, read: Later, now: Lazy[SwarmStats]) -> LazyStats:
+        self._copies.append((read, now))
+        return LazyStats(partial(self._row, len(self._copies) - 1))
+
+    def _row(self, number: int) -> dict[str, Any]:
+        self._found = self._found or self._measure()
+        return self._found[number]
+
+    def _measure(self) -> list[dict[str, Any]]:
+        algorithm, size = self._algorithm, self._particles
+        if not (merged := _merged_target(self._scale, algorithm, self._temperature, size)):
+            return [{}] * len(self._copies)
+        swarms = np.array([read() for read, _ in self._copies])
+        diverged = np.array([now.value.diverged for _, now in self._copies])
+        traits = {"independent": algorithm.independent, "looks_inside": algorithm.samples}
+        return [
+            vars(found) if found else self._measure_closely(swarms[k])
+            for k, found in enumerate(merged.distances(swarms, diverged, **traits))
+        ]
+
+    def _measure_closely(self, points: np.ndarray) -> dict[str, Any]:
+        swarm = _Particles(len(points), 0, lambda grid: grid.count(points), lambda: points)
+        target = _target(self._scale, self._algorithm, self._temperature)
+        return _measured(target, self._algorithm, swarm)[1]
+
+
+def _counted_later(
     stepper: Stepper, temperature: float, now: Lazy[SwarmStats], reducer: Reducer
 ) -> LazyStats:
-    """Queue the copies from which KL and TV are measured when they are first read."""
-    algorithm, size, x = stepper.algorithm, stepper.plan.particles, stepper.kernels.x
-    scale = stepper.scale
-    target: Lazy[BinnedTarget | str | None] = Lazy(partial(_target, scale, algorithm, temperature))
-    counted = None
-    if _is_small(stepper):
-        points: Lazy[np.ndarray] = Lazy(stepper.swarm.read_later(x))
-    elif isinstance(target.value, BinnedTarget):
-        points = Lazy(_sample(stepper, target.value))
-        counted = reducer.histogram_later(x, range(stepper.scale.dim), target.value.grid)
-    else:
+    """Queue a large swarm's histogram on the target's grid, and the copy of a sample."""
+    algorithm, size = stepper.algorithm, stepper.plan.particles
+    if not isinstance(target := _target(stepper.scale, algorithm, temperature), BinnedTarget):
         return UNCHECKED
-
-    def histogram(grid: Grid) -> Histogram:
-        return counted() if counted else grid.count(points.value)
+    sample = _sample(stepper, target)
+    counted = reducer.histogram_later(stepper.kernels.x, range(stepper.scale.dim), target.grid)
 
     def measure() -> dict[str, Any]:
-        if not counted:
-            if not (merged := _merged_target(scale, algorithm, temperature, size)):
-                return {}
-            traits = {"independent": algorithm.independent, "looks_inside": algorithm.samples}
-            if found := merged.distance(points.value, diverged=now.value.diverged, **traits):
-                return vars(found)
-        swarm = _Particles(size, now.value.diverged, histogram, lambda: points.value)
-        return _measured(target.value, algorithm, swarm)[1]
+        swarm = _Particles(size, now.value.diverged, lambda _: counted(), cache(sample))
+        return _measured(target, algorithm, swarm)[1]
 
     return LazyStats(measure)
 
