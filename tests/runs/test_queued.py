@@ -176,3 +176,13 @@ def test_a_study_does_not_wait_for_its_rows(opencl, fast_device, algorithm):
         history = records(400)[0].history
     assert traffic.waits < len(history["step"]) / 3
     assert (np.diff(history["seconds"]) > 0).all()
+
+
+def test_evaluations_that_a_kernel_counts_are_queued_with_their_rows(opencl, fast_device):
+    options = {"steps": 400, "seed": 0, "backend": opencl}
+    algorithm = ss.NUTS(particles=40, step_size=0.3)
+    *_, watched = ss.stream(SPACE, algorithm, **options)
+    with counted() as traffic:
+        queued = ss.run(SPACE, algorithm, **options)
+    np.testing.assert_array_equal(queued.history.evaluations, watched.history["evaluations"])
+    assert traffic.waits < len(queued.history)

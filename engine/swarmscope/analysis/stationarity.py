@@ -36,32 +36,39 @@ def marginals(scale: Scale) -> list[tuple[TargetCache, list[int]]]:
     ]
 
 
-def marginal_kl(points: np.ndarray, scale: Scale, temperature: float) -> tuple[float, float] | None:
-    """The mean KL of the marginals, and three standard deviations of it for exact samples."""
-    excesses: list[float] = []
-    variance = 0.0
+def marginal_kl(
+    swarms: np.ndarray, scale: Scale, temperature: float
+) -> tuple[np.ndarray, float] | None:
+    """The mean KL of the marginals for each of some swarms, which are given as (swarms, n, d).
+
+    With those comes three standard deviations of one, for exact samples.
+    """
+    excesses, variance = [], 0.0
     for targets, variables in marginals(scale):
         target = targets.at(temperature)
         if isinstance(target, str):
             return None
-        excess, deviation = excess_kl(points[:, variables], target)
-        excesses.extend(excess)
+        columns = swarms[:, :, variables].swapaxes(0, 1).reshape(swarms.shape[1], -1)
+        excess, deviation = excess_kl(columns, target)
+        excesses.append(excess.reshape(len(swarms), -1))
         variance += len(variables) * deviation**2
     if not excesses:
         return None
-    return max(float(np.mean(excesses)), 0.0), 3 * math.sqrt(variance) / len(excesses)
+    every = np.hstack(excesses)
+    return np.maximum(every.mean(axis=1), 0.0), 3 * math.sqrt(variance) / every.shape[1]
 
 
-def virial(points: np.ndarray, energy: Energy, temperature: float) -> tuple[float, float]:
-    """The virial ratio E[(X - c)·∇f]/(dT) and its standard error, from two points or more.
+def virial(swarms: np.ndarray, energy: Energy, temperature: float) -> tuple[np.ndarray, np.ndarray]:
+    """The virial ratio E[(X - c)·∇f]/(dT) and its standard error, for swarms of two points or more.
 
     Integration by parts makes it 1 under the target for any c. With c the mean it is a
     covariance, whose estimate is unbiased and does not depend on where the origin is.
     """
-    count, dim = points.shape
+    _, count, dim = swarms.shape
     with np.errstate(all="ignore"):
-        offsets = (points - points.mean(axis=0)) * (count / (count - 1))
-        gradients = energy.with_gradient(points)[1]
-        each = (offsets * (gradients - gradients.mean(axis=0))).sum(axis=1) / (dim * temperature)
-        mean, error = float(each.mean()), float(each.std(ddof=1)) / math.sqrt(count)
-    return (mean, error) if math.isfinite(mean) else (math.inf, math.nan)
+        gradients = energy.with_gradient(swarms.reshape(-1, dim))[1].reshape(swarms.shape)
+        offsets, slopes = (each - each.mean(axis=1, keepdims=True) for each in (swarms, gradients))
+        each = (offsets * slopes).sum(axis=2) * (count / (count - 1) / (dim * temperature))
+        mean, error = each.mean(axis=1), each.std(axis=1, ddof=1) / math.sqrt(count)
+    finite = np.isfinite(mean)
+    return np.where(finite, mean, np.inf), np.where(finite, error, np.nan)

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from swarmscope.algorithms.core.counting import ALLOWANCE, LARGEST_COST, SPENT
+from swarmscope.backends.backend import Later
 from swarmscope.backends.swarm import Swarm
 from swarmscope.graph.node import Node
 
@@ -32,7 +33,12 @@ class EvaluationCounter:
 
     def totals(self) -> np.ndarray:
         """Each repeat's evaluations so far."""
-        return self._earlier + self._swarm.read_repeats(SPENT).sum(axis=1, dtype=np.int64)
+        return self.totals_later()()
+
+    def totals_later(self) -> Later:
+        """Queue the copy from which the `totals` of this moment follow."""
+        earlier, read = self._earlier, self._swarm.read_repeats_later(SPENT)
+        return lambda: earlier + read().sum(axis=1, dtype=np.int64)
 
     def start_period(self, left: float) -> int:
         """Share out the evaluations that the first repeat has `left`, and return the steps to take.

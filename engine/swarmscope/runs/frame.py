@@ -11,8 +11,8 @@ from swarmscope.analysis.grid import Histogram
 from swarmscope.analysis.target import BinnedTarget
 from swarmscope.problems import Problem
 from swarmscope.runs.diagnostics.chains import Chains
-from swarmscope.runs.diagnostics.statistics import Lazy, LazyStats
 from swarmscope.runs.diagnostics.verdict import Verdict
+from swarmscope.runs.lazy import Lazy, LazyStats
 from swarmscope.runs.step_trace import StepTrace
 from swarmscope.runs.swarm_history import SwarmRecord
 

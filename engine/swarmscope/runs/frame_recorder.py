@@ -22,11 +22,11 @@ from swarmscope.runs.diagnostics.distances import (
 )
 from swarmscope.runs.diagnostics.notes import diagnosis, nothing_finite, step_fault
 from swarmscope.runs.diagnostics.report import Diagnostics, DiagnosticsReport
-from swarmscope.runs.diagnostics.statistics import Lazy, LazyColumns, LazyStats
 from swarmscope.runs.feasibility import shortfall
 from swarmscope.runs.frame import Change, Frame, View
 from swarmscope.runs.histograms import position_histogram, value_histogram
 from swarmscope.runs.history import OPTIONAL, History, run_schedule
+from swarmscope.runs.lazy import Lazy, LazyColumns, LazyStats
 from swarmscope.runs.particles import make_room, particles_of
 from swarmscope.runs.reducer import Reducer, SwarmStats
 from swarmscope.runs.result import Result
@@ -42,7 +42,7 @@ _BANDS = {"best_q25": 0.25, "best_median": 0.5, "best_q75": 0.75}
 class _QueuedRow(NamedTuple):
     """What the host knows of a row of the history, and the statistics that it has queued."""
 
-    clocks: dict[str, Any]
+    clocks: Lazy[dict[str, Any]]
     temperature: float
     stats: Lazy[SwarmStats]
 
@@ -91,10 +91,8 @@ class FrameRecorder(Recorder):
         on_host = stepper.plan.black_box or stepper.swarm.repeats > 1 or len(extras) > len(_BANDS)
         self.queues = not (watched or on_host) and (defers or not has_target(stepper))
         self._queued: list[_QueuedRow] = []
-        self._timed = 0
-        """How many of those have been waited for, and so know their seconds."""
         self._row_now: _QueuedRow | None = None
-        """The latest of them, while the swarm is still as it was then."""
+        """The latest queued row, while the swarm is still as it was then."""
         self._swarms: tuple[SwarmRecord, ...] = ()
         self._queued_swarms: tuple[SwarmRecord, ...] = ()
         self._reduced_at = 0
@@ -131,9 +129,8 @@ class FrameRecorder(Recorder):
     def settle(self) -> None:
         super().settle()
         self._diagnostics.tracker.settle()
-        for row in self._queued[self._timed :]:
-            row.clocks["seconds"] = self.stepper.seconds_at(row.clocks["step"])
-        self._timed = len(self._queued)
+        for row in self._queued:
+            _ = row.clocks.value
         # Rows are quicker to add up together, but each holds all that was fetched with it.
         if not self._brief:
             self._add_queued_rows()
@@ -292,7 +289,7 @@ class FrameRecorder(Recorder):
     def _add_queued_rows(self) -> None:
         if self._queued:
             with uninterrupted():
-                queued, self._queued, self._timed = self._queued, [], 0
+                queued, self._queued = self._queued, []
                 for row in queued:
                     self._add_row(self._measurement(row))
 
@@ -319,15 +316,16 @@ class FrameRecorder(Recorder):
 
     def _queue_row(self) -> _QueuedRow:
         stepper, self._reduced_at = self.stepper, self.stepper.step
-        return _QueuedRow(stepper.clocks, stepper.temperature, Lazy(self._reducer.stats_later()))
+        clocks, stats = stepper.clocks_later(), self._reducer.stats_later()
+        return _QueuedRow(Lazy(clocks), stepper.temperature, Lazy(stats))
 
     def _measurement(self, queued: _QueuedRow) -> _Measurement:
-        stepper, stats, now = self.stepper, queued.stats.value, queued.clocks["step"]
+        stepper, stats, now = self.stepper, queued.stats.value, queued.clocks.value["step"]
         sign = stepper.problem.sign
         best = (
             min(stats.best, stepper.function.best_energy) if stepper.plan.black_box else stats.best
         )
-        row = dict.fromkeys(OPTIONAL) | queued.clocks
+        row = dict.fromkeys(OPTIONAL) | queued.clocks.value
         row |= {"best": sign * best if best < math.inf else math.nan, "mean": sign * stats.mean}
         if stepper.scale.region:
             row["feasible"] = stats.finite / stepper.plan.particles

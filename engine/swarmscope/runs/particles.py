@@ -15,7 +15,7 @@ from swarmscope.backends.backend import Device
 from swarmscope.backends.swarm import Swarm
 from swarmscope.errors import DeviceError
 from swarmscope.graph.node import Node
-from swarmscope.runs.diagnostics.statistics import Lazy
+from swarmscope.runs.lazy import Lazy
 from swarmscope.runs.stepper import Stepper, reported
 
 _READERS = min(os.cpu_count() or 1, 16)

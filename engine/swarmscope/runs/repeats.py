@@ -81,7 +81,7 @@ class RepeatsRecorder(Recorder):
         """Each part has some rows, with an entry for each repeat."""
         self._error: str | None = None
         self.queues = not (stepper.plan.black_box or self._scored)
-        self._queued: list[tuple[dict[str, Any], Later, Later]] = []
+        self._queued: list[tuple[Callable[[], dict[str, Any]], Later, Later]] = []
         """For each row that is still to be added, its clocks, and the copies of the particles' best
         energies and present ones."""
 
@@ -97,8 +97,6 @@ class RepeatsRecorder(Recorder):
     def settle(self) -> None:
         super().settle()
         if self._queued:
-            for clocks, *_ in self._queued:
-                clocks["seconds"] = self.stepper.seconds_at(clocks["step"])
             self._add_rows()
 
     def fail(self, error: Exception) -> None:
@@ -141,16 +139,15 @@ class RepeatsRecorder(Recorder):
 
     def _record(self) -> None:
         stepper, read = self.stepper, self.stepper.swarm.read_repeats_later
-        self._queued.append((stepper.clocks, read(stepper.kernels.best), read(VALUE)))
+        self._queued.append((stepper.clocks_later(), read(stepper.kernels.best), read(VALUE)))
         self._due = self._schedule.after(stepper.step)
-        if not self.queues:
-            self._add_rows()
-        elif len(self._queued) * stepper.swarm.blocks > _MOST_QUEUED_BLOCKS:
+        if not self.queues or len(self._queued) * stepper.swarm.blocks > _MOST_QUEUED_BLOCKS:
             self.settle()
 
     def _add_rows(self) -> None:
         stepper, sign = self.stepper, self.stepper.problem.sign
-        (clocks, *reads), self._queued = zip(*self._queued, strict=True), []
+        (timers, *reads), self._queued = zip(*self._queued, strict=True), []
+        clocks = [timer() for timer in timers]
         each_best, values = (np.array([read() for read in each]) for each in reads)
         bests, values = stepper.bests(each_best).astype(float), values.astype(float)
         finite = np.isfinite(stepper.reported(values))

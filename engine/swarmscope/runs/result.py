@@ -17,8 +17,8 @@ from swarmscope.problems.problem import Problem
 from swarmscope.renderers import renderer
 from swarmscope.runs.diagnostics.chains import Groups
 from swarmscope.runs.diagnostics.notes import nothing_finite
-from swarmscope.runs.diagnostics.statistics import Lazy, LazyField
 from swarmscope.runs.frame import Frame
+from swarmscope.runs.lazy import Lazy, LazyField
 from swarmscope.runs.options import RunOptions
 from swarmscope.runs.stepper import Stepper
 

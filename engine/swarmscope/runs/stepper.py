@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -83,21 +83,38 @@ class Stepper:
     @property
     def evaluations(self) -> int:
         """The first repeat's evaluations of f so far."""
+        return self._evaluations_later()()
+
+    def _evaluations_later(self) -> Callable[[], int]:
+        before = self._evaluations_before
         if self.plan.black_box:
-            return self._evaluations_before + self.function.calls
+            return partial(int, before + self.function.calls)
         if self._began_at is None:
-            return 0
+            return int
         made = self.algorithm.first_evaluations * self.plan.particles
         if self._counter:
-            return self._evaluations_before + made + int(self._counter.totals()[0])
+            totals = self._counter.totals_later()
+            return lambda: before + made + int(totals()[0])
         cost = partial(self.kernels.evaluations, self.algorithm)
         made += (cost(self.step) - cost(self._began_at)) * self.plan.particles
-        return self._evaluations_before + int(min(made, self.plan.most_evaluations))
+        return partial(int, before + min(made, self.plan.most_evaluations))
 
     @property
     def clocks(self) -> dict[str, Any]:
         """The `step`, the `evaluations` and the `seconds` so far, by name."""
         return {"step": self.step, "evaluations": self.evaluations, "seconds": self.seconds}
+
+    def clocks_later(self) -> Callable[[], dict[str, Any]]:
+        """The `clocks` once the queued steps are done. Call the result after the next `wait`."""
+        step, evaluations = self.step, self._evaluations_later()
+
+        def clocks() -> dict[str, Any]:
+            # The steps that were waited for together count as equally long.
+            (first, before), (last, after) = self._waits
+            seconds = after - (after - before) * (last - step) / max(last - first, 1)
+            return {"step": step, "evaluations": evaluations(), "seconds": seconds}
+
+        return clocks
 
     @property
     def elapsed(self) -> int:
@@ -180,11 +197,6 @@ class Stepper:
         if self._queued_since is not None:
             self.seconds += time.perf_counter() - self._queued_since
             self._queued_since, self._waits = None, (self._waits[1], (self.step, self.seconds))
-
-    def seconds_at(self, step: int) -> float:
-        """The `seconds` at one of the steps that were last waited for, as if all took as long."""
-        (first, before), (last, after) = self._waits
-        return after - (after - before) * (last - step) / max(last - first, 1)
 
     def queue(self, steps: int) -> None:
         """Like `advance`, but the device may not have taken the steps until it is next read."""

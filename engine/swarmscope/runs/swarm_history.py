@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from swarmscope.algorithms.core.fields import VALUE
-from swarmscope.runs.diagnostics.statistics import LazyField
+from swarmscope.runs.lazy import LazyField
 from swarmscope.runs.stepper import Stepper, reported
 
 KEPT_VARIABLES = 100

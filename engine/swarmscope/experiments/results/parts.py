@@ -7,10 +7,10 @@ import numpy as np
 
 from swarmscope.problems import Problem
 from swarmscope.runs.diagnostics.chains import Chains
-from swarmscope.runs.diagnostics.statistics import Lazy, LazyStats
 from swarmscope.runs.diagnostics.verdict import Verdict
 from swarmscope.runs.frame import Frame
 from swarmscope.runs.history import CLOCKS
+from swarmscope.runs.lazy import Lazy, LazyStats
 from swarmscope.runs.result import Result
 from swarmscope.runs.targets import target_again
 from swarmscope.sampling.posterior import Posterior

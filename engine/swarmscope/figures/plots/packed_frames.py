@@ -12,9 +12,10 @@ import numpy as np
 from swarmscope.analysis.grid import Grid, Histogram
 from swarmscope.figures.plots.curves import AGAINST, BANDS
 from swarmscope.runs.diagnostics.chains import Chains
-from swarmscope.runs.diagnostics.statistics import COLUMNS, LazyColumns, LazyStats
+from swarmscope.runs.diagnostics.statistics import COLUMNS
 from swarmscope.runs.frame import Frame, View
 from swarmscope.runs.history import OPTIONAL
+from swarmscope.runs.lazy import LazyColumns, LazyStats
 from swarmscope.runs.targets import target_again
 
 _APART = (
@@ -59,7 +60,7 @@ class PackedFrame:
         check = LazyStats()
         if isinstance(later.history, LazyColumns):
             checks = _checks(later.history, history["step"])
-            history, check = LazyColumns(history, checks), checks[-1]
+            history, check = LazyColumns(history, checks, COLUMNS), checks[-1]
         tracked = Chains(range(0), (), ())
         vars(tracked)["convergence"] = self._mixing
         frame = Frame(

@@ -14,7 +14,7 @@ from swarmscope.analysis.grid import Grid, Histogram
 from swarmscope.analysis.target import BinnedTarget, TargetCache
 from swarmscope.backends.backend import Later
 from swarmscope.problems.scale import Scale
-from swarmscope.runs.diagnostics.statistics import UNCHECKED, Lazy, LazyStats
+from swarmscope.runs.lazy import UNCHECKED, Lazy, LazyStats, RowBatches
 from swarmscope.runs.reducer import Reducer, SwarmStats
 from swarmscope.runs.stepper import Stepper
 from swarmscope.runs.targets import gibbs
@@ -74,60 +74,44 @@ class DeferredDistances:
     def __init__(self, stepper: Stepper, reducer: Reducer) -> None:
         self._stepper, self._reducer = stepper, reducer
         self._rows: list[LazyStats] = []
-        self._batch: _Batch | None = None
+        self._batches = RowBatches(_whole_swarms)
 
     def add(self, temperature: float, now: Lazy[SwarmStats]) -> None:
         """Queue the copies for a row."""
-        stepper = self._stepper
-        if not _is_small(stepper):
-            return self._rows.append(_counted_later(stepper, temperature, now, self._reducer))
-        if not (self._batch and self._batch.takes(temperature)):
-            self._batch = _Batch(stepper, temperature)
-        return self._rows.append(self._batch.add(stepper.swarm.read_later(stepper.kernels.x), now))
+        stepper, scale = self._stepper, self._stepper.scale
+        if _is_small(stepper):
+            read, size = (
+                stepper.swarm.read_later(stepper.kernels.x),
+                stepper.plan.particles * scale.dim,
+            )
+            row = self._batches.add(read, size, now, scale, stepper.algorithm, temperature)
+        else:
+            row = _counted_later(stepper, temperature, now, self._reducer)
+        self._rows.append(row)
 
     def rows(self) -> list[LazyStats]:
         """Those so far. Reading them needs nothing that is queued later."""
-        self._batch = None
+        self._batches.close()
         return self._rows
 
 
-class _Batch:
-    """Copies of a small swarm at one temperature, which are quicker to measure together."""
+def _whole_swarms(
+    swarms: np.ndarray,
+    totals: list[SwarmStats],
+    scale: Scale,
+    algorithm: Algorithm,
+    temperature: float,
+) -> list[dict[str, Any]]:
+    if not (merged := _merged_target(scale, algorithm, temperature, swarms.shape[1])):
+        return [{}] * len(swarms)
 
-    def __init__(self, stepper: Stepper, temperature: float) -> None:
-        self._scale, self._algorithm = stepper.scale, stepper.algorithm
-        self._temperature, self._particles = temperature, stepper.plan.particles
-        self._copies: list[tuple[Later, Lazy[SwarmStats]]] = []
-        self._found: list[dict[str, Any]] = []
-
-    def takes(self, temperature: float) -> bool:
-        size = len(self._copies) * self._particles * self._scale.dim
-        return temperature == self._temperature and size < _MOST_KEPT
-
-    def add(self, read: Later, now: Lazy[SwarmStats]) -> LazyStats:
-        self._copies.append((read, now))
-        return LazyStats(partial(self._row, len(self._copies) - 1))
-
-    def _row(self, number: int) -> dict[str, Any]:
-        self._found = self._found or self._measure()
-        return self._found[number]
-
-    def _measure(self) -> list[dict[str, Any]]:
-        algorithm, size = self._algorithm, self._particles
-        if not (merged := _merged_target(self._scale, algorithm, self._temperature, size)):
-            return [{}] * len(self._copies)
-        swarms = np.array([read() for read, _ in self._copies])
-        diverged = np.array([now.value.diverged for _, now in self._copies])
-        traits = {"independent": algorithm.independent, "looks_inside": algorithm.samples}
-        return [
-            vars(found) if found else self._measure_closely(swarms[k])
-            for k, found in enumerate(merged.distances(swarms, diverged, **traits))
-        ]
-
-    def _measure_closely(self, points: np.ndarray) -> dict[str, Any]:
+    def closely(points: np.ndarray) -> dict[str, Any]:
         swarm = _Particles(len(points), 0, lambda grid: grid.count(points), lambda: points)
-        target = _target(self._scale, self._algorithm, self._temperature)
-        return _measured(target, self._algorithm, swarm)[1]
+        return _measured(_target(scale, algorithm, temperature), algorithm, swarm)[1]
+
+    traits = {"independent": algorithm.independent, "looks_inside": algorithm.samples}
+    found = merged.distances(swarms, np.array([now.diverged for now in totals]), **traits)
+    return [vars(each) if each else closely(swarms[k]) for k, each in enumerate(found)]
 
 
 def _counted_later(

@@ -10,7 +10,7 @@ from swarmscope.algorithms import Algorithm
 from swarmscope.analysis.target import BinnedTarget
 from swarmscope.backends.backend import Later
 from swarmscope.problems.scale import Scale
-from swarmscope.runs.diagnostics.statistics import LazyField
+from swarmscope.runs.lazy import LazyField
 from swarmscope.runs.reducer import SwarmStats
 from swarmscope.runs.stepper import Stepper
 

@@ -11,8 +11,9 @@ from swarmscope.analysis.target import BinnedTarget
 from swarmscope.runs.diagnostics import warnings
 from swarmscope.runs.diagnostics.chains import Chains, Tracker
 from swarmscope.runs.diagnostics.evidence import Evidence
-from swarmscope.runs.diagnostics.statistics import Lazy, LazyColumns, LazyStats, applies, check
+from swarmscope.runs.diagnostics.statistics import COLUMNS, Checks, applies
 from swarmscope.runs.diagnostics.verdict import NO_VERDICT, Verdict, judge
+from swarmscope.runs.lazy import Lazy, LazyColumns, LazyStats
 from swarmscope.runs.reducer import SwarmStats
 from swarmscope.runs.stepper import Stepper
 
@@ -35,14 +36,16 @@ class Diagnostics:
         self._stepper = stepper
         self.tracker = Tracker(stepper, stepper.plan.options.draws, judged_once)
         self.latest: DiagnosticsReport | None = None
-        self._rows: list[LazyStats] = []
+        self._checks = Checks(stepper)
+        self._has_rows = False
 
     def record(self, now: Lazy[SwarmStats], temperature: float) -> None:
         """Keep the statistics for a new row of the history."""
-        if not self._rows:
+        if not self._has_rows:
             # Beginning filled in the settings that were left out.
             self.tracker.changed()
-        self._rows.append(check(self._stepper, now, temperature))
+        self._has_rows = True
+        self._checks.add_row(now, temperature)
 
     def changed(self) -> None:
         """Forget the latest report, since the function or the settings may have changed."""
@@ -66,7 +69,7 @@ class Diagnostics:
         if not step_fault:
             notes += warnings.biased(stepper, temperature)
             notes += warnings.collapsed(stepper, now, sample, temperature, best_x)
-        statistics, verdict = check(stepper, Lazy(now), temperature, sample), Lazy(NO_VERDICT)
+        statistics, verdict = self._checks.of_frame(now, temperature, sample), Lazy(NO_VERDICT)
         first = stepper.asked.samples_from
         if temperature and first is not None and stepper.step >= first:
             fault = step_fault or next(iter(notes), None)
@@ -81,4 +84,5 @@ class Diagnostics:
         """Add the statistics' columns to a history whose last row is that of `latest`."""
         if not (self.latest and applies(self._stepper)):
             return columns
-        return LazyColumns(columns, [*self._rows[: len(columns["step"]) - 1], self.latest.check])
+        earlier = self._checks.rows()[: len(columns["step"]) - 1]
+        return LazyColumns(columns, [*earlier, self.latest.check], COLUMNS)

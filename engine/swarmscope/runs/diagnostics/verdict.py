@@ -14,7 +14,7 @@ from swarmscope.graph.node import Node, toposort
 from swarmscope.graph.operations import COMPARISONS
 from swarmscope.runs.diagnostics.chains import Chains
 from swarmscope.runs.diagnostics.evidence import Evidence, SwarmSnapshot
-from swarmscope.runs.diagnostics.statistics import LazyStats
+from swarmscope.runs.lazy import LazyStats
 
 _FEWEST_PARTICLES = 32
 # The most that each statistic may be, beyond its sampling error.
