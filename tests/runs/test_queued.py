@@ -185,4 +185,4 @@ def test_evaluations_that_a_kernel_counts_are_queued_with_their_rows(opencl, fas
     with counted() as traffic:
         queued = ss.run(SPACE, algorithm, **options)
     np.testing.assert_array_equal(queued.history.evaluations, watched.history["evaluations"])
-    assert traffic.waits < len(queued.history)
+    assert traffic.waits < 0.6 * len(queued.history)

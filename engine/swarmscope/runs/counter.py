@@ -55,7 +55,8 @@ class EvaluationCounter:
         if left < math.inf and (self.idle or allowance < cost):
             return 0
         swarm.set({ALLOWANCE: allowance})
-        self._period = max(min(allowance // (2 * cost), 2 * self._period), 1)
+        growth = 2 if left < math.inf else 32
+        self._period = max(min(allowance // (2 * cost), growth * self._period), 1)
         return self._period
 
     def _clear(self, field: Node) -> None:

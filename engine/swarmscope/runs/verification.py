@@ -39,8 +39,7 @@ class Verifier:
 
     def restart(self) -> None:
         """Check often again, since the function or the settings have changed."""
-        stepper = self._stepper
-        self._since, self._due, self._evaluations = stepper.step, 0, stepper.evaluations
+        self._since, self._due = self._stepper.step, 0
         self._taken: list[tuple[Later, int]] = []
         """Particles that are still to be checked, and their number."""
 
@@ -49,7 +48,7 @@ class Verifier:
         stepper = self._stepper
         if (steps := stepper.step - self._since) < self._due:
             return False
-        self._due, made = 2 * steps + 1, stepper.evaluations - self._evaluations
+        self._due, made = 2 * steps + 1, self._evaluations
         if self._python:
             self._take(_POINTS)
             if made * stepper.scale.energy.cost >= self._patience:
@@ -61,10 +60,16 @@ class Verifier:
         stepper, plan = self._stepper, self._stepper.plan
         if self._python and (reason := self._disagreement(last)):
             return plan.redone(stepper.problem.as_black_box(reason), stepper.asked)
-        worthwhile = last or stepper.evaluations - self._evaluations >= _FLOAT32_EVALUATIONS
+        worthwhile = last or self._evaluations >= _FLOAT32_EVALUATIONS
         if self._tentative and worthwhile and stepper.step and self._float32_fails():
             return plan.redone(stepper.problem, stepper.asked, float64=True)
         return None
+
+    @property
+    def _evaluations(self) -> float:
+        """About how many have been made since the restart. An exact count may need the device."""
+        plan = self._stepper.plan
+        return (self._stepper.step - self._since) * plan.particles * plan.step_cost
 
     @property
     def _python(self) -> bool:
