@@ -4,13 +4,15 @@ from collections.abc import Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from swarmscope import problems, renderers
-from swarmscope.algorithms import ALGORITHMS, Algorithm, Setting, built_in
-from swarmscope.algorithms.built_in import *  # noqa: F403
-from swarmscope.errors import DeviceError, SwarmscopeError
-from swarmscope.formula import Formula, FormulaError, parse
 from swarmscope.graph.collector import collector_paused
-from swarmscope.problems import Bits, Choice, Int, Integers, Normal, Permutations, Problem, Real
+
+with collector_paused():
+    from swarmscope import problems, renderers
+    from swarmscope.algorithms import ALGORITHMS, Algorithm, Setting, built_in
+    from swarmscope.algorithms.built_in import *  # noqa: F403
+    from swarmscope.errors import DeviceError, SwarmscopeError
+    from swarmscope.formula import Formula, FormulaError, parse
+    from swarmscope.problems import Bits, Choice, Int, Integers, Normal, Permutations, Problem, Real
 
 if TYPE_CHECKING:
     from swarmscope import theory

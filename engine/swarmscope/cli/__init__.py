@@ -1,5 +1,7 @@
 """The `swarmscope` command."""
 
+import atexit
+import gc
 import os
 import sys
 import warnings
@@ -31,6 +33,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     # A pipe or an old console may have no way to write β or ·.
     if sys.stdout is not None and hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Collecting garbage as the process ends would take a tenth of a second.
+    atexit.register(gc.freeze)
     try:
         arguments = parse_arguments(sys.argv[1:] if argv is None else argv)
         # Most of the engine is loaded only now, so that --help and a mistyped option are quick.

@@ -6,7 +6,8 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
+from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 import swarmscope as ss
@@ -16,8 +17,6 @@ from swarmscope.cli.shortcut import add_shortcut
 from swarmscope.errors import SwarmscopeError
 from swarmscope.experiments.storage import ResultsNotSavedError
 from swarmscope.figures import lane_labels
-from swarmscope.figures.export import prepare_folder
-from swarmscope.figures.export.race import export
 from swarmscope.studies import UnverifiedResumeError, saved_seed
 from swarmscope.studies.executors import check_workers, cluster
 
@@ -35,7 +34,7 @@ def open_window(arguments: Namespace) -> int:
     from swarmscope_gui.app import launch
 
     problem, algorithms, keywords = launch_arguments(arguments)
-    out = None if arguments.out is None else prepare_folder(arguments.out)
+    out = None if arguments.out is None else _exporting().prepare_folder(arguments.out)
     return launch(problem, algorithms or (), **keywords, out=out)
 
 
@@ -46,7 +45,7 @@ def run(arguments: Namespace) -> int:
     """
     experiment = experiment_from(arguments)
     if arguments.out is not None:
-        prepare_folder(arguments.out)
+        _exporting().prepare_folder(arguments.out)
         if experiment.kind == "study" and experiment.seed is None:
             experiment = replace(experiment, seed=saved_seed(arguments.out))
     experiment = saved(experiment, arguments.save)
@@ -113,6 +112,11 @@ def make_shortcut(arguments: Namespace) -> int:
     return 0
 
 
+def _exporting() -> ModuleType:
+    """`figures.export`, which is slow to import for a command that writes no folder."""
+    return import_module("swarmscope.figures.export")
+
+
 def _print_and_export(kind: str, outcome: Any, out: str | None) -> None:
     try:
         print(_REPORTS[kind](outcome), flush=True)
@@ -121,6 +125,6 @@ def _print_and_export(kind: str, outcome: Any, out: str | None) -> None:
         if out is not None:
             if sys.stderr.isatty():
                 print("Exporting...", end="\r", file=sys.stderr, flush=True)
-            paths = (partial(export, outcome) if kind == "race" else outcome.export)(out)
+            paths = _exporting().export(outcome, out) if kind == "race" else outcome.export(out)
             folder = min((path.parent for path in paths), key=lambda each: len(each.parts))
             print(f"Exported {len(paths)} files to {folder}", file=sys.stderr)

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Container, Iterable
+from decimal import Decimal
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -103,7 +104,10 @@ class _Typesetter:
     def _number(self, value: float) -> _Piece:
         if math.isnan(value):
             return _Piece(self.style.upright("undefined"))
-        digits, _, exponent = repr(value).removesuffix(".0").partition("e")
+        text = repr(value).removesuffix(".0")
+        if text.endswith("00000") and "e" not in text:
+            text = f"{Decimal(text).normalize():e}"
+        digits, _, exponent = text.partition("e")
         if not exponent:
             return _Piece(digits, numeric=True)
         power = self.style.above("10", str(int(exponent)).replace("-", self.marks["minus"]))
