@@ -6,11 +6,13 @@ from functools import partial
 import numpy as np
 import pytest
 from scipy.linalg import sqrtm
+from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import pdist
 
 import swarmscope as ss
 from swarmscope.algorithms.core.principal_axes import MOST_ROTATED
 from swarmscope.algorithms.core.refitting import MOST_RANKED
+from swarmscope.algorithms.distribution.gaussian_tree import MOST_PAIRED
 from swarmscope.backends.devices import open_backend
 from swarmscope.runs.options import RunOptions
 from swarmscope.runs.plan import RunPlan
@@ -188,6 +190,45 @@ def test_in_float32_svgd_finds_a_ridge_that_is_10000_times_as_long_as_it_is_wide
     assert [np.std(x + y), 10_000 * np.std(x - y)] == pytest.approx([1, 1], abs=0.05)
 
 
+def fits_mimic_as_numpy_does(dim, particles, **options):
+    problem = ss.Problem("sum((x[1:] - x[:-1])^2) + x[0]^2", (-1, 1), dim=dim)
+    stepper = begun(ss.MIMIC(particles=particles, keep=0.3), problem, **options)
+    count, mean, spread = math.ceil(round(0.3 * particles, 6)), None, 0.5
+    elite, kept = np.empty((0, dim)), []
+    for _ in range(3):
+        x, values = map(np.concatenate, zip(swarm(stepper), (elite, kept), strict=True))
+        elite, kept = x[values.argsort()[:count]], np.sort(values)[:count]
+        offsets = elite - (elite.mean(axis=0) if mean is None else mean)
+        moments, weight = offsets.T @ offsets / count, count / (2 * count + 8)
+        squares = moments**2 / np.outer(np.diag(moments), np.diag(moments)) * (1 - np.eye(dim))
+        information = -np.log1p(-squares) / 2
+        mean = elite.mean(axis=0)
+        spread = np.sqrt((1 - weight) * spread**2 + weight * np.diag(moments))
+        stepper.advance(1)
+        found = [stepper.refitter.read(name)[0] for name in ("mean", "spread")]
+        np.testing.assert_allclose(found, [mean, spread], atol=1e-12)
+        tree = stepper.published()
+        assert tree["threshold"] == kept[-1]
+        assert sorted(tree["children"]) == [*range(dim)]
+        wanted = information[tree["children"], tree["parents"]]
+        np.testing.assert_allclose(tree["information"], wanted, atol=1e-10)
+        assert wanted.sum() == pytest.approx(-minimum_spanning_tree(-information).sum())
+    stepper.adjust(ss.MIMIC(particles=particles, keep=0.3, structure="chain"))
+    stepper.advance(1)
+    chain = stepper.published()
+    np.testing.assert_array_equal(chain["parents"][1:], chain["children"][:-1])
+
+
+@pytest.mark.parametrize("particles", [45, MOST_RANKED + 1])
+def test_mimic_fits_reals_as_numpy_does(backend, particles):
+    fits_mimic_as_numpy_does(3, particles, backend=backend)
+
+
+@pytest.mark.parametrize("dim", [35, MOST_PAIRED + 1])
+def test_mimic_fits_many_reals_as_numpy_does(dim):
+    fits_mimic_as_numpy_does(dim, 45)
+
+
 def test_smc_resamples_a_large_swarm_by_its_weights_and_reads_only_a_sample(backend, monkeypatch):
     count, problem = 40_001, ss.Problem("x^2 + 0 sqrt(x + 1)")
     sampler = ss.TemperedSMC(particles=count, temperature=0.1, moves=1)
@@ -223,7 +264,7 @@ def test_truncation_ranks_the_swarm_before_each_generation(backend, particles):
         np.testing.assert_array_equal(ranks[order], np.arange(particles))
 
 
-@pytest.mark.parametrize("kind", [ss.CrossEntropy, ss.MPPI, ss.CMAES])
+@pytest.mark.parametrize("kind", [ss.CrossEntropy, ss.MPPI, ss.CMAES, ss.MIMIC])
 def test_a_refit_does_not_depend_on_units(kind):
     means = []
     for shift, scale in (0, 1), (1e-170, 1e-173), (1e120, 1e117):
@@ -231,11 +272,13 @@ def test_a_refit_does_not_depend_on_units(kind):
         problem = ss.Problem(BOWL.objective, bounds, dim=3, params={"c": shift, "s": scale})
         stepper = begun(kind(particles=45), problem)
         stepper.advance(6)
-        means.append((stepper.published()["mean"] - shift) / scale)
+        means.append((next(swarm(stepper)).mean(axis=0) - shift) / scale)
     np.testing.assert_allclose(means[1:], [means[0]] * 2, atol=1e-8)
 
 
-@pytest.mark.parametrize("kind", [ss.CrossEntropy, ss.MPPI, ss.CMAES, ss.SVGD, TRUNCATION])
+@pytest.mark.parametrize(
+    "kind", [ss.CrossEntropy, ss.MPPI, ss.CMAES, ss.MIMIC, ss.SVGD, TRUNCATION]
+)
 def test_a_small_swarms_steps_never_wait_for_the_host(backend, kind, monkeypatch):
     stepper = begun(kind(particles=45), backend=backend)
     for name in "read", "write":

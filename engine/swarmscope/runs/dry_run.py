@@ -46,16 +46,16 @@ class DryRun:
         stepper, shared = self._stepper, self._stepper.shared[0]
         refitter = stepper.refitter
         if refitter and not stepper.algorithm.resamples:
-            self._lookups |= self._foreseen(refitter, {})
+            self._lookups |= (trial := self._foreseen(refitter, {})).lookups()
             self._arguments |= stepper.swarm.arguments
-            return refitter.algorithm.elite(_DryRunCensus(stepper))
+            return refitter.algorithm.elite(_DryRunCensus(stepper, trial))
         stage = stepper.algorithm.stage_steps(shared)
         if not stage or stepper.elapsed % stage:
             return None
         census = _DryRunCensus(stepper)
         self._ancestors = stepper.algorithm.regroup(shared := _copied(shared), census)
         if refitter and "request" in shared:
-            self._ancestors = self._foreseen(refitter, shared)["ancestor"]
+            self._ancestors = self._foreseen(refitter, shared).read("ancestor")
         self._lookups |= census.offered
         self._arguments |= {f"size of {name}": each.size for name, each in census.offered.items()}
         self._inputs = {node: v for node, v in self._inputs.items() if node.op != "field"}
@@ -83,8 +83,8 @@ class DryRun:
             state = found[len(roots) :]
         return [np.stack(each, axis=1) for each in zip(*rows, strict=True)]
 
-    def _foreseen(self, refitter: Refitter, shared: dict[str, Any]) -> dict[str, np.ndarray]:
-        """The tables after a refit in which the first repeat has this shared state."""
+    def _foreseen(self, refitter: Refitter, shared: dict[str, Any]) -> Refitter:
+        """A copy after a refit in which the first repeat has this shared state."""
         rngs = copy.deepcopy(self._stepper.rngs)
         return refitter.foreseen(self._stepper.step % ERA, rngs, [shared, *({} for _ in rngs[1:])])
 
@@ -142,9 +142,9 @@ def can_dry_run(roots: Sequence[Node], *, looped: bool = False) -> bool:
 class _DryRunCensus(SwarmCensus):
     """A census that keeps what `regroup` writes, and leaves the swarm and its generator alone."""
 
-    def __init__(self, stepper: Stepper, repeat: int = 0) -> None:
-        super().__init__(stepper, repeat)
-        self.rng = copy.deepcopy(self.rng)
+    def __init__(self, stepper: Stepper, refitter: Refitter | None = None) -> None:
+        super().__init__(stepper)
+        self._refitter, self.rng = refitter, copy.deepcopy(self.rng)
         self.offered: dict[str, np.ndarray] = {}
         self.elite: np.ndarray | None = None
 

@@ -75,8 +75,8 @@ class Refitter:
         [field] = (each for each in self._read if each.detail == name)
         return self._swarm.read(field, repeat=repeat)
 
-    def foreseen(self, step: int, rngs: Generators, shared: States) -> dict[str, np.ndarray]:
-        """The step's lookups as `refit` would leave them, worked out on a copy."""
+    def foreseen(self, step: int, rngs: Generators, shared: States) -> "Refitter":
+        """A copy in which `refit` has been made."""
         self._link()
         self._offer()
         trial, backend = copy.copy(self), self._swarm.backend
@@ -85,8 +85,12 @@ class Refitter:
         for name in self._tables:
             backend.copy(self._arrays[name], trial._arrays[name])
         trial.refit(step, rngs, shared)
-        arrays = ((name, trial._arrays[name]) for name in self._tables)
-        return {name: backend.read(array, 0, array.size) for name, array in arrays}
+        return trial
+
+    def lookups(self) -> dict[str, np.ndarray]:
+        """The tables' columns as they lie in memory."""
+        arrays = ((name, self._arrays[name]) for name in self._tables)
+        return {name: self._swarm.backend.read(array, 0, array.size) for name, array in arrays}
 
     def _new_workers(self, table: Table) -> Swarm:
         swarm = self._swarm

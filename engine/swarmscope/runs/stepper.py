@@ -72,11 +72,13 @@ class Stepper:
         black_box = self._call if plan.black_box else None
         self.swarm = Swarm(backend, plan.particles, black_box, len(plan.seeds))
         self.swarm.compile(self.kernels.begin)
-        refit = traced_refit(plan.algorithm, plan.energy.dim, plan.particles, plan.repeated)
+        dim, discrete = plan.energy.dim, plan.energy.space.discrete
+        refit = traced_refit(plan.algorithm, dim, plan.particles, plan.repeated, discrete)
         self.refitter = Refitter(self.swarm, refit) if refit else None
         if plan.steps != 0:
             self.swarm.compile(self.kernels.step)
-            plan.algorithm.prepare()
+            if not refit:
+                plan.algorithm.prepare()
             if plan.algorithm.resamples:
                 self.swarm.compile(self._resampling)
 

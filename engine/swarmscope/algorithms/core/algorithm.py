@@ -276,7 +276,7 @@ class Algorithm(HasSettings, ABC):
         return None
 
     def prepare(self) -> None:
-        """Compile any host code, before the clock starts."""
+        """Compile any code that `regroup` needs, before the clock starts."""
 
     def shared(self, scale: Scale, mean: np.ndarray, std: np.ndarray) -> dict[str, Any]:
         """Create the state that the whole swarm shares, which lives on the host.

@@ -91,13 +91,13 @@ def kernels(
 
 
 def traced_refit(
-    algorithm: Algorithm, dim: int, particles: int, repeated: bool = False
+    algorithm: Algorithm, dim: int, particles: int, repeated: bool = False, discrete: bool = False
 ) -> Generation | None:
     """Trace the stages that come before each of an algorithm's steps, if it has any."""
     if not isinstance(algorithm, RefittedAlgorithm):
         return None
     sizes = dim, algorithm.depth(particles, dim), particles > algorithm.large_above, repeated
-    traced = _refit(type(algorithm), algorithm.shape, *sizes)
+    traced = _refit(type(algorithm), algorithm.shape, *sizes, discrete)
     return traced if traced.stages else None
 
 

@@ -74,10 +74,14 @@ class Generation:
         The steps since the start, or since f last changed.
     depth : int
         The algorithm's `depth`.
+    large : bool
+        Whether the swarm has more particles than the algorithm's `large_above`.
+    discrete : bool
+        Whether the points are.
     """
 
-    def __init__(self, dim: int, depth: int, large: bool, repeated: bool) -> None:
-        self.dim, self.depth, self.large = dim, depth, large
+    def __init__(self, dim: int, depth: int, large: bool, repeated: bool, discrete: bool) -> None:
+        self.dim, self.depth, self.large, self.discrete = dim, depth, large, discrete
         self.widths = argument("widths", dim)
         self.particles, self.ranked = whole_argument("particles"), whole_argument("ranked")
         self.elapsed = Tracer(nodes.STEP) - argument("began")
@@ -123,10 +127,12 @@ class Generation:
         Returns
         -------
         Table
-            Its column "rank" is like `values`, and "order" has the particle of each rank. Without
-            a `depth`, only the ranks below `ranked` are sure to be exact.
+            Its column "rank" is like `values`, and "order" has the particle of each rank, plus
+            `particles` times the element. Only the ranks below `ranked` times the depth are sure
+            to be exact.
         """
         table = self.table(rank=np.zeros(values.field.length or (), int))
+        used = depth[0] if depth else 1
         if self.large:
             self.stages.append(HostStage(table, functools.partial(_ranks, values, depth, order)))
             return table.declare(order=0) if order else table
@@ -142,17 +148,18 @@ class Generation:
                 wins_tie = (other == own) & (turn(particle, j) < turn(self.worker, k))
                 return [count + ((other < own) | wins_tie).to(INT)]
 
-            return _nested(self.particles, depth[0] if depth else 1, [lift(0, INT)], add)[0]
+            return _nested(self.particles, used, [lift(0, INT)], add)[0]
 
-        def find(particle: Any, found: Any) -> list[Any]:
-            return [np.where(table.column("rank")[particle] == self.worker, particle, found)]
+        def find(particle: Any, k: Any, found: Any) -> list[Any]:
+            own = table.column("rank")[particle, k] == self.worker
+            return [np.where(own, k * self.particles + particle, found)]
 
         if depth:
-            table.update_elements("rank", depth[0], rank)
+            table.update_elements("rank", used, rank)
         else:
             table.update(rank=rank(0))
         if order:
-            table.update(order=repeat(self.particles, [lift(0, INT)], find)[0])
+            table.update(order=_nested(self.particles, used, [lift(0, INT)], find)[0])
         return table
 
     def total(self, terms: Callable[[Sample], Any]) -> Any:
@@ -182,11 +189,15 @@ class Generation:
 
         return repeat(blocks * BLOCK, [zeros], add_worker)[0]
 
-    def totals(self, rows: int, depth: Any, terms: Callable[..., dict[str, Any]]) -> Table:
+    def totals(
+        self, rows: int, depth: Any, terms: Callable[..., dict[str, Any]], among: Any = None
+    ) -> Table:
         """A table of sums over the particles, such as a covariance matrix.
 
-        `terms(row, particle, k)` gives each column's term, for each k below `depth`.
+        `terms(row, particle, k)` gives each column's term, for each k below `depth`. `among`
+        limits the sums to so many of the first particles.
         """
+        among = self.particles if among is None else among
         zero, padded = lift(0, INT), -(-rows // BLOCK) * BLOCK
         like = {name: lift(term) for name, term in terms(zero, zero, zero).items()}
         zeros = [lift(np.zeros(each.shape)).to(each.element_type) for each in like.values()]
@@ -199,15 +210,13 @@ class Generation:
             return _nested(count, depth, zeros, add)
 
         if not self.large:
-            sums = summed(self.worker, 0, self.particles)
+            sums = summed(self.worker, 0, among)
             return self.table(rows).update(**dict(zip(like, sums, strict=True)))
         count = whole_argument("shares")
-        size = divided(self.particles + count - 1, count)[0]
+        size = divided(among + count - 1, count)[0]
         share = divided(self.batch.block, lift(padded // BLOCK, INT))[0]
         first, names = share * size, [f"shares of {name}" for name in like]
-        parts = summed(
-            self.worker - share * padded, first, np.minimum(self.particles - first, size)
-        )
+        parts = summed(self.worker - share * padded, first, np.minimum(among - first, size))
         shares = self.table(lambda particles: counts(particles)["shares"] * padded)
         shares.update(**dict(zip(names, parts, strict=True)))
 
@@ -246,10 +255,11 @@ def _ranks(column: Column, depth: Column | None, order: bool, host: HostView) ->
     """The columns of `Generation.ranks`, by sorting."""
     values = host.read(column.field.detail).reshape(host.particles, -1)
     used = host.read(depth.field.detail)[0] if depth else 1
-    best = ranking(values[:, :used].ravel(), used * host.ranked, host.rng)
-    ranks = np.full(values.shape, len(best), np.int32)
-    ranks[np.divmod(best, used) if used > 1 else (best, 0)] = np.arange(len(best))
-    return {"rank": ranks} | ({"order": best} if order else {})
+    best = ranking(values[:, :used].T.ravel(), used * host.ranked, host.rng)
+    ranks = np.full(values.size, len(best), np.int32)
+    ranks[best] = np.arange(len(best))
+    found = {"rank": ranks.reshape(-1, host.particles).T}
+    return found | ({"order": best[: host.particles]} if order else {})
 
 
 def _nested(inner: Any, outer: Any, state: list[Any], advance: Callable[..., Any]) -> list[Any]:
@@ -284,7 +294,7 @@ class RefittedAlgorithm(Algorithm):
         return 1
 
     def elite(self, census: Census) -> np.ndarray | None:
-        """The points that count most in the next refit, for the window to draw."""
+        """The points that counted most in a refit, for the window to draw before the step."""
         return None
 
     @staticmethod

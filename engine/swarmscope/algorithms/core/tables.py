@@ -68,7 +68,7 @@ class Table:
     """Named columns on the device, with a row for each worker. They begin as zeros.
 
     A traced value is calculated by each `update` that uses it, from the tables as they then are.
-    An update reads its own table only through `own`, unless that has a single row.
+    An update reads the columns that it sets only through `own`, unless there is a single row.
     """
 
     def __init__(self, rows: Rows, batch: BatchIndex, stages: list[Any]) -> None:

@@ -1,4 +1,4 @@
-"""The dependency tree of some points (Chow and Liu, 1968). Importing this compiles it.
+"""The dependency tree of some discrete points (Chow and Liu, 1968). Importing this compiles it.
 
 Each pair of variables is weighed when the tree first needs it, so memory grows only with their
 number.
@@ -19,7 +19,6 @@ _SLICE, _FEWEST_ROUNDS = 100_000_000, 32
 """Rows of pairs weighed in one compiled call. Ctrl-C is heard between calls."""
 _ALTERNATE, _PAIRS, _NIBBLES, _BYTES = (np.uint64(2**64 // k) for k in (3, 5, 17, 255))
 _NO_PLANES, _NO_INTEGERS = np.zeros((0, 0, 0), np.uint64), np.zeros((0, 0), np.uint16)
-_NO_REALS = np.zeros((0, 0))
 
 Found = tuple[np.ndarray, np.ndarray, np.ndarray]
 """The children, their parents and their mutual information."""
@@ -33,7 +32,7 @@ def of_few_values(
     Those are the cumulative probabilities of each child's values, for each value of its parent.
     """
     planes = _planes(points, values, order)
-    found = _grow(planes, _NO_INTEGERS, _NO_REALS, len(points), order, chain)
+    found = _grow(planes, _NO_INTEGERS, len(points), order, chain)
     return found, _chances(planes, found[0], found[1], smoothing)
 
 
@@ -42,23 +41,17 @@ def of_integers(columns: np.ndarray, order: np.ndarray, chain: bool) -> Found:
     # Rows of an odd number of cache lines keep a column's cells from evicting each other.
     labels = np.zeros((columns.shape[1], (len(order) + 31) & -32 | 32), np.uint16)
     labels[:, : len(order)] = columns[order].T & _LABELS - 1
-    return _grow(_NO_PLANES, labels, _NO_REALS, columns.shape[1], order, chain)
+    return _grow(_NO_PLANES, labels, columns.shape[1], order, chain)
 
 
-def of_reals(columns: np.ndarray, order: np.ndarray, chain: bool) -> Found:
-    """The tree of real variables, whose centred and normalised values are the rows of `columns`."""
-    *tree, squares = _grow(_NO_PLANES, _NO_INTEGERS, columns, columns.shape[1], order, chain)
-    return tree[0], tree[1], -np.log1p(-np.minimum(squares, 1 - 1e-12)) / 2
-
-
-def _grow(planes: Any, integers: Any, reals: Any, m: int, order: Any, chain: bool) -> Found:
-    """Build the tree of `m` points, from whichever of the first three arrays is not empty."""
+def _grow(planes: Any, integers: Any, m: int, order: Any, chain: bool) -> Found:
+    """Build the tree of `m` points, from whichever of the first two arrays is not empty."""
     n = len(order)
     parents, amounts = order.copy(), np.zeros((2, n))
     rounds = max(_SLICE // (n * m), _FEWEST_ROUNDS)
     for first in range(0, n, rounds):
         last = min(first + rounds, n)
-        _rounds(planes, integers, reals, m, order, parents, amounts, chain, first, last)
+        _rounds(planes, integers, m, order, parents, amounts, chain, first, last)
     return order, parents, amounts[0]
 
 
@@ -162,13 +155,12 @@ def _add_integers(integers: Any, k: int, n_log_n: Any, table: Any, spreads: Any)
 
 
 @compiled(
-    "(uint64[:, :, ::1], uint16[:, ::1], float64[:, ::1], int64, int64[::1], int64[::1], "
+    "(uint64[:, :, ::1], uint16[:, ::1], int64, int64[::1], int64[::1], "
     "float64[:, ::1], boolean, int64, int64)"
 )
 def _rounds(
     planes: Any,
     integers: Any,
-    reals: Any,
     m: int,
     order: Any,
     parents: Any,
@@ -200,12 +192,6 @@ def _rounds(
             _add_planes(planes, k, n_log_n, counts, spread)
         if len(integers):
             _add_integers(integers, k, n_log_n, table, spread)
-        for place in range(n - k if len(reals) else 0):
-            # The squared correlation ranks pairs as their information does, with no logarithm.
-            j, correlation = order[k + place], 0.0
-            for r in range(m if k else 0):
-                correlation += reals[i, r] * reals[j, r]
-            spread[place] = n_log_n[m] + correlation * correlation
 
         own, known, source = entropy[k:], information[k:], parents[k:]
         base, margin = entropy[k - 1] - n_log_n[m], -np.inf if chain or k == 1 else 1e-12

@@ -95,7 +95,7 @@ class CMAES(RefittedAlgorithm):
         Strategy(swarm, self.spread, self.shape).refit()
 
     def elite(self, census: Census) -> np.ndarray | None:
-        if not census.elapsed or census.table("stopped")[0]:
+        if not census.elapsed or not census.table("complete")[0]:
             return None
         values = census.read("tried")
         return census.points(census.ranking(values, max(len(values) // 2, 1)))

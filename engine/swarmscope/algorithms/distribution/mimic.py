@@ -6,16 +6,18 @@ from typing import Any, Self
 
 import numpy as np
 
-from swarmscope.algorithms.core import Algorithm, Census, Objective, Particle, Rule, known, setting
+from swarmscope.algorithms.core import Census, Objective, Particle, Rule, known, setting
 from swarmscope.algorithms.core.algorithm import EVERY_FAMILY
+from swarmscope.algorithms.core.refitting import Generation, RefittedAlgorithm
 from swarmscope.algorithms.core.settings import share_setting
+from swarmscope.algorithms.distribution import gaussian_tree
 from swarmscope.algorithms.distribution.tree_models import compiled_trees, model_for
 from swarmscope.graph.random import Random
 from swarmscope.problems.scale import Scale, rounded
 
 
 @dataclass(frozen=True, kw_only=True)
-class MIMIC(Algorithm):
+class MIMIC(RefittedAlgorithm):
     """MIMIC, an estimation-of-distribution algorithm, in any space.
 
     Each step keeps the best points so far, fits a tree of dependencies between the variables to
@@ -38,7 +40,6 @@ class MIMIC(Algorithm):
     title = "MIMIC"
     short_name = "mimic"
     families = EVERY_FAMILY
-    independent = False
     has_accept_test = False
 
     keep: float | None = share_setting(
@@ -58,7 +59,7 @@ class MIMIC(Algorithm):
     def fitted(self, scale: Scale, steps: int | None) -> Self:
         sized = self.filled(keep=0.5 if scale.energy.family == "bits" else 0.2)
         # About one variable in each sample then departs from a pattern that all the points share.
-        return sized.filled(smoothing=rounded(min(sized._kept() / scale.dim, 2)))
+        return sized.filled(smoothing=rounded(min(sized.ranked() / scale.dim, 2)))
 
     def default_particles(self, scale: Scale, evaluations: float) -> int:
         most = 2000 if scale.dim <= 200 else 500
@@ -76,7 +77,8 @@ class MIMIC(Algorithm):
         compiled_trees()
 
     def shared(self, scale: Scale, mean: np.ndarray, std: np.ndarray) -> dict[str, Any]:
-        return {"model": model_for(scale.energy.space)(scale)}
+        space = scale.energy.space
+        return {"model": model_for(space)(scale)} if space.discrete else {}
 
     def update_rule(self, family: str) -> Rule:
         return Rule(
@@ -89,12 +91,20 @@ class MIMIC(Algorithm):
         )
 
     def step(self, here: Particle, f: Objective, rng: Random) -> Particle:
-        x = model_for(f.space).sample(f, rng)
+        x = (model_for(f.space) if f.space.discrete else gaussian_tree).sample(f, rng)
         f.show.to("draw", x)
         return f.move(here, f.at(x))
 
-    def stage_steps(self, shared: dict[str, Any]) -> int:
-        return 1
+    def refit(self, swarm: Generation) -> None:
+        if not swarm.discrete:
+            gaussian_tree.refit(swarm, self.structure == "chain", self.smoothing)
+
+    def elite(self, census: Census) -> np.ndarray:
+        return census.table("elite")[: self.ranked()]
+
+    def stage_steps(self, shared: dict[str, Any]) -> int | None:
+        """A discrete space's tree is fitted on the host, whose counting is the quicker."""
+        return 1 if shared else None
 
     def regroup(self, shared: dict[str, Any], census: Census) -> None:
         self._select(shared, census)
@@ -105,18 +115,21 @@ class MIMIC(Algorithm):
     def published(self, shared: dict[str, Any], census: Census) -> dict[str, Any]:
         if not census.elapsed:
             return {}
-        threshold = census.sign * float(shared["values"][-1])
-        return {"threshold": threshold, **shared["model"].tree._asdict()}
+        if shared:
+            values, tree = shared["values"], shared["model"].tree
+        else:
+            values, tree = census.table("threshold"), gaussian_tree.published(census)
+        return {"threshold": census.sign * float(values[-1]), **tree._asdict()}
 
     def _select(self, shared: dict[str, Any], census: Census) -> None:
         """Keep the best of the particles, and of the points that were kept before."""
         values = np.append(census.read("value"), shared["values"] if census.elapsed else [])
-        kept = census.ranking(values, self._kept())
+        kept = census.ranking(values, self.ranked())
         shared["values"] = values = values[kept]
         elite = census.points(np.minimum(kept, known(self.particles) - 1))
         if (old := kept >= self.particles).any():
             elite[old] = shared["elite"][kept[old] - self.particles]
         shared["elite"] = elite
 
-    def _kept(self) -> int:
+    def ranked(self) -> int:
         return max(math.ceil(round(known(self.keep) * (self.particles or 200), 6)), 1)

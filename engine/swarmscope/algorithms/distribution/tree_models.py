@@ -1,4 +1,4 @@
-"""MIMIC's distributions, in which each variable depends on one parent variable."""
+"""MIMIC's discrete distributions, in which each variable depends on one parent variable."""
 
 import importlib
 from abc import ABC, abstractmethod
@@ -71,24 +71,29 @@ def compiled_trees() -> Any:
 
 
 def model_for(space: Space) -> type[TreeModel]:
-    """The class of `TreeModel` that suits a space."""
-    if not space.discrete:
-        return GaussianTree
+    """The class of `TreeModel` that suits a discrete space."""
+    assert space.discrete
     if isinstance(space, Permutations):
         return PermutationTree
     return TableTree if space.values <= _FEW_VALUES else IntegerTree
 
 
-def _down_the_tree(f: Objective, draw: Callable[..., Any], *state: Any) -> Any:
+def down_the_tree(
+    f: Objective, draw: Callable[..., Any], *state: Any, link: Callable[[Any], Any] | None = None
+) -> Any:
     """Sample the variables from the root down.
 
-    `draw(k, the parent's value, *state)` returns child k's value, and the next state.
+    `draw(k, the parent's value, *state)` returns child k's value, and the next state. `link(k)`
+    gives that child and its parent, if the host has not offered them.
     """
 
+    def offered(k: Any) -> tuple[Any, Any]:
+        return f.lookup("tree", k, INT), f.lookup("tree", k + f.dim, INT)
+
     def visit(k: Any, x: Any, *state: Any) -> list[Any]:
-        value, *state = draw(k, x[f.lookup("tree", k + f.dim, INT)], *state)
-        x[f.lookup("tree", k, INT)] = value
-        return [x, *state]
+        child, parent = (link or offered)(k)
+        x[child], *new = draw(k, x[parent], *state)
+        return [x, *new]
 
     blank = lift(np.zeros(f.dim, int), f.dtype)
     return repeat(f.dim, [blank, *state], visit)[0]
@@ -120,7 +125,7 @@ class TableTree(TreeModel):
                 value += (coins[k] >= chance).to(INT)
             return [value]
 
-        return _down_the_tree(f, draw)
+        return down_the_tree(f, draw)
 
 
 class IntegerTree(TreeModel):
@@ -141,7 +146,7 @@ class IntegerTree(TreeModel):
     def sample(f: Objective, rng: Random) -> Any:
         assert f.space.discrete
         coins, anything = rng.uniform(f.dim), rng.integer(f.space.values, f.dim)
-        return _down_the_tree(f, lambda k, parent: [_copied(k, parent, coins[k], anything[k], f)])
+        return down_the_tree(f, lambda k, parent: [_copied(k, parent, coins[k], anything[k], f)])
 
 
 class PermutationTree(IntegerTree):
@@ -163,7 +168,7 @@ class PermutationTree(IntegerTree):
             free[at], place[displaced], place[value] = displaced, at, k
             return [value, free, place]
 
-        return _down_the_tree(f, draw, f.axes, f.axes)
+        return down_the_tree(f, draw, f.axes, f.axes)
 
 
 def _copied(k: Any, parent: Any, coin: Any, otherwise: Any, f: Objective) -> Any:
@@ -189,44 +194,3 @@ def _copied(k: Any, parent: Any, coin: Any, otherwise: Any, f: Objective) -> Any
     return np.where(
         row < high, f.lookup("pool", k * count + np.minimum(row, count - 1), INT), otherwise
     )
-
-
-class GaussianTree(TreeModel):
-    """A `TreeModel` for reals, in which each child is a linear Gaussian function of its parent.
-
-    The spread is measured from the previous mean, so that it grows while the points travel.
-    """
-
-    def __init__(self, scale: Scale) -> None:
-        super().__init__(scale)
-        self._mean: np.ndarray | None = None
-        self._spread = scale.widths / 4
-
-    def _fit_conditionals(
-        self, points: np.ndarray, order: np.ndarray, chain: bool, smoothing: float
-    ) -> Arrays:
-        mean = points.mean(axis=0, dtype=float)
-        offsets = (points - (mean if self._mean is None else self._mean)).T
-        lengths = np.hypot.reduce(offsets, axis=1, initial=0)
-        self._mean, units = mean, offsets / np.where(lengths > 0, lengths, 1)[:, None]
-        # The old spread fades slowly when there are few points to measure the new one.
-        weight = len(points) / (2 * len(points) + 8)
-        new = lengths * (weight / len(points)) ** 0.5
-        self._spread = np.minimum(np.hypot(self._spread * (1 - weight) ** 0.5, new), 1e150)
-        self.tree = Tree(*self._trees.of_reals(np.ascontiguousarray(units), order, chain))
-        child, parent = self._pairs(units)
-        correlation = (child * parent).sum(axis=1) / (1 + smoothing / len(points) ** 2)
-        rest = np.sqrt(np.maximum(1 - correlation**2, 1e-12))
-        return {"parameters": np.array([correlation, rest, mean, self._spread])}
-
-    @staticmethod
-    def sample(f: Objective, rng: Random) -> Any:
-        noise = rng.normal(f.dim)
-
-        def parameter(row: int, k: Any) -> Any:
-            return f.lookup("parameters", k + row * f.dim)
-
-        z = _down_the_tree(
-            f, lambda k, parent: [parameter(0, k) * parent + parameter(1, k) * noise[k]]
-        )
-        return f.clip(parameter(2, f.axes) + parameter(3, f.axes) * z)
