@@ -22,7 +22,7 @@ from swarmscope.graph.random import Random
 from swarmscope.graph.tracer import Tracer, lift
 from swarmscope.spaces.moves import divided
 
-MOST_PAIRED = 256
+MOST_PAIRED = 1024
 """With more variables, the host grows the tree, and needs no matrix of all the pairs."""
 _LARGEST_SPREAD, _FARTHEST = 1e150, 1e15
 
