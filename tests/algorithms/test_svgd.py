@@ -43,6 +43,16 @@ def test_a_start_at_one_point_is_spread_out_even_from_a_bound(start):
     assert stats.kstest(x, stats.expon(scale=2).cdf).statistic < 0.04
 
 
+def test_a_narrow_start_leaves_no_clumps():
+    """Independent draws would be about 0.054 from the target."""
+    problem = ss.Problem("x/1000", [(0, None)])
+    runs = (
+        ss.run(problem, ss.SVGD(temperature=0.002), steps=200, start=[2], seed=s) for s in range(8)
+    )
+    law = stats.expon(scale=2)
+    assert np.mean([stats.kstest(r.positions[:, 0], law.cdf).statistic for r in runs]) < 0.03
+
+
 def test_it_is_too_narrow_once_the_variables_outnumber_the_particles():
     ball = ss.Problem("sum(x^2)/2", dim=100)
     assert positions(ball, steps=100, particles=30).std() < 0.6

@@ -60,6 +60,33 @@ def test_generations_do_not_depend_on_the_launches(backend, monkeypatch, kind, p
     assert numbers(together.frame.history).equals(numbers(apart.frame.history))
 
 
+REFITTED = [ss.CMAES(), ss.MIMIC(), ss.SVGD(), ss.GeneticAlgorithm(selection="truncation")]
+
+
+@pytest.mark.parametrize("algorithm", REFITTED, ids=lambda each: each.short_name)
+def test_refits_do_not_depend_on_the_launches(monkeypatch, algorithm):
+    def run():
+        return ss.run(PLANE, replace(algorithm, particles=37), steps=150, seed=1).positions
+
+    with without_clock():
+        run()
+        together = run()
+    monkeypatch.setattr(queues, "LAUNCH_SECONDS", 1e-12)
+    np.testing.assert_array_equal(together, run())
+
+
+@pytest.mark.parametrize("algorithm", REFITTED, ids=lambda each: each.short_name)
+def test_refitted_generations_add_launches_and_no_waits(opencl, fast_device, algorithm):
+    def traffic(steps):
+        with counted() as counts:
+            ss.run(PLANE, replace(algorithm, particles=37), steps=steps, seed=1, backend=opencl)
+        return counts
+
+    _, short, long = map(traffic, (30, 30, 130))
+    assert long.waits <= short.waits + 1
+    assert 200 < long.launches - short.launches < 1400
+
+
 def test_a_repeat_has_the_start_that_the_device_draws_for_its_seed_alone():
     algorithm = ss.ULA(particles=14_000, step_size=0.01)
     alone, first = (ss.run(SPACE, algorithm, steps=0, seed=5, repeats=n) for n in (None, 2))

@@ -35,7 +35,7 @@ def test_a_repeat_is_the_run_with_its_seed(problem, algorithm, backend):
         assert repeat.history["mean"][-1] == pytest.approx(alone.values.mean(), rel=1e-12)
 
 
-@pytest.mark.parametrize("kind", [ss.TemperedSMC, ss.CMAES, ss.SVGD])
+@pytest.mark.parametrize("kind", [ss.TemperedSMC, ss.CMAES, ss.SVGD, ss.MIMIC])
 def test_a_large_repeat_is_the_run_with_its_seed(kind):
     swarm = kind(particles=4500)
     for seed, repeat in zip(SEEDS, run_repeats(WELLS, swarm, SEEDS, steps=12), strict=True):

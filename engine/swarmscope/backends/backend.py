@@ -1,5 +1,6 @@
 """A device, and what a backend does with one."""
 
+import itertools
 import math
 import time
 from abc import ABC, abstractmethod
@@ -197,20 +198,18 @@ class Backend(ABC):
         if black_box or self._expected > LAUNCH_SECONDS / 2:
             self.wait()
 
-    def launch_series(self, series: Series, step: int) -> bool:
-        """Queue a series at a step, if it is known to be short. Returns whether it was queued."""
-        seconds = 0.0
-        for launch in series.launches:
-            seconds += launch.last / launch.program.rate if launch.program.rate else math.inf
-        if seconds > LAUNCH_SECONDS / 2:
-            return False
-        if self._waiting or self._expected > LAUNCH_SECONDS / 2:
-            self.wait()
-        self._enqueue_series(series, step)
-        for launch in series.launches:
-            self._work[launch.program] = self._work.get(launch.program, 0) + launch.last
-        self._expected += seconds
-        return True
+    def launch_series(self, series: Series, step: int, steps: int) -> int:
+        """Queue a series for up to so many steps. Returns how many: none unless it is short."""
+        work = [(launch.program, launch.last) for launch in series.launches]
+        seconds = sum([blocks / each.rate if each.rate else math.inf for each, blocks in work])
+        if steps := min(steps, int(LAUNCH_SECONDS / 2 / seconds)):
+            if self._waiting or self._expected > LAUNCH_SECONDS / 2:
+                self.wait()
+            self._enqueue_series(series, range(step, step + steps))
+            for program, blocks in work:
+                self._work[program] = self._work.get(program, 0) + blocks * steps
+            self._expected += seconds * steps
+        return steps
 
     def wait(self) -> None:
         """Wait for the queue. Its time corrects the rate of the program that had most to do."""
@@ -228,8 +227,8 @@ class Backend(ABC):
     @abstractmethod
     def _enqueue(self, launch: Launch, black_box: Callback | None) -> None: ...
 
-    def _enqueue_series(self, series: Series, step: int) -> None:
-        for launch in series.launches:
+    def _enqueue_series(self, series: Series, steps: range) -> None:
+        for step, launch in itertools.product(steps, series.launches):
             self._enqueue(launch._replace(step=step), None)
 
     @abstractmethod

@@ -170,17 +170,17 @@ class NumbaBackend(Backend):
             numbers = 0, 0, total.size, 0, copies
             self._add("total", numbers, source, addresses[id(total)][0], counts)
 
-    def _enqueue_series(self, series: Series, step: int) -> None:
+    def _enqueue_series(self, series: Series, steps: range) -> None:
         queue = self._open_queue()
-        if series.encoded:
-            commands, shares, seconds = series.encoded
-            queue.add_again(commands, step)
-            self._shares = max(self._shares, shares)
-            self._shared_seconds += seconds
-        else:
+        if not series.encoded:
             end, seconds = queue.end, self._shared_seconds
-            super()._enqueue_series(series, step)
+            super()._enqueue_series(series, steps[:1])
             series.encoded = queue.since(end), self._shares, self._shared_seconds - seconds
+            steps = steps[1:]
+        commands, shares, seconds = series.encoded
+        queue.add_again(commands, steps)
+        self._shares = max(self._shares, shares)
+        self._shared_seconds += seconds * len(steps)
 
     def _finish(self, log: Log | None) -> float:
         began = time.perf_counter()

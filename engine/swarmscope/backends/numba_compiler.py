@@ -89,7 +89,7 @@ def _translated(kernel: Kernel, real: np.dtype, width: int) -> ObjectCode:
     module.triple, module.data_layout = processor().triple, str(_target().target_data)
     emitter = LlvmEmitter(module, real, width, _has_avx512())
     layout = lower(kernel.rewritten(Polynomials(real)), emitter)
-    names = emitter.finish()
+    names = emitter.finish(kernel.sparse)
     short = sum(field.length for field in layout.fields if field.length <= SHORT)
     return ObjectCode(layout, names, _object_code(module, level=2 if short > _MOST_UNROLLED else 3))
 

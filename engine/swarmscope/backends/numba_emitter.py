@@ -92,10 +92,10 @@ class LlvmEmitter(Emitter):
             first = b.add(first, other)
         self.particle = b.add(self._plain(first), self._lane_numbers) if width > 1 else first
 
-    def finish(self) -> list[str]:
+    def finish(self, sparse: bool) -> list[str]:
         """End the function, add the entry points that call it, and return their names."""
         self._builder.ret_void()
-        return [add_entry(self._builder.function, self._width)]
+        return [add_entry(self._builder.function, self._width, sparse)]
 
     def constant(self, value: Any, dtype: DType) -> Value:
         with np.errstate(over="ignore"):

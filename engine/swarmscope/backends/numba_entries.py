@@ -11,11 +11,12 @@ ENTRY = ir.FunctionType(ir.VoidType(), [I64] * 7)
 the first block and the one after the last, the first step, and the number of steps."""
 
 
-def add_entry(advance: ir.Function, width: int) -> str:
+def add_entry(advance: ir.Function, width: int, sparse: bool) -> str:
     """Add the function that takes some blocks through all the steps, and return its name.
 
     `advance` takes `width` particles. Its last argument is their first lane in the block, or the
-    second block if it takes two. A block that is left over is its own second.
+    second block if it takes two. A block that is left over is its own second. A `sparse` one
+    gets only the first particles of each block.
     """
     entry = ir.Function(advance.module, ENTRY, "blocks")
     table, black_box, particles, first, last, step, steps = entry.args
@@ -29,7 +30,10 @@ def add_entry(advance: ir.Function, width: int) -> str:
             following = b.add(block := b.add(first, b.shl(pair.counter, I64(1))), I64(1))
             call(block, b.select(b.icmp_signed("<", following, last), following, block))
     else:
-        with b.counting(last, first) as blocks, b.counting(I64(LANES // width)) as part:
+        with (
+            b.counting(last, first) as blocks,
+            b.counting(I64(1 if sparse else LANES // width)) as part,
+        ):
             lane = b.mul(part.counter, I64(width))
             particle = b.add(b.mul(blocks.counter, I64(LANES)), lane)
             with b.if_then(b.icmp_signed("<", particle, particles)):

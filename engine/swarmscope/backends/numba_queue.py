@@ -71,13 +71,14 @@ class CommandQueue:
             at += size + 3 * Command(*words[at : at + size]).buffers
         return Commands(words, steps, self._widest, self._used[end[1] :])
 
-    def add_again(self, commands: Commands, step: int) -> None:
-        """Add commands of this queue or an earlier one, at another step."""
-        for place in commands.steps:
-            commands.words[place] = step
+    def add_again(self, commands: Commands, steps: range) -> None:
+        """Add commands of this queue or an earlier one, once for each of these steps."""
         self._used.append(commands.used)
         self._widest = max(self._widest, commands.widest)
-        self._words += commands.words
+        for step in steps:
+            for place in commands.steps:
+                commands.words[place] = step
+            self._words += commands.words
 
     def add_read(
         self, source: int, size: int, ranges: int, stride: int, at: int, used: Any

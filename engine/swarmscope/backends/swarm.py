@@ -17,6 +17,7 @@ from swarmscope.backends.backend import (
     Launch,
     Pieces,
     Program,
+    Series,
 )
 from swarmscope.backends.double_buffering import EARLIER, double_buffered
 from swarmscope.backends.emitter import LANES, Buffer
@@ -260,10 +261,19 @@ class Swarm:
         left = -step % islands.period
         return (min(steps, left), islands.size // LANES) if left else (1, 0)
 
-    def launch_of(self, kernel: Kernel, peers: Mapping[str, Array]) -> Launch:
-        """One step of a kernel for a `Series`. It holds until an argument or a lookup changes."""
+    def launch_of(self, kernel: Kernel, peers: Mapping[str, Array] | None = None) -> list[Launch]:
+        """A kernel's launch for a `Series`, or none if it calls the host or has arrays to swap.
+
+        It holds until an argument or a lookup changes.
+        """
         self._prepare(loaded := self._load(kernel))
-        return self._launch_of(loaded, 0, 1, peers, None)
+        alone = loaded.doubled or self._black_box
+        return [] if alone else [self._launch_of(loaded, 0, 1, peers, None)]
+
+    def run_series(self, series: Series, step: int, steps: int) -> int:
+        """Queue a series that may step this swarm, as `Backend.launch_series` does."""
+        self._heads = {}
+        return self.backend.launch_series(series, step, steps)
 
     def _launch_of(
         self,

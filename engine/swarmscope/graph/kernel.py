@@ -44,6 +44,8 @@ class Kernel:
     does better to step them one by one. It changes no result."""
     islands: Islands | None = None
     """What the kernel promises about the peers that it reads."""
+    sparse: bool = False
+    """Whether only the first particle of each block counts, so that the others may be skipped."""
 
     @classmethod
     def of(cls, updates: Mapping[Node, Node], then: Sequence[Node] = ()) -> "Kernel":

@@ -19,6 +19,7 @@ from swarmscope.algorithms.core.tables import Stage, Table
 from swarmscope.backends.backend import Array, Series
 from swarmscope.backends.emitter import Buffer
 from swarmscope.backends.swarm import Swarm
+from swarmscope.graph.kernel import Kernel
 from swarmscope.graph.node import INT, Node
 
 Generators = Sequence[np.random.Generator]
@@ -34,6 +35,7 @@ class Refitter:
         self._workers = {stage.table: self._new_workers(stage.table) for stage in refit.stages}
         self._tables = {name: table for table in self._workers for name in table.fields}
         self._linked: object = None
+        self._series: dict[tuple[Any, ...], Series] = {}
         self._kernels = [stage for stage in refit.stages if isinstance(stage, Stage)]
         for table, kernel in self._kernels:
             self._workers[table].compile(kernel)
@@ -44,19 +46,20 @@ class Refitter:
         self.algorithm = algorithm
         self._linked = None
 
+    def run(self, kernel: Kernel, step: int, steps: int, rngs: Generators, shared: States) -> int:
+        """Queue up to so many steps of the kernel, each after its refit. Returns how many."""
+        swarm, series = self._swarm, self._series_for(kernel)
+        stepping = series and len(series.launches) > len(self._stages)
+        queued = swarm.run_series(series, step, steps if stepping else 1) if series else 0
+        if not queued:
+            self.refit(step, rngs, shared)
+        if not (queued and stepping):
+            swarm.run(kernel, step)
+        return queued or 1
+
     def refit(self, step: int, rngs: Generators, shared: States) -> None:
         """Queue the refit before a step, given each repeat's generator and shared state."""
-        if self._linked is not self._swarm.backend:
-            self._link()
-            self._offer()
-        # A step that reads its peers leaves their fields in other arrays.
-        places = tuple([id(self._swarm.array(each)) for each in self._read])
-        if (series := self._series.get(places)) and self._swarm.backend.launch_series(series, step):
-            return
-        self._look_up(self._swarm, self._read)
-        if not series and len(self._kernels) == len(self._stages):
-            launches = (self._workers[t].launch_of(k, self._arrays) for t, k in self._kernels)
-            self._series[places] = Series([*launches])
+        self._bring_up_to_date()
         for stage in self._stages:
             if isinstance(stage, Stage):
                 self._workers[stage.table].run(stage.kernel, step, peers=self._arrays)
@@ -77,8 +80,7 @@ class Refitter:
 
     def foreseen(self, step: int, rngs: Generators, shared: States) -> "Refitter":
         """A copy in which `refit` has been made."""
-        self._link()
-        self._offer()
+        self._bring_up_to_date()
         trial, backend = copy.copy(self), self._swarm.backend
         trial._workers = {table: self._new_workers(table) for table in self._workers}
         trial._link()
@@ -92,6 +94,24 @@ class Refitter:
         arrays = ((name, self._arrays[name]) for name in self._tables)
         return {name: self._swarm.backend.read(array, 0, array.size) for name, array in arrays}
 
+    def _series_for(self, step: Kernel) -> Series | None:
+        """The refit's launches and if possible the step's. There is none if the host has a part."""
+        if len(self._kernels) < len(self._stages):
+            return None
+        # A step that reads its peers leaves their fields in other arrays.
+        key = step, *[id(self._swarm.array(each)) for each in self._read]
+        if self._linked is not self._swarm.backend or key not in self._series:
+            self._bring_up_to_date()
+            refit = (self._workers[t].launch_of(k, self._arrays)[0] for t, k in self._kernels)
+            self._series[key] = Series([*refit, *self._swarm.launch_of(step)])
+        return self._series[key]
+
+    def _bring_up_to_date(self) -> None:
+        if self._linked is not self._swarm.backend:
+            self._link()
+            self._offer()
+        self._look_up(self._swarm, self._read)
+
     def _new_workers(self, table: Table) -> Swarm:
         swarm = self._swarm
         rows = table.rows if isinstance(table.rows, int) else table.rows(swarm.particles)
@@ -102,7 +122,7 @@ class Refitter:
         swarm = self._swarm
         self._linked = swarm.backend
         self._arrays: dict[str, Array] = {}
-        self._series: dict[tuple[int, ...], Series] = {}
+        self._series = {}
         self._lookups = {_KEY: swarm.lookups.get(_KEY)}
         for table, workers in self._workers.items():
             if workers.backend is not swarm.backend:

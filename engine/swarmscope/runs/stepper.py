@@ -205,9 +205,9 @@ class Stepper:
             if stage:
                 steps = min(steps, stage - self.elapsed % stage)
             if self.refitter and not self.algorithm.resamples:
-                self.refitter.refit(step, self.rngs, self.shared)
-                steps = 1
-            self.swarm.run(self.kernels.step, step, steps)
+                steps = self.refitter.run(self.kernels.step, step, steps, self.rngs, self.shared)
+            else:
+                self.swarm.run(self.kernels.step, step, steps)
             self.step += steps
             if self.step == self._period_end:
                 self._start_period()

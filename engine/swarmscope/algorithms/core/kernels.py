@@ -183,6 +183,8 @@ def _kernels(cls: type[Algorithm], shape: Any, spec: KernelSpec) -> Kernels:
     numbers = sum(max(field.length, 1) for field in step.nodes("field"))
     if not cls.independent:
         numbers += dim + 1
+    if issubclass(cls, RefittedAlgorithm) and not discrete:
+        numbers += cls.vectors * dim
     shown, in_place = tuple(f.show.shown), objective is InPlaceObjective
     state = {"x": x, "value": VALUE, **extras, **memory}
     return Kernels(begin, step, x, best, best_x, state, numbers, in_place, shown, cost, counted)

@@ -280,6 +280,8 @@ class RefittedAlgorithm(Algorithm):
     independent = False
     large_above: ClassVar[int] = MOST_RANKED
     """The refit of a swarm of more particles is traced as `large`."""
+    vectors: ClassVar[int] = 0
+    """How many vectors of reals its tables hold for each particle, which must fit in memory too."""
 
     @abstractmethod
     def refit(self, swarm: Generation) -> None:

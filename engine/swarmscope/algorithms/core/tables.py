@@ -101,9 +101,7 @@ class Table:
         if alone := self.rows == 1:
             new = substitute(new, {self[name].node: each for name, each in self.fields.items()})
         updates = Kernel.of(dict(zip(fields, new, strict=True))).updates
-        # Repeats fill their blocks with idle workers, which cost least side by side.
-        kernel = Kernel(updates, divergent=alone and not self._batch.repeated)
-        self._stages.append(Stage(self, kernel))
+        self._stages.append(Stage(self, Kernel(updates, divergent=alone, sparse=alone)))
         return self
 
     def update_elements(self, name: str, count: Any, element: Callable[[Any], Any]) -> None:

@@ -38,6 +38,7 @@ class CMAES(RefittedAlgorithm):
     title = "CMA-ES"
     short_name = "cmaes"
     has_accept_test = False
+    vectors = 1
 
     spread: float = setting(
         0.2,

@@ -41,6 +41,7 @@ class MIMIC(RefittedAlgorithm):
     short_name = "mimic"
     families = EVERY_FAMILY
     has_accept_test = False
+    vectors = 3
 
     keep: float | None = share_setting(
         None, help="How many points are kept, as a share of the particles."

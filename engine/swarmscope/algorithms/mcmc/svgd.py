@@ -28,7 +28,8 @@ class SVGD(RefittedAlgorithm):
 
     Each particle follows a kernel-weighted mean of the others' gradients, and is repelled by them.
     The kernel and the steps are measured by the swarm's own spread, so units do not matter. A
-    variable with bounds moves as its logarithm or its logit.
+    variable with bounds moves as its logarithm or its logit. Noise helps to widen a swarm that
+    begins far too narrow.
 
     The result is an approximation, and no Markov chain. It is too narrow unless there are many
     more particles than variables, it does not weigh separate modes, and in a funnel it can leave a
@@ -54,6 +55,7 @@ class SVGD(RefittedAlgorithm):
     short_name = "svgd"
     samples = needs_gradient = True
     has_accept_test = mixes = False
+    vectors = 4
 
     step_size: float = setting(
         0.5,
@@ -112,9 +114,10 @@ class SVGD(RefittedAlgorithm):
         def moved_by(whitened: Any) -> Any:
             return shifted(here.x, whitening.shift(whitened), f.bounds)
 
-        # Copies would move alike for ever.
-        parts = has_copy & (known(self.temperature) > 0)
-        noise = np.where(parts, 0.01 * f.lookup("median", 0) * rng.normal(f.dim), 0.0)
+        # Copies would move alike for ever, and repulsion alone would widen a swarm into clumps.
+        jitter = np.where(has_copy, 0.01, 0.5 * f.lookup("narrow", f.particle))
+        parts = (jitter > 0) & (known(self.temperature) > 0)
+        noise = np.where(parts, jitter * f.lookup("median", 0) * rng.normal(f.dim), 0.0)
         x = moved_by(share * direction + noise)
         # On a bound, or where f is not finite, a particle has no direction.
         guided, lost = f.lookup("weight", f.particle) > 0, here.value == np.inf
@@ -141,23 +144,23 @@ class SVGD(RefittedAlgorithm):
         first = np.where(count < f.particles, rng.shared.integer(f.particles), 0)
         sharpness = (f.lookup("median", 0) * self.bandwidth) ** -2
 
-        def add(k: Any, drift: Any, repulsion: Any, total: Any, has_copy: Any) -> list[Any]:
+        def add(k: Any, drift: Any, attraction: Any, total: Any, has_copy: Any) -> list[Any]:
             other = wrapped(first + k, f.particles)
             squared = np.sum((own - row("position", other)) ** 2)
             weight = np.where(other == f.particle, 0.0, f.lookup("weight", other))
             kernel = weight * np.exp(-sharpness * squared)
             return [
                 drift + kernel * row("descent", other),
-                repulsion + kernel * (offset - row("offset", other)),
+                attraction + kernel * row("offset", other),
                 total + kernel,
                 has_copy | ((squared == 0) & (weight > 0)),
             ]
 
         # A batch stands for the whole swarm, in which the particle itself is only one.
         itself = count / f.particles
-        start = itself * row("descent", f.particle), np.zeros_like(own), itself, False
-        drift, repulsion, total, has_copy = f.repeat(count, start, add)
-        return drift / total, 2 * sharpness * repulsion / total, has_copy
+        start = itself * row("descent", f.particle), itself * offset, itself, False
+        drift, attraction, total, has_copy = f.repeat(count, start, add)
+        return drift / total, 2 * sharpness * (offset - attraction / total), has_copy
 
     def _adapted(self, gain: Any, agreement: Any, f: Objective) -> Any:
         """The factor on the step size, given the product of the last two directions."""

@@ -18,6 +18,8 @@ from swarmscope.spaces.moves import divided
 
 _PAIRS = 512
 """The median distance is that of all the pairs of particles, or of so many random ones."""
+_NARROW = 0.05
+"""A swarm is narrow if its variance is below this share of a normal target's in all directions."""
 _LARGEST = 1e15
 """Squares of this add up in float32."""
 
@@ -44,7 +46,7 @@ def refit(swarm: Generation, temperature: Any) -> None:
 
     Each particle has its "point", a whitened "position", and a "weight" that is 0 if it has no
     direction. Its "descent" and its "offset" are −∇f and T times the position, divided by f's
-    curvature. The "median" is that of the distances between positions.
+    curvature. The "median" is that of the distances between positions. "narrow" is 1 or 0.
     """
     n, begun, bounds = swarm.dim, swarm.elapsed > 0, TracedBounds(swarm.dim, "some")
     whitening = Whitening(n, swarm.batch, swarm.particles)
@@ -74,6 +76,7 @@ def refit(swarm: Generation, temperature: Any) -> None:
     rows.update(
         descent=_limited(curvature.stretched(-rows.own("descent"), steps)),
         offset=curvature.stretched(rows.own("position"), temperature * steps),
+        narrow=1.0 * ((np.max(spreads) < _NARROW * temperature) & (swarm.particles > 10 * n)),
     )
     _median_distance(swarm, rows.column("position"), rows.column("weight"))
 
