@@ -282,8 +282,9 @@ class _Block:
         if how not in ("min", "max"):
             return apply(how, node.dtype, [total, value])
         better = apply("lt", BOOL, [value, total] if how == "min" else [total, value])
-        wins = apply("or", BOOL, [better, apply("ne", BOOL, [value, value])])
-        return apply("where", node.dtype, [wins, value, total])
+        if node.dtype is not INT:
+            better = apply("or", BOOL, [better, apply("ne", BOOL, [value, value])])
+        return apply("where", node.dtype, [better, value, total])
 
     def _real_particle(self) -> Value:
         """A flag that is false in the SIMD lanes that only pad the last block."""
