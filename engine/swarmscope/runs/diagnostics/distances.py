@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import fields
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -14,7 +14,7 @@ from swarmscope.analysis.grid import Grid, Histogram
 from swarmscope.analysis.target import BinnedTarget, TargetCache
 from swarmscope.backends.backend import Later
 from swarmscope.problems.scale import Scale
-from swarmscope.runs.diagnostics.statistics import UNCHECKED, Lazy, LazyStats
+from swarmscope.runs.lazy import UNCHECKED, Lazy, LazyStats, RowBatches
 from swarmscope.runs.reducer import Reducer, SwarmStats
 from swarmscope.runs.stepper import Stepper
 from swarmscope.runs.targets import gibbs
@@ -68,34 +68,65 @@ def can_wait(stepper: Stepper) -> bool:
     return _is_small(stepper) or _octaves(stepper.fitted(None)) == 1
 
 
-def deferred_divergence(
+class DeferredDistances:
+    """For each row of a history, the copies from which KL and TV are measured when first read."""
+
+    def __init__(self, stepper: Stepper, reducer: Reducer) -> None:
+        self._stepper, self._reducer = stepper, reducer
+        self._rows: list[LazyStats] = []
+        self._batches = RowBatches(_whole_swarms)
+
+    def add(self, temperature: float, now: Lazy[SwarmStats]) -> None:
+        """Queue the copies for a row."""
+        stepper, scale = self._stepper, self._stepper.scale
+        if _is_small(stepper):
+            read, size = (
+                stepper.swarm.read_later(stepper.kernels.x),
+                stepper.plan.particles * scale.dim,
+            )
+            row = self._batches.add(read, size, now, scale, stepper.algorithm, temperature)
+        else:
+            row = _counted_later(stepper, temperature, now, self._reducer)
+        self._rows.append(row)
+
+    def rows(self) -> list[LazyStats]:
+        """Those so far. Reading them needs nothing that is queued later."""
+        self._batches.close()
+        return self._rows
+
+
+def _whole_swarms(
+    swarms: np.ndarray,
+    totals: list[SwarmStats],
+    scale: Scale,
+    algorithm: Algorithm,
+    temperature: float,
+) -> list[dict[str, Any]]:
+    if not (merged := _merged_target(scale, algorithm, temperature, swarms.shape[1])):
+        return [{}] * len(swarms)
+
+    def closely(points: np.ndarray) -> dict[str, Any]:
+        swarm = _Particles(len(points), 0, lambda grid: grid.count(points), lambda: points)
+        return _measured(_target(scale, algorithm, temperature), algorithm, swarm)[1]
+
+    traits = {"independent": algorithm.independent, "looks_inside": algorithm.samples}
+    found = merged.distances(swarms, np.array([now.diverged for now in totals]), **traits)
+    return [vars(each) if each else closely(swarms[k]) for k, each in enumerate(found)]
+
+
+def _counted_later(
     stepper: Stepper, temperature: float, now: Lazy[SwarmStats], reducer: Reducer
 ) -> LazyStats:
-    """Queue the copies from which KL and TV are measured when they are first read."""
-    algorithm, size, x = stepper.algorithm, stepper.plan.particles, stepper.kernels.x
-    scale = stepper.scale
-    target: Lazy[BinnedTarget | str | None] = Lazy(partial(_target, scale, algorithm, temperature))
-    counted = None
-    if _is_small(stepper):
-        points: Lazy[np.ndarray] = Lazy(stepper.swarm.read_later(x))
-    elif isinstance(target.value, BinnedTarget):
-        points = Lazy(_sample(stepper, target.value))
-        counted = reducer.histogram_later(x, range(stepper.scale.dim), target.value.grid)
-    else:
+    """Queue a large swarm's histogram on the target's grid, and the copy of a sample."""
+    algorithm, size = stepper.algorithm, stepper.plan.particles
+    if not isinstance(target := _target(stepper.scale, algorithm, temperature), BinnedTarget):
         return UNCHECKED
-
-    def histogram(grid: Grid) -> Histogram:
-        return counted() if counted else grid.count(points.value)
+    sample = _sample(stepper, target)
+    counted = reducer.histogram_later(stepper.kernels.x, range(stepper.scale.dim), target.grid)
 
     def measure() -> dict[str, Any]:
-        if not counted:
-            if not (merged := _merged_target(scale, algorithm, temperature, size)):
-                return {}
-            traits = {"independent": algorithm.independent, "looks_inside": algorithm.samples}
-            if found := merged.distance(points.value, diverged=now.value.diverged, **traits):
-                return vars(found)
-        swarm = _Particles(size, now.value.diverged, histogram, lambda: points.value)
-        return _measured(target.value, algorithm, swarm)[1]
+        swarm = _Particles(size, now.value.diverged, lambda _: counted(), cache(sample))
+        return _measured(target, algorithm, swarm)[1]
 
     return LazyStats(measure)
 
