@@ -91,13 +91,13 @@ def kernels(
 
 
 def traced_refit(
-    algorithm: Algorithm, dim: int, particles: int, repeated: bool = False
+    algorithm: Algorithm, dim: int, particles: int, repeated: bool = False, discrete: bool = False
 ) -> Generation | None:
     """Trace the stages that come before each of an algorithm's steps, if it has any."""
     if not isinstance(algorithm, RefittedAlgorithm):
         return None
     sizes = dim, algorithm.depth(particles, dim), particles > algorithm.large_above, repeated
-    traced = _refit(type(algorithm), algorithm.shape, *sizes)
+    traced = _refit(type(algorithm), algorithm.shape, *sizes, discrete)
     return traced if traced.stages else None
 
 
@@ -183,6 +183,8 @@ def _kernels(cls: type[Algorithm], shape: Any, spec: KernelSpec) -> Kernels:
     numbers = sum(max(field.length, 1) for field in step.nodes("field"))
     if not cls.independent:
         numbers += dim + 1
+    if issubclass(cls, RefittedAlgorithm) and not discrete:
+        numbers += cls.vectors * dim
     shown, in_place = tuple(f.show.shown), objective is InPlaceObjective
     state = {"x": x, "value": VALUE, **extras, **memory}
     return Kernels(begin, step, x, best, best_x, state, numbers, in_place, shown, cost, counted)

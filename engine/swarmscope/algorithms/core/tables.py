@@ -68,7 +68,7 @@ class Table:
     """Named columns on the device, with a row for each worker. They begin as zeros.
 
     A traced value is calculated by each `update` that uses it, from the tables as they then are.
-    An update reads its own table only through `own`, unless that has a single row.
+    An update reads the columns that it sets only through `own`, unless there is a single row.
     """
 
     def __init__(self, rows: Rows, batch: BatchIndex, stages: list[Any]) -> None:
@@ -101,9 +101,7 @@ class Table:
         if alone := self.rows == 1:
             new = substitute(new, {self[name].node: each for name, each in self.fields.items()})
         updates = Kernel.of(dict(zip(fields, new, strict=True))).updates
-        # Repeats fill their blocks with idle workers, which cost least side by side.
-        kernel = Kernel(updates, divergent=alone and not self._batch.repeated)
-        self._stages.append(Stage(self, kernel))
+        self._stages.append(Stage(self, Kernel(updates, divergent=alone, sparse=alone)))
         return self
 
     def update_elements(self, name: str, count: Any, element: Callable[[Any], Any]) -> None:

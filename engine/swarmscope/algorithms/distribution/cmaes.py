@@ -38,6 +38,7 @@ class CMAES(RefittedAlgorithm):
     title = "CMA-ES"
     short_name = "cmaes"
     has_accept_test = False
+    vectors = 1
 
     spread: float = setting(
         0.2,
@@ -95,7 +96,7 @@ class CMAES(RefittedAlgorithm):
         Strategy(swarm, self.spread, self.shape).refit()
 
     def elite(self, census: Census) -> np.ndarray | None:
-        if not census.elapsed or census.table("stopped")[0]:
+        if not census.elapsed or not census.table("complete")[0]:
             return None
         values = census.read("tried")
         return census.points(census.ranking(values, max(len(values) // 2, 1)))
