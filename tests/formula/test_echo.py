@@ -22,7 +22,7 @@ from swarmscope.formula import highlight, parse
         ("log(x[0])", r"\mathrm{ln}\left(x_{1}\right)"),
         ("x + cx", r"x + \mathrm{cx}"),
         ("beta*x + 1e-9", r"\beta \,x + 10^{-9}"),
-        ("x + 2.5e9 + 1000", r"x + 2.5\times 10^{9} + 1000"),
+        ("x + 2.5e9 + 1000", r"x + 2.5 \times 10^{9} + 1000"),
         ("sum(kx + 1, k=1..3)", r"\sum_{k = 1}^{3}\,\left(k\,x + 1\right)"),
     ],
 )
