@@ -50,15 +50,6 @@ def internal(**options: Any) -> Callable[[Any], Any]:
 inlined = internal(forceinline=True)
 
 
-@internal(fastmath={"reassoc", "contract"})
-def dot_product(one: Any, other: Any, length: int) -> float:
-    """That of the first elements of two vectors, for compiled functions. NumPy's needs SciPy."""
-    total = 0.0
-    for i in range(length):
-        total += one[i] * other[i]
-    return total
-
-
 def compiled(signature: str) -> Callable[[Any], Any]:
     """A decorator that compiles a function now, or loads it. Calls release the GIL.
 

@@ -4,7 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from swarmscope.backends.numba_functions import compiled, dot_product, internal
+from swarmscope.backends.numba_functions import compiled, internal
+
+
+@internal(fastmath={"reassoc", "contract"})
+def _dot(one: Any, other: Any, length: int) -> float:
+    total = 0.0
+    for i in range(length):
+        total += one[i] * other[i]
+    return total
 
 
 @internal()
@@ -16,11 +24,11 @@ def _append(basis: Any, upper: Any, k: int, row: Any, give: float) -> None:
     # Gram-Schmidt is accurate if it is done twice.
     for turn in range(2):
         for j in range(k):
-            overlap = dot_product(basis[j], new, length)
+            overlap = _dot(basis[j], new, length)
             upper[j, k] = turn * upper[j, k] + overlap
             for i in range(length):
                 new[i] -= overlap * basis[j, i]
-    upper[k, k] = dot_product(new, new, length) ** 0.5
+    upper[k, k] = _dot(new, new, length) ** 0.5
     for i in range(length):
         new[i] /= upper[k, k]
 
@@ -59,7 +67,7 @@ def _solve(
                     w[i] -= own[active[k]] * rows[p, active[k], i]
             worst, most = -1, 1e-15
             for j in range(size):
-                excess = offsets[p, j] + dot_product(rows[p, j], w, dim)
+                excess = offsets[p, j] + _dot(rows[p, j], w, dim)
                 if own[j] == 0 and excess > most:
                     worst, most = j, excess
             if worst < 0 or n == size:
@@ -71,8 +79,8 @@ def _solve(
                     target[dim + k] = offsets[p, active[k]] / give[active[k]]
                 share, blocking = 1.0, -1
                 for k in range(n - 1, -1, -1):
-                    known = dot_product(upper[k, k + 1 :], solved[k + 1 :], n - k - 1)
-                    solved[k] = (dot_product(basis[k], target, dim + n) - known) / upper[k, k]
+                    known = _dot(upper[k, k + 1 :], solved[k + 1 :], n - k - 1)
+                    solved[k] = (_dot(basis[k], target, dim + n) - known) / upper[k, k]
                     room = own[active[k]] / (abs(own[active[k]] - solved[k]) + 1e-300)
                     if solved[k] <= 0 and room <= share:
                         share, blocking = room, k

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from swarmscope.solving.least_squares.linear import dot, factor, norm, reciprocal
+from swarmscope.solving.least_squares.linear import dot, norm, normalise, reciprocal
 from swarmscope.solving.least_squares.objective import Objective
 from swarmscope.solving.least_squares.patterns import Axis
 
@@ -106,7 +106,7 @@ class Copies:
         misses = (curve - model.observed[rows]) * self._weights
         if not model.least_squares:
             columns *= misses * reciprocal(residuals)
-        lengths = factor(columns[None], residuals[None])[0][0]
+        lengths = normalise(columns[None])[0]
         tolerance = 2e-15 * (norm(curve * self._weights) + abs(x) @ lengths)
         phases: dict[int, tuple[float, float]] = {}
         """For each parameter known to be a phase, its plainest value and half its period."""

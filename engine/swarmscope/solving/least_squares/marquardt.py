@@ -65,9 +65,7 @@ class Descents:
         residuals, columns = objective.linearised(x)
         self.value[k] = value = finite(dot(residuals, residuals))
         residuals[value == np.inf] = 0
-        inwards = 1.0 * (x <= objective.parameters.low) - (x >= objective.parameters.high)
-        lengths, triangle, shares = linear.factor(columns, -residuals, inwards)
-        self.lengths[k] = lengths
+        self.lengths[k] = lengths = linear.normalise(columns)
         rounding = objective.rounding(x, lengths)
         self.error[k] = 4 * rounding * (rounding + np.sqrt(value / objective.size)) + 4e-15 * value
         best = k[finite(value + self.error[k]).argmin()]
@@ -78,6 +76,11 @@ class Descents:
             objective.budget.record(
                 objective.parameters.reduced(self.x[best]), float(self.value[best])
             )
+        low, high = x <= objective.parameters.low, x >= objective.parameters.high
+        if (low | high).any():
+            slopes = dot(columns, residuals[:, None])
+            columns[(low & (slopes > 0)) | (high & (slopes < 0))] = 0
+        triangle, shares = linear.triangulate(columns, -residuals)
         self._triangle[k], self._shares[k], self.promise[k] = triangle, shares, dot(shares, shares)
         block, lengths = triangle[:, count:, count:], lengths[:, count:]
         # A parameter whose effect is fading keeps some of its damping, or it would run away.
@@ -110,7 +113,7 @@ class Descents:
             # Within rounding, correcting the linear parameters beats solving for them afresh.
             rows, lengths = self._triangle[k[poor], :count], self.lengths[k[poor]]
             rest = shares[poor] - dot(rows, (moves[poor] * lengths)[:, None])
-            corrections = linear.solve(rows[:, :, :count].swapaxes(1, 2), rest)[0]
+            corrections = linear.back_substitute(rows[:, :, :count], rest)
             moves[poor, :count] = corrections * reciprocal(lengths[:, :count])
             others = self.objective.parameters.inside(without_nan(x[poor] + moves[poor]))
             prefer(poor, others, self.objective.values(others))
