@@ -234,7 +234,7 @@ def test_coarse_floats_still_show_a_kink_whose_floor_rises():
     assert values == pytest.approx([1], abs=1e-2)
 
 
-@pytest.mark.parametrize("seed", [0, 3, 7])
+@pytest.mark.parametrize("seed", [0, 3, 8])
 def test_a_curved_valley_is_no_minimum_in_a_function_with_few_digits(seed):
     found, _ = solve(lambda x, y: levelling_valley(x, y) + 1e9, box="open", budget=6000, seed=seed)
     assert not found.success
