@@ -26,7 +26,7 @@ from swarmscope.graph.node import INT, REAL, DType, Node
 from swarmscope.graph.tracer import Tracer, lift
 from swarmscope.spaces.moves import divided
 
-MOST_RANKED = 512
+MOST_RANKED = 1024
 """A kernel ranks a particle by comparing it with every other. The host ranks a larger swarm."""
 _SHUFFLE = 0x9E3779B9
 """Ties go by an index times this, so that they favour no part of a given start."""

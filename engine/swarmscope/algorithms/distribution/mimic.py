@@ -8,7 +8,7 @@ import numpy as np
 
 from swarmscope.algorithms.core import Census, Objective, Particle, Rule, known, setting
 from swarmscope.algorithms.core.algorithm import EVERY_FAMILY
-from swarmscope.algorithms.core.refitting import Generation, RefittedAlgorithm
+from swarmscope.algorithms.core.refitting import MOST_RANKED, Generation, RefittedAlgorithm
 from swarmscope.algorithms.core.settings import share_setting
 from swarmscope.algorithms.distribution import gaussian_tree
 from swarmscope.algorithms.distribution.tree_models import compiled_trees, model_for
@@ -41,7 +41,8 @@ class MIMIC(RefittedAlgorithm):
     short_name = "mimic"
     families = EVERY_FAMILY
     has_accept_test = False
-    vectors = 3
+    # The kept points are ranked too.
+    vectors, large_above = 3, MOST_RANKED // 2
 
     keep: float | None = share_setting(
         None, help="How many points are kept, as a share of the particles."
