@@ -4,7 +4,7 @@ import itertools
 import math
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
@@ -79,18 +79,25 @@ class Program:
     """The seconds that a step took in the quickest launch, which fewer blocks would not shorten."""
 
 
+class Arrays(dict[Buffer, Array]):
+    """The arrays for a program's buffers. They never change, and may serve many launches."""
+
+    encoded: Any = None
+    """Whatever a backend keeps, to pass them again quickly."""
+
+
 class Launch(NamedTuple):
     """Blocks `first` up to `last` of a swarm take `steps` steps, numbered from `step`."""
 
     program: Program
-    arrays: Mapping[Buffer, Array]
+    arrays: Arrays
     """All the program's buffers but the scratch."""
     particles: int
     first: int
     last: int
     step: int
     steps: int
-    odd_arrays: Mapping[Buffer, Array] | None = None
+    odd_arrays: Arrays | None = None
     """If given, every block finishes a step before any begins the next, and these replace `arrays`
     in every other step."""
     island: int = 0

@@ -30,6 +30,9 @@ class Buffer(NamedTuple):
     name: str = ""
 
 
+COUNTS = Buffer("counts")
+
+
 class Emitter(ABC):
     """Writes a kernel in one target language, an operation at a time, as `lower` directs it."""
 

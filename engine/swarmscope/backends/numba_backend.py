@@ -10,6 +10,7 @@ import numpy as np
 
 from swarmscope.backends.backend import (
     MANY_BLOCKS,
+    Arrays,
     Backend,
     Callback,
     Device,
@@ -19,7 +20,7 @@ from swarmscope.backends.backend import (
     Program,
     Series,
 )
-from swarmscope.backends.emitter import LANES, Buffer
+from swarmscope.backends.emitter import COUNTS, LANES, Buffer
 from swarmscope.backends.interrupts import handling_interrupts
 from swarmscope.backends.numba_compiler import compiled, gains_by_pairs, in_use
 from swarmscope.backends.numba_queue import CommandQueue, pool, worker
@@ -133,27 +134,16 @@ class NumbaBackend(Backend):
                 self._generations, self._sharing = 0, self._trial.shares(shares)
             self._generations += phases
             shares = shares if self._sharing else 1
-        buffers: list[int] = []
-        each = LANES * self._threads
-        used, counts, addresses = [program, arrays, odd], None, self._addresses
-        for buffer in program.layout.buffers:
-            if buffer.role == "scratch":
-                array = other = self._own(buffer, program.layout.scratch[buffer.dtype] * each)
-                gap = array.nbytes // self._threads
-                used.append(array)
-            elif buffer.role == "counts":
-                # Each thread counts in its own cells, which only many particles repay.
-                size = arrays[buffer].size
-                shares = min(shares, 1 + (last - first) * LANES * steps // (2 * size))
-                array = other = arrays[buffer]
-                if shares > 1:
-                    array = other = self._own(buffer, size * shares)
-                    counts = addresses[id(array)][0], shares, arrays[buffer], array
-                gap = arrays[buffer].nbytes
-                used.append(array)
-            else:
-                array, other, gap = arrays[buffer], (odd or arrays)[buffer], 0
-            buffers += addresses[id(array)][0], addresses[id(other)][0], gap
+        copies, counts = None, arrays.get(COUNTS)
+        if counts is not None:
+            # Each thread counts in its own cells, which only many particles repay.
+            shares = min(shares, 1 + (last - first) * LANES * steps // (2 * counts.size))
+            copies = self._own(COUNTS, counts.size * shares) if shares > 1 else None
+        if odd or counts is not None:
+            buffers, own = self._encoded(program, arrays, odd or arrays, copies)
+        else:
+            arrays.encoded = arrays.encoded or self._encoded(program, arrays, arrays, None)
+            buffers, own = arrays.encoded
         if shares > 1:
             self._shares = max(self._shares, shares)
             self._shared_seconds += seconds * phases
@@ -164,11 +154,31 @@ class NumbaBackend(Backend):
             count = -(-last // island)
             entry = worker().addresses["islands"], code, particles, 0, count, step, steps
             buffers, shares = island_buffers(buffers, island, last), min(shares, count)
-        self._open_queue().add(entry, buffers, used, phases, shares)
-        if counts:
-            source, copies, total, _ = counts
-            numbers = 0, 0, total.size, 0, copies
-            self._add("total", numbers, source, addresses[id(total)][0], counts)
+        self._open_queue().add(entry, buffers, (program, arrays, odd, own), phases, shares)
+        if counts is not None and copies is not None:
+            source, target = (self._addresses[id(each)][0] for each in (copies, counts))
+            self._add("total", (0, 0, counts.size, 0, shares), source, target, (copies, counts))
+
+    def _encoded(
+        self, program: Program, even: Arrays, odd: Arrays, counts: np.ndarray | None
+    ) -> tuple[list[int], list[np.ndarray]]:
+        """A command's words for its buffers, and the threads' own memory that they refer to.
+
+        `counts` has a copy of the counters for each thread, if they are not to share them.
+        """
+        words: list[int] = []
+        own, addresses = [], self._addresses
+        for buffer in program.layout.buffers:
+            if buffer.role == "scratch":
+                size = program.layout.scratch[buffer.dtype] * LANES * self._threads
+                own.append(array := self._own(buffer, size))
+                other, gap = array, array.nbytes // self._threads
+            elif buffer.role == "counts" and counts is not None:
+                array, other, gap = counts, counts, even[buffer].nbytes
+            else:
+                array, other, gap = even[buffer], odd[buffer], 0
+            words += addresses[id(array)][0], addresses[id(other)][0], gap
+        return words, own
 
     def _enqueue_series(self, series: Series, steps: range) -> None:
         queue = self._open_queue()

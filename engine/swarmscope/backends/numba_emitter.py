@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from llvmlite import ir
 
-from swarmscope.backends.emitter import LANES, Buffer, Emitter, Value
+from swarmscope.backends.emitter import COUNTS, LANES, Buffer, Emitter, Value
 from swarmscope.backends.numba_builder import LlvmBuilder, Splat
 from swarmscope.backends.numba_entries import I64, add_entry
 from swarmscope.backends.numba_vectors import I1, I32, Swapped, Vectors, varies
@@ -236,7 +236,7 @@ class LlvmEmitter(Emitter):
         return self._gather(start, b.add(b.mul(row, lanes), b.urem(who, lanes)))
 
     def count(self, cell: Value) -> None:
-        b, counters = self._builder, self.region(Buffer("counts")).start
+        b, counters = self._builder, self.region(COUNTS).start
 
         def add_one(at: Value) -> None:
             with b.if_then(b.icmp_signed(">=", at, I32(0)), likely=True):

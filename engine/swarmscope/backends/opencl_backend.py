@@ -17,6 +17,7 @@ from swarmscope.backends.backend import (
     LOG_BYTES,
     ON_THE_CPU,
     REMEMBERED_KERNELS,
+    Arrays,
     Backend,
     Callback,
     Device,
@@ -96,7 +97,7 @@ class OpenClBackend(Backend):
         if not program.rate:
             # Some drivers finish compiling at the first launch, so one is made over no particle.
             blank = self.zeros(1, self.real)
-            arrays = dict.fromkeys(program.layout.buffers, blank)
+            arrays = Arrays(dict.fromkeys(program.layout.buffers, blank))
             self.wait()
             self._enqueue(Launch(program, arrays, 0, 0, 1, 0, 0), None)
             self.wait()

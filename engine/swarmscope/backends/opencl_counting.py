@@ -4,7 +4,7 @@ A swarm that has converged lies in a few cells, and atomic additions to one addr
 So a work group counts the first cells that it meets in local memory, and adds them up at its end.
 """
 
-from swarmscope.backends.emitter import Buffer
+from swarmscope.backends.emitter import COUNTS
 from swarmscope.backends.opencl_emitter import OpenClEmitter
 
 _BITS = 9
@@ -36,4 +36,4 @@ class CountingEmitter(OpenClEmitter):
         return ["  }", _BARRIER, f"  {_EACH_SLOT} if (tallies[slot]) {adding}"]
 
     def _counter(self, cell: str) -> str:
-        return self.region(Buffer("counts")).element.format(cell)
+        return self.region(COUNTS).element.format(cell)

@@ -11,6 +11,7 @@ import numpy as np
 from swarmscope.backends.backend import (
     LAUNCH_SECONDS,
     Array,
+    Arrays,
     Backend,
     Callback,
     Later,
@@ -20,7 +21,7 @@ from swarmscope.backends.backend import (
     Series,
 )
 from swarmscope.backends.double_buffering import EARLIER, double_buffered
-from swarmscope.backends.emitter import LANES, Buffer
+from swarmscope.backends.emitter import COUNTS, LANES, Buffer
 from swarmscope.backends.interrupts import uninterrupted
 from swarmscope.graph import node as nodes
 from swarmscope.graph.kernel import Kernel
@@ -31,7 +32,6 @@ _LONGEST_GPU_SECONDS = 0.5
 _QUICK_STEP_SECONDS = 1e-4
 """A swarm whose step takes less is in the cache, and gains nothing from launches by islands."""
 MOST_PARTICLES = 2**31 - 2**20
-_COUNTS = Buffer("counts")
 
 
 @dataclass(eq=False)
@@ -47,6 +47,9 @@ class _Loaded:
     """Its buffers of fields and of peers, each with the name of the swarm's array."""
     shared: dict[Buffer, Array]
     """Its arguments and tables."""
+    arrays: Arrays | None = None
+    sources: list[int] | None = None
+    """Those of its latest launch, and the ids of the arrays that they were chosen from."""
     allocated: bool = False
     up_to_date: bool = False
 
@@ -114,7 +117,7 @@ class Swarm:
         """Free the earlier copies of fields, which kernels read as their peers'."""
         self._fields = {n: each for n, each in self._fields.items() if not n.startswith(EARLIER)}
         for loaded in self._loaded.values():
-            loaded.allocated = False
+            loaded.allocated, loaded.arrays = False, None
 
     def convert(self, backend: Backend) -> None:
         """Move the fields and arguments to a backend of another precision on the same device."""
@@ -287,10 +290,13 @@ class Swarm:
         peers: Mapping[str, Array] | None,
         counts: Array,
     ) -> Launch:
-        arrays = loaded.shared | self.lookups | {_COUNTS: counts}
-        for buffer, name in loaded.named:
-            outside = peers if buffer.role == "peer" else None
-            arrays[buffer] = outside[buffer.name] if outside else self._fields[name]
+        sources = [counts, *self._fields.values(), *self.lookups.values(), *(peers or {}).values()]
+        if [*map(id, sources)] != loaded.sources or (arrays := loaded.arrays) is None:
+            arrays = Arrays(loaded.shared | self.lookups | {COUNTS: counts})
+            for buffer, name in loaded.named:
+                outside = peers if buffer.role == "peer" else None
+                arrays[buffer] = outside[buffer.name] if outside else self._fields[name]
+            loaded.arrays, loaded.sources = arrays, [*map(id, sources)]
         return Launch(loaded.program, arrays, self._launched, 0, self.blocks, step, steps)
 
     def _swap(self, fields: list[Node]) -> None:
@@ -351,7 +357,7 @@ class Swarm:
             for buffer, parts in layout.shared.items():
                 if buffer.role == "argument" or buffer not in loaded.shared:
                     loaded.shared[buffer] = self.backend.array_of(self._packed(parts))
-            loaded.up_to_date = True
+            loaded.up_to_date, loaded.arrays = True, None
 
     def _packed(self, parts: list[Node]) -> np.ndarray:
         packed = np.empty(sum(max(part.length, 1) for part in parts))
