@@ -16,8 +16,7 @@ def rows(watch: Stopwatch, rng: np.random.Generator) -> Iterator[Row]:
     # What a process pays once belongs to the part "start".
     for first in ss.MALA, ss.SimulatedAnnealing:
         _ = _run(inputs.function(rng, 2), first).history
-    for name, kind in ss.ALGORITHMS.items():
-        kind().prepare()
+    for name in ss.ALGORITHMS:
         for dim in DIMS:
             yield from _job(watch, rng, name, dim)
 

@@ -42,6 +42,8 @@ def _scripts(rng: np.random.Generator, folder: Path) -> dict[str, list[str]]:
         f"run of {name}": f"run({problem}, ss.{name}(particles=100), steps=100, seed=0)"
         for name in ("MALA", "GeneticAlgorithm", "CMAES", "MIMIC")
     }
+    bits = "ss.problems.four_peaks(30), ss.MIMIC(particles=100), steps=100, seed=0"
+    calls["run of MIMIC on bits"] = f"run({bits})"
     calls |= {name: f"{name}({problem}, seed=0)" for name in ("minimize", "sample")}
     solved = {
         "with a constraint": f"{formula!r}, [(-4, 4)] * 2, constraints='sum(x) >= 1'",

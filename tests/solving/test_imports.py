@@ -11,6 +11,7 @@ found = ss.minimize("x^2 + y^2", (-4, 4), constraints="x + y >= 1", seed=0)
 for problem in ss.problems.random_tsp(30, seed=0), ss.problems.random_coloring(30, seed=0):
     repr(ss.minimize(problem, seed=0, max_evaluations=100_000))
 repr(ss.minimize(ss.problems.damped_sine(), seed=0, max_evaluations=3000))
+ss.run(ss.Problem("x^2 + y^2", (-4, 4)), ss.MIMIC(particles=20), steps=2)
 print(*{"numba", "scipy"} & set(sys.modules))
 
 from scipy.optimize import OptimizeResult

@@ -78,7 +78,7 @@ class Stepper:
         if plan.steps != 0:
             self.swarm.compile(self.kernels.step)
             if not refit:
-                plan.algorithm.prepare()
+                plan.algorithm.prepare(plan.scale)
             if plan.algorithm.resamples:
                 self.swarm.compile(self._resampling)
 

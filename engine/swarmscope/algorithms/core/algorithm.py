@@ -275,7 +275,7 @@ class Algorithm(HasSettings, ABC):
         """The problem's own start and moves, if it uses them. A study's runs are `compared`."""
         return None
 
-    def prepare(self) -> None:
+    def prepare(self, scale: Scale) -> None:
         """Compile any code that `regroup` needs, before the clock starts."""
 
     def shared(self, scale: Scale, mean: np.ndarray, std: np.ndarray) -> dict[str, Any]:

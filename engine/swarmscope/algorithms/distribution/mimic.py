@@ -75,8 +75,9 @@ class MIMIC(RefittedAlgorithm):
         pairs = scale.dim**2 * (1 if scale.energy.family == "bits" else 20)
         return int(np.clip(10**9 // pairs, 5, 300))
 
-    def prepare(self) -> None:
-        compiled_trees()
+    def prepare(self, scale: Scale) -> None:
+        if scale.energy.space.discrete:
+            compiled_trees()
 
     def shared(self, scale: Scale, mean: np.ndarray, std: np.ndarray) -> dict[str, Any]:
         space = scale.energy.space
