@@ -71,6 +71,8 @@ class GeneticAlgorithm(RefittedAlgorithm):
     title = "Genetic algorithm"
     short_name = "ga"
     families = EVERY_FAMILY
+    # Its refit is only a ranking, which a sort does sooner above this size.
+    large_above = 768
 
     selection: str = setting(
         "tournament",
