@@ -16,7 +16,7 @@ print(*{"numba", "scipy"} & set(sys.modules))
 
 from scipy.optimize import OptimizeResult
 
-for each in found, copy.copy(found), pickle.loads(pickle.dumps(found)):
+for each in found, copy.copy(found), found.__class__(found), pickle.loads(pickle.dumps(found)):
     assert isinstance(each, OptimizeResult) and type(each) is ss.Solution
     assert abs(each.fun - 0.5) < 1e-9 and each["x"] is each.x and "nfev" in dir(each)
 """

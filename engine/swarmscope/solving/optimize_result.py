@@ -37,6 +37,11 @@ class OptimizeResult(dict[str, Any]):
 
 @functools.cache
 def _joined(ours: type, scipys: type) -> type:
+    """A subclass of both. Calling it makes one of `ours`, which can be pickled."""
     if issubclass(ours, scipys):
         return ours
-    return type(ours.__name__, (ours, scipys), {"__module__": ours.__module__})
+
+    def new(_: type, /, *items: Any, **named: Any) -> Any:
+        return ours(*items, **named)
+
+    return type(ours.__name__, (ours, scipys), {"__module__": ours.__module__, "__new__": new})
