@@ -113,6 +113,7 @@ def test_a_callback_with_a_default_still_gets_one_result():
         (([1, 2],), {"bounds": BOUNDS}, "x0="),
         (([1, 2],), {"method": "BFGS"}, "x0="),
         ((BOUNDS,), {"max_iter": 5}, "Did you mean maxiter"),
+        ((BOUNDS,), {"maximize": True}, "Give it a Problem.*maximize="),
         ((BOUNDS,), {"maxiter": -1}, "maxiter is -1"),
         ((BOUNDS,), {"x0": [0, 0], "start": [0, 0]}, "one of them"),
         ((BOUNDS,), {"seed": 1, "rng": 1}, "one of them"),

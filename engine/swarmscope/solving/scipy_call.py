@@ -74,6 +74,8 @@ class SciPyCall:
         for name in keywords.keys() - known:
             close = difflib.get_close_matches(name, known, 1, 0.75)
             advice = f"Did you mean {close[0]}?" if close else "Leave it out."
+            if name in inspect.signature(Problem).parameters:
+                advice = f"Give it a Problem(..., {name}=...) in place of the function."
             raise SwarmscopeError(f"minimize has no argument {name}. {advice}")
         self._given = {name: value for name, value in keywords.items() if value is not None}
         for name in self._given.keys() & {"maxiter", "popsize", "maxfun"}:
