@@ -121,3 +121,19 @@ def test_a_swarm_that_falls_by_very_unequal_amounts_has_not_settled():
     for seed in range(12):
         result = ss.run(problem, ss.HMC(particles=64, leapfrog_steps=3), steps=200, seed=seed)
         assert np.ptp(result.values) < 20, seed
+
+
+def test_a_swarm_that_grows_from_one_point_keeps_no_early_correlation():
+    def curve(p):
+        peaks = (p[k] / p[k + 2] * np.exp(-(((t - p[k + 1]) / p[k + 2]) ** 2) / 2) for k in (0, 3))
+        return sum(peaks) + p[6] + p[7] * t
+
+    t = np.linspace(2.8e9, 2.95e9, 60)
+    best = np.array([26e3, 2.865e9, 6e6, 21e3, 2.882e9, 8e6, -0.01, 4e-12])
+    observed = curve(best)
+    problem = ss.Problem(lambda p: np.sum(((curve(p) - observed) / 3e-5) ** 2) / 2, dim=8)
+    for seed in range(12):
+        sampler = ss.HMC(particles=64, leapfrog_steps=3)
+        result = ss.run(problem, sampler, start=best, steps=1000, seed=seed, precision="float64")
+        # f is half a χ² with 8 degrees, so its mean has a standard error of 0.25.
+        assert result.values.mean() == pytest.approx(4, abs=1), seed

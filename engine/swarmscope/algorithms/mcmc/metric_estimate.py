@@ -71,16 +71,14 @@ class MetricEstimate:
             s *= weights
             y *= weights
             moved, changed, widest = _rms(s), _rms(y), _WIDEST * _rms(z)
-            curved = np.sqrt(moved / changed)
+            curved, units = np.sqrt(moved / changed), (s / moved, y / changed)
             factors = _finite(np.minimum(curved, widest))
             change = float(abs(np.log(factors)).max())
             # Fewer moves leave some directions unexplored, which would seem to have no width.
             too_few = self.may_correlate and len(s) < 2 * s.shape[1]
-            if (
-                self.may_correlate
-                and not too_few
-                and (not (curved <= widest).all() or _are_coupled(s / moved, y / changed))
-            ):
+            # The test needs scales that are about right, and cannot undo a wrong correlation.
+            testable = self._mixing is None and (curved <= widest).all()
+            if self.may_correlate and not (too_few or (testable and not _are_coupled(*units))):
                 return change + self._correlate(s / factors, y * factors, z / factors, factors)
             if self._mixing is None:
                 self.scales *= factors
